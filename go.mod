@@ -1,0 +1,3 @@
+module github.com/doorseal/doorseal
+
+go 1.26.0
