@@ -1,0 +1,176 @@
+// Package text turns saved bytes into text, and hostile text into something safe to show.
+package text
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Decode returns a file's text with no byte-order mark, from UTF-8 or UTF-16,
+// and with CRLF as LF.
+func Decode(data []byte) string {
+	var s string
+	if order := utf16Order(data); order != nil {
+		s = FromUTF16(data, order)
+	} else {
+		s = string(data)
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n")
+}
+
+// FromUTF16 decodes UTF-16.
+func FromUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
+}
+
+func utf16Order(data []byte) binary.ByteOrder {
+	var order binary.ByteOrder
+	switch {
+	case len(data) < 2:
+		return nil
+	case data[0] == 0xff && data[1] == 0xfe, len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0:
+		order = binary.LittleEndian
+	case data[0] == 0xfe && data[1] == 0xff, len(data) > 3 && data[0] == 0 && data[1] != 0 && data[2] == 0:
+		order = binary.BigEndian
+	default:
+		return nil
+	}
+	// A mark in front of plain text would turn that text into ideographs here,
+	// while a shell or a model still reads it.
+	run, spaced := 0, false
+	for _, b := range data {
+		if b < ' ' || b > '~' {
+			run, spaced = 0, false
+			continue
+		}
+		run, spaced = run+1, spaced || b == ' '
+		if run >= 12 && spaced {
+			return nil
+		}
+	}
+	return order
+}
+
+// Binary reports whether data is no kind of text.
+func Binary(data []byte) bool {
+	head := data[:min(len(data), 1024)]
+	return bytes.IndexByte(head, 0) >= 0 && utf16Order(head) == nil
+}
+
+// Lines finds lines in a text.
+type Lines struct {
+	text   string
+	starts []int
+}
+
+// NewLines indexes s.
+func NewLines(s string) *Lines {
+	starts := make([]int, 1, strings.Count(s, "\n")+1)
+	for at := 0; ; {
+		i := strings.IndexByte(s[at:], '\n')
+		if i < 0 {
+			return &Lines{s, starts}
+		}
+		at += i + 1
+		starts = append(starts, at)
+	}
+}
+
+// At returns the line, counted from 1, that holds a byte offset.
+func (l *Lines) At(offset int) int {
+	i, found := slices.BinarySearch(l.starts, offset)
+	if found {
+		return i + 1
+	}
+	return max(i, 1)
+}
+
+// Start returns the offset of a line, or the text's length if there is no such line.
+func (l *Lines) Start(line int) int {
+	if line < 1 || line > len(l.starts) {
+		return len(l.text)
+	}
+	return l.starts[line-1]
+}
+
+// Excerpt returns the line that holds offset. Of a long line, it returns the
+// part from offset on.
+func (l *Lines) Excerpt(offset int) string {
+	const long = 1000
+	offset = min(max(offset, 0), len(l.text))
+	n := l.At(offset)
+	start, end := l.Start(n), l.Start(n+1)
+	if end-start > long {
+		start = end - len(strings.TrimLeft(l.text[offset:end], " \t"))
+		end = min(end, start+long)
+	}
+	return strings.Clone(strings.TrimSpace(l.text[start:end]))
+}
+
+// Clip puts s on one line of at most limit bytes, and an ellipsis.
+func Clip(s string, limit int) string {
+	if len(s) > limit || strings.ContainsAny(s, "\n\t") {
+		s = strings.Join(strings.Fields(s), " ")
+	}
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit] + "…"
+}
+
+// Visible spells out the characters that a terminal would obey or hide.
+func Visible(s string) string {
+	var b strings.Builder
+	for _, r := range strings.ToValidUTF8(s, "\ufffd") {
+		switch {
+		case r == '\t':
+			b.WriteByte(' ')
+		case r == '\n':
+			b.WriteString(`\n`)
+		case !unicode.IsGraphic(r), r >= 0xe0100 && r <= 0xe01ef, r >= 0xfe00 && r < 0xfe0f:
+			fmt.Fprintf(&b, `\u{%x}`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Match reports whether s fits pattern, in which "*" stands for any text.
+func Match(pattern, s string) bool {
+	head, rest, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return pattern == s
+	}
+	s, ok := strings.CutPrefix(s, head)
+	for ok {
+		if head, rest, starred = strings.Cut(rest, "*"); !starred {
+			return strings.HasSuffix(s, head)
+		}
+		_, s, ok = strings.Cut(s, head)
+	}
+	return false
+}
+
+// MatchAny reports whether s fits one of the patterns in a blank-separated list.
+func MatchAny(patterns, s string) bool {
+	for pattern := range strings.FieldsSeq(patterns) {
+		if Match(pattern, s) {
+			return true
+		}
+	}
+	return false
+}
