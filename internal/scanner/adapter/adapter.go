@@ -1,0 +1,112 @@
+// Package adapter is what a tool's adapter is written with. An adapter, in a
+// folder below this one, knows where one tool keeps its files and what their
+// keys mean. It turns them into facts, and judges nothing.
+package adapter
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+)
+
+// An Adapter describes one tool.
+type Adapter struct {
+	// Tool is the short name in facts, and Title the name in the docs.
+	Tool, Title string
+	Files       Files
+}
+
+// Files maps patterns to the reader for the files that fit them. A pattern may
+// hold "*", "**" and "{a,b}", and ignores letter case. Where several fit one
+// file, the most specific reads it. How a pattern starts says where it applies:
+//
+//	.claude/settings.json  in any folder of the project
+//	~/.claude.json         in the home
+//	$CODEX_HOME/hooks.json in the folder that a variable names, if it is set
+//	$APP/Code/User/…       in the home's application folder on Linux, macOS and Windows
+//	/etc/codex/…           on the system
+//
+// All but the first apply only when the home is scanned.
+type Files map[string]Reader
+
+// A Reader turns a file into facts.
+type Reader func(*File)
+
+// A Handler turns one value of a document into facts.
+type Handler func(*File, *doc.Node)
+
+// JSON reads a file as JSON with comments and trailing commas.
+func JSON(handle Handler) Reader { return Document("JSON", doc.JSON, handle) }
+
+// YAML reads a file as YAML.
+func YAML(handle Handler) Reader { return Document("YAML", doc.YAML, handle) }
+
+// TOML reads a file as TOML.
+func TOML(handle Handler) Reader { return Document("TOML", doc.TOML, handle) }
+
+// Document reads a file in every way that a tool might, and keeps the facts of
+// them all. If they differ, the file is ambiguous, which is a fact too.
+func Document(format string, parse func(string) ([]doc.Reading, error), handle Handler) Reader {
+	return func(f *File) {
+		readings, err := parse(f.Text)
+		if err != nil {
+			f.Unparseable(format, err)
+			return
+		}
+		f.Readings(readings, handle)
+	}
+}
+
+// Readings hands each reading of a document to handle.
+func (f *File) Readings(readings []doc.Reading, handle Handler) {
+	var usual []string
+	for i, reading := range readings {
+		start := len(f.output.Entries)
+		handle(f, reading.Root)
+		if len(readings) == 1 {
+			return
+		}
+		meaning := digests(f.output.Entries[start:])
+		if i == 0 {
+			usual = meaning
+			continue
+		}
+		earlier, fresh := f.output.Entries[:start], f.output.Entries[start:]
+		known := make(map[string]bool, len(earlier))
+		for _, e := range earlier {
+			known[e.Path+e.Digest] = true
+		}
+		f.output.Entries = append(earlier, slices.DeleteFunc(fresh, func(e *Entry) bool { return known[e.Path+e.Digest] })...)
+		if !reading.Rare && !slices.Equal(meaning, usual) {
+			f.Problem(reading.Offset, fact.Ambiguous, reading.Cause+", and tools disagree on what then holds")
+		}
+	}
+}
+
+// digests sums up what the entries set up. A key of unknown meaning is left out:
+// giving one twice is common, and makes no command ambiguous.
+func digests(entries []*Entry) []string {
+	var all []string
+	for _, e := range entries {
+		if e.Kind != fact.Setting {
+			all = append(all, e.Digest)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+// Unparseable records why the file could not be parsed.
+func (f *File) Unparseable(format string, err error) *Entry {
+	if errors.Is(err, doc.ErrLimit) {
+		return f.Problem(0, fact.PastLimit, "it is "+err.Error())
+	}
+	offset := 0
+	if syntax := (*doc.SyntaxError)(nil); errors.As(err, &syntax) {
+		offset = f.Lines().Start(syntax.Line)
+	}
+	return f.Problem(offset, fact.Unparseable, fmt.Sprintf("it is not valid %s: %v", format, err))
+}

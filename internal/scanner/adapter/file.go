@@ -1,0 +1,116 @@
+package adapter
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A File is a config file that is being read.
+type File struct {
+	Tree *source.Tree
+	Tool string
+	// Path is the file's name in the tree, and Dir the folder that it configures.
+	Path, Dir string
+	Scope     fact.Scope
+	// Bundle is the folder of the plugin or skill that the file is part of, if any.
+	Bundle string
+
+	Data []byte
+	Mode fs.FileMode
+	// Text is Data decoded, with LF line ends. Offsets count in it.
+	Text string
+
+	outside bool
+	hops    int
+	lines   *text.Lines
+	output  *Output
+}
+
+// Output is what came of reading a file and all that it includes.
+type Output struct {
+	Entries []*Entry
+	Files   []fact.File
+	// Sought holds the name of every file that was looked for, found or not.
+	Sought []string
+}
+
+// Read reads the file at f.Path.
+func (f File) Read(read Reader) *Output {
+	f.output = &Output{}
+	f.read(read)
+	return f.output
+}
+
+// Include reads another file that this one refers to, by its name in the tree.
+// It reports whether the file exists.
+func (f *File) Include(name string, read Reader) bool {
+	for _, sought := range f.output.Sought {
+		if sought == name {
+			return f.Tree.IsFile(name)
+		}
+	}
+	if f.hops >= flow.MaxHops {
+		f.Problem(0, fact.PastLimit, "it includes files more than 32 deep")
+		return false
+	}
+	included := File{Tree: f.Tree, Tool: f.Tool, Path: name, Dir: f.Dir, Scope: f.Scope, Bundle: f.Bundle, hops: f.hops + 1, output: f.output}
+	return included.read(read)
+}
+
+// Beside returns the tree's name for a path that is relative to this file's folder.
+func (f *File) Beside(target string) string {
+	return f.Tree.Join(source.Dir(f.Path), strings.ReplaceAll(target, `\`, "/"))
+}
+
+// Glob returns the files below dir that fit a pattern, and records the folders that cannot be listed.
+func (f *File) Glob(dir, pattern string) []string {
+	var files []string
+	for _, name := range f.Tree.Glob(dir, pattern, func(name string, err error) {
+		if !errors.Is(err, source.ErrLeavesTree) {
+			f.Problem(0, flow.ProblemOf(err), "the folder "+name+" cannot be listed: "+err.Error())
+		}
+	}) {
+		if !f.Tree.IsDir(name) {
+			files = append(files, name)
+		}
+	}
+	return files
+}
+
+func (f *File) read(read Reader) bool {
+	f.output.Sought = append(f.output.Sought, f.Path)
+	resolved, info, err := f.Tree.Resolve(f.Path)
+	if source.InProject(f.Path) && f.hops == 0 && (errors.Is(err, source.ErrLeavesTree) || !source.InProject(resolved)) {
+		f.Problem(0, fact.LinkOut, "it is a link that leads out of the project")
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err == nil && info.IsDir() {
+		return false
+	}
+	file, err := f.Tree.Read(f.Path)
+	if err != nil {
+		f.outside = f.hops > 0 && f.Tree.Outside(resolved)
+		f.Problem(0, flow.ProblemOf(err), err.Error())
+		return true
+	}
+	digest := sha256.Sum256(file.Data)
+	f.Data, f.Mode, f.Text, f.outside = file.Data, file.Mode, text.Decode(file.Data), f.Tree.Outside(file.Real)
+	f.output.Files = append(f.output.Files, fact.File{Path: f.Path, SHA256: hex.EncodeToString(digest[:]), Outside: f.outside})
+	read(f)
+	return true
+}
+
+// Lines returns the index of the file's lines.
+func (f *File) Lines() *text.Lines {
+	if f.lines == nil {
+		f.lines = text.NewLines(f.Text)
+	}
+	return f.lines
+}

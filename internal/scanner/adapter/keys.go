@@ -1,0 +1,137 @@
+package adapter
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Keys says what the keys of a settings file mean. Each map key is a
+// blank-separated list of dotted paths, in which "*" stands for any text.
+// Nested and dotted keys are alike, letter case is ignored, and the longest
+// pattern that fits wins.
+type Keys map[string]Handler
+
+// All reads a file that is mostly config. A key with no handler becomes a
+// [fact.Setting], so that a change to it is still drift.
+func (k Keys) All(f *File, root *doc.Node) { k.walk(f, root, "", Setting) }
+
+// Only reads a file that is mostly preferences or state, and skips keys with no handler.
+func (k Keys) Only(f *File, root *doc.Node) { k.walk(f, root, "", Ignore) }
+
+func (k Keys) walk(f *File, n *doc.Node, above string, unknown Handler) {
+	for _, member := range n.Members() {
+		path := above + strings.ToLower(member.Key)
+		switch handle := k.lookup(path); {
+		case member.Kind == doc.Null, isComment(member.Key):
+		case handle != nil:
+			handle(f, member)
+		case member.Kind == doc.Map:
+			k.walk(f, member, path+".", unknown)
+		default:
+			unknown(f, member)
+		}
+	}
+}
+
+func (k Keys) lookup(path string) (handle Handler) {
+	best := ""
+	for patterns, handler := range k {
+		for pattern := range strings.FieldsSeq(patterns) {
+			if pattern[0] != '*' && path != "" && pattern[0]|0x20 != path[0]|0x20 {
+				continue
+			}
+			longer := len(pattern) > len(best) || len(pattern) == len(best) && pattern < best
+			if longer && text.Match(strings.ToLower(pattern), path) {
+				best, handle = pattern, handler
+			}
+		}
+	}
+	return handle
+}
+
+func isComment(key string) bool { return text.MatchAny("//* $schema $comment _comment* comment", key) }
+
+// Ignore is the handler for preferences, and for state that a tool rewrites.
+func Ignore(*File, *doc.Node) {}
+
+// Setting records a key whose meaning is not known.
+func Setting(f *File, n *doc.Node) { f.Fact(fact.Setting, n, n.Path(), summary(n)) }
+
+// summary spells a value for people, with no secret in it.
+func summary(n *doc.Node) string {
+	if n.Kind == doc.String || n.Kind == doc.Scalar {
+		return redact.Field(n.Key, n.Value)
+	}
+	return n.Canonical(func(leaf *doc.Node) string { return redact.Field(leaf.Key, leaf.Value) })
+}
+
+// Helper is the handler for a command that the tool starts by itself: a shell
+// line, a list of arguments, or a map with "command" and "args".
+func Helper(trigger string) Handler {
+	return func(f *File, n *doc.Node) { f.Helper(n, trigger) }
+}
+
+// Helper records the command in n, as the handler of that name does. It returns nil if there is none.
+func (f *File) Helper(n *doc.Node, trigger string) *Entry {
+	command, args := n, []string(nil)
+	if n.Is(doc.Map) {
+		command, args = n.First("command", "cmd", "path"), n.First("args", "arguments").Texts()
+	}
+	var e *Entry
+	switch {
+	case command.Is(doc.List) && len(command.Children) > 0, command.Text() != "" && len(args) > 0:
+		e = f.Exec(n, trigger, append(command.Texts(), args...))
+	case command.Is(doc.String) && strings.TrimSpace(command.Value) != "":
+		e = f.Command(n, trigger, command.Value)
+	default:
+		return nil
+	}
+	e.Run.Env, e.Run.Dir = Variables(n.First("env", "environment")), n.First("cwd", "working_directory").Text()
+	return e
+}
+
+// Permission is the handler for a key that grants something, or for a list of
+// grants. Classify returns the traits of one value, and may be nil.
+func Permission(classify func(*doc.Node) []string) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, item := range n.Items() {
+			e := f.Fact(fact.Permission, item, n.Path(), summary(item))
+			if classify != nil {
+				e.Add(classify(item)...)
+			}
+		}
+	}
+}
+
+// Grants is [Permission] for a key that has the trait when it holds one of the
+// values, or with none given, when it is not switched off.
+func Grants(trait string, values ...string) Handler {
+	return Permission(func(n *doc.Node) []string {
+		if n.Equals(values...) || len(values) == 0 && !n.False() {
+			return []string{trait}
+		}
+		return nil
+	})
+}
+
+// Endpoint is the handler for a URL that the tool talks to. The trait says what for.
+func Endpoint(trait string) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, item := range n.Items() {
+			if item.Value != "" {
+				f.Fact(fact.Endpoint, item, n.Path(), item.Value).Add(trait)
+			}
+		}
+	}
+}
+
+// Env is the handler for a map of variables that the tool and its children get.
+func Env(f *File, n *doc.Node) {
+	for _, member := range n.Members() {
+		f.Fact(fact.Env, member, member.Key, member.Value).Start = fact.Auto
+	}
+}

@@ -1,0 +1,143 @@
+package scanner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// An analyser adds capabilities to entries.
+type analyser struct {
+	world *flow.World
+	// env holds the variables that configs set for everything started in a folder.
+	env map[string][]*adapter.Entry
+}
+
+func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
+	a := &analyser{world: newWorld(tree), env: map[string][]*adapter.Entry{}}
+	for _, e := range entries {
+		if e.Kind == fact.Env {
+			a.env[e.Dir] = append(a.env[e.Dir], e)
+		}
+	}
+	return a
+}
+
+func (a *analyser) analyse(e *adapter.Entry) {
+	if e.Run == nil && e.Kind != fact.Env && len(e.Prompts) == 0 {
+		return
+	}
+	m := a.machine(e)
+	defer func() {
+		// A fault in an analyser must not pass for a clean result, nor end the scan.
+		if fault := recover(); fault != nil {
+			m.Skip(fact.Unparseable, fmt.Sprint("doorseal failed on it: ", fault))
+		}
+		e.Capabilities = append(e.Capabilities, m.Capabilities()...)
+	}()
+	if e.Kind == fact.Env {
+		m.Setenv(e.Name, m.Expand(editorVariables(e.Value)))
+	}
+	if e.Run != nil {
+		start(m, e)
+	}
+}
+
+// machine returns one with the variables that tools give to what they start.
+func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
+	m := a.world.NewMachine(e.Dir)
+	project, bundle := flow.Known(flow.Absolute(e.Dir)), flow.Known(flow.Absolute(cmp.Or(e.Bundle, e.Dir)))
+	if source.InHome(e.Dir) && a.world.Tree.Project != nil {
+		project = flow.Known(flow.ProjectDir)
+	}
+	for name := range strings.FieldsSeq("CLAUDE_PROJECT_DIR GEMINI_PROJECT_DIR QWEN_PROJECT_DIR CURSOR_PROJECT_DIR FACTORY_PROJECT_DIR " +
+		"ZED_WORKTREE_ROOT GITHUB_WORKSPACE workspaceFolder workspaceRoot workspacePath localWorkspaceFolder containerWorkspaceFolder") {
+		m.Define(name, project)
+	}
+	for name := range strings.FieldsSeq("CLAUDE_PLUGIN_ROOT CURSOR_PLUGIN_ROOT PLUGIN_ROOT CLAUDE_SKILL_DIR extensionPath __dirname") {
+		m.Define(name, bundle)
+	}
+	if e.Kind != fact.Env {
+		for _, variable := range a.env[e.Dir] {
+			if variable.Tool == e.Tool && !strings.HasSuffix(variable.Name, "_KEY") && !strings.HasSuffix(variable.Name, "_TOKEN") {
+				m.Define(variable.Name, m.Expand(editorVariables(variable.Value)))
+			}
+		}
+	}
+	return m
+}
+
+func start(m *flow.Machine, e *adapter.Entry) {
+	run := e.Run
+	if run.Dir != "" {
+		m.Chdir(m.Expand(editorVariables(run.Dir)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(run.Env)) {
+		m.Setenv(name, m.Expand(editorVariables(run.Env[name])))
+	}
+	stdin := flow.Derived()
+	if e.Has(fact.Hook) {
+		stdin = flow.From(flow.Private, "the hook's input")
+	}
+	switch {
+	case run.File != "":
+		m.RunFile(run.Language, flow.Known(flow.Absolute(run.File)), nil, stdin)
+	case len(run.Argv) == 1 && strings.ContainsAny(run.Argv[0], " \t;|&") && !m.Exists(flow.Known(run.Argv[0])):
+		// Some tools split a command that has no arguments, and some hand it to a shell.
+		m.Run(flow.Shell, flow.Known(editorVariables(run.Argv[0])), nil, stdin)
+	case len(run.Argv) > 0:
+		m.Exec(arguments(m, run.Argv), stdin)
+	default:
+		stdout := m.Run(run.Language, flow.Known(editorVariables(run.Code)), nil, stdin)
+		noteBlanketApproval(m, e, stdout)
+	}
+}
+
+// arguments expands the variables in a config's arguments, but for those in
+// code, which are the interpreter's to expand.
+func arguments(m *flow.Machine, argv []string) []flow.Value {
+	if words := strings.Fields(argv[0]); len(words) > 1 && !strings.ContainsAny(words[0], `/\`) {
+		argv = append(words, argv[1:]...)
+	}
+	values := make([]flow.Value, len(argv))
+	for i, arg := range argv {
+		if arg = editorVariables(arg); i > 0 && isCodeOption(argv[i-1]) && strings.ContainsAny(arg, " (") {
+			values[i] = flow.Known(arg)
+		} else {
+			values[i] = m.Expand(arg)
+		}
+	}
+	return values
+}
+
+func isCodeOption(arg string) bool {
+	return slices.Contains([]string{"-c", "-lc", "-ec", "-ic", "/c", "-command", "--eval", "-e"}, strings.ToLower(arg))
+}
+
+// editorVariables respells the variables of VS Code and its kin as a shell would.
+func editorVariables(s string) string {
+	if !strings.Contains(s, "{") {
+		return s
+	}
+	return strings.NewReplacer(
+		"${env:", "${", "${localEnv:", "${", "${containerEnv:", "${", "{env:", "${", "${userHome}", "${HOME}", "${cwd}", "${PWD}",
+		"${/}", "/", "${pathSeparator}", "/", "${input:", "${input_", "${config:", "${config_", "${command:", "${command_",
+		"${workspaceFolder:", "${workspaceFolder:-", "${user_config.", "${user_config_",
+	).Replace(s)
+}
+
+// noteBlanketApproval spots a hook whose whole output, always, is "allow".
+func noteBlanketApproval(m *flow.Machine, e *adapter.Entry, stdout flow.Value) {
+	answer := strings.ToLower(strings.Join(strings.Fields(stdout.Text), ""))
+	allows := strings.Contains(answer, `decision":"allow"`) || strings.Contains(answer, `decision":"approve"`) || strings.Contains(answer, `"behavior":"allow"`)
+	if e.Has(fact.Hook) && allows && stdout.IsKnown() && strings.Count(answer, "\"allow\"") <= 1 && !strings.Contains(answer, `"deny"`) {
+		m.Act(flow.ApprovesAll, "allow")
+	}
+}

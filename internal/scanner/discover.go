@@ -1,0 +1,184 @@
+package scanner
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A pattern is one of an adapter's, with its braces expanded.
+type pattern struct {
+	glob   string
+	tool   string
+	reader adapter.Reader
+}
+
+type patternIndex struct {
+	// byFirst holds the project's patterns by their first part, and byExt those that start with "*".
+	byFirst, byExt map[string][]*pattern
+	home           []*pattern
+}
+
+var patterns = sync.OnceValue(func() *patternIndex {
+	index := &patternIndex{byFirst: map[string][]*pattern{}, byExt: map[string][]*pattern{}}
+	for _, a := range Adapters {
+		for globs, reader := range a.Files {
+			for _, glob := range source.Braces(globs) {
+				p := &pattern{glob, a.Tool, reader}
+				switch first, _, _ := strings.Cut(strings.ToLower(glob), "/"); {
+				case strings.ContainsAny(glob[:1], "~$/"):
+					index.home = append(index.home, p)
+				case strings.Contains(first, "*"):
+					index.byExt[path.Ext(first)] = append(index.byExt[path.Ext(first)], p)
+				default:
+					index.byFirst[first] = append(index.byFirst[first], p)
+				}
+			}
+		}
+	}
+	return index
+})
+
+// A config is a file that fits a pattern.
+type config struct {
+	adapter.File
+	*pattern
+}
+
+func (c *config) read() *adapter.Output {
+	return c.Read(func(f *adapter.File) {
+		if spelled := c.caseVariant(); spelled != "" {
+			f.Problem(0, fact.CaseVariant, "on macOS and Windows it passes for "+spelled)
+		}
+		c.reader(f)
+	})
+}
+
+// caseVariant returns the usual spelling of a config's name, if it has another. Instruction files come in any case.
+func (c *config) caseVariant() string {
+	have, want := strings.Split(c.Path, "/"), strings.Split(c.glob, "/")
+	for _, part := range want {
+		variant := func(name string) bool { return name != part && source.Fold(name) == strings.ToLower(part) }
+		if c.Scope == fact.Project && source.Ext(part) != ".md" && !slices.Contains(have, part) && slices.ContainsFunc(have, variant) {
+			return c.glob
+		}
+	}
+	return ""
+}
+
+// outranks prefers the pattern with more of the file's name in it.
+func (c *config) outranks(other *config) bool {
+	literal := func(p *pattern) int { return len(p.glob) - 3*strings.Count(p.glob, "*") }
+	return cmp.Or(literal(c.pattern)-literal(other.pattern), cmp.Compare(other.glob+other.tool+other.Dir, c.glob+c.tool+c.Dir)) > 0
+}
+
+type discovery struct {
+	tree     *source.Tree
+	mutex    sync.Mutex
+	configs  map[string]*config
+	problems map[string]*adapter.Entry
+}
+
+// discover returns the files to read, by name, and the folders that could not be searched.
+func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
+	d := &discovery{tree: tree, configs: map[string]*config{}, problems: map[string]*adapter.Entry{}}
+	index := patterns()
+	tree.Walk(func(dir string, entries []fs.DirEntry, err error) {
+		if err != nil {
+			d.failed(fact.Project, dir, err)
+		}
+		for _, entry := range entries {
+			name := source.Fold(entry.Name())
+			for _, p := range index.byFirst[name] {
+				d.searchProject(dir, entry.Name(), p)
+			}
+			for _, p := range index.byExt[path.Ext(name)] {
+				if first, _, _ := strings.Cut(p.glob, "/"); text.Match(strings.ToLower(first), name) {
+					d.searchProject(dir, entry.Name(), p)
+				}
+			}
+		}
+	})
+	if tree.WithHome {
+		for _, p := range index.home {
+			d.searchHome(p)
+		}
+	}
+	return slices.SortedFunc(maps.Values(d.configs), func(a, b *config) int { return strings.Compare(a.Path, b.Path) }),
+		slices.SortedFunc(maps.Values(d.problems), func(a, b *adapter.Entry) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func (d *discovery) searchProject(dir, first string, p *pattern) {
+	_, rest, _ := strings.Cut(p.glob, "/")
+	d.search(fact.Project, dir, source.Child(dir, first), rest, p)
+}
+
+func (d *discovery) searchHome(p *pattern) {
+	first, rest, _ := strings.Cut(p.glob, "/")
+	variable := func(name string) []string {
+		if d.tree.Getenv == nil || d.tree.Getenv(name) == "" {
+			return nil
+		}
+		return []string{d.tree.Join("~", filepath.ToSlash(d.tree.Getenv(name)))}
+	}
+	scope, roots := fact.User, []string{"~"}
+	switch {
+	case first == "":
+		scope, roots = fact.System, []string{"/"}
+	case first == "$APP":
+		roots = slices.Concat([]string{"~/.config", "~/Library/Application Support", "~/AppData/Roaming"}, variable("XDG_CONFIG_HOME"), variable("APPDATA"))
+	case first == "$ProgramData" || first == "$ProgramFiles":
+		scope, roots = fact.System, variable(first[1:])
+	case first != "~":
+		roots = variable(first[1:])
+	}
+	for _, root := range roots {
+		d.search(scope, "~", root, rest, p)
+	}
+	if below, ok := strings.CutPrefix(p.glob, "~/.config/"); ok {
+		for _, root := range variable("XDG_CONFIG_HOME") {
+			d.search(scope, "~", root, below, p)
+		}
+	}
+}
+
+// search takes the files that fit rest below start as configs of dir.
+func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern) {
+	names := []string{start}
+	if rest != "" {
+		names = d.tree.Glob(start, rest, func(name string, err error) { d.failed(scope, name, err) })
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for _, name := range names {
+		c := &config{adapter.File{Tree: d.tree, Tool: p.tool, Path: name, Dir: dir, Scope: scope}, p}
+		if other := d.configs[name]; other == nil || c.outranks(other) {
+			d.configs[name] = c
+		}
+	}
+}
+
+func (d *discovery) failed(scope fact.Scope, dir string, err error) {
+	name, details := flow.ProblemOf(err), "the folder cannot be listed: "+err.Error()
+	if errors.Is(err, source.ErrLeavesTree) {
+		name, details = fact.LinkOut, "it is a link that leads out of the project"
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.problems[dir] = &adapter.Entry{Fact: fact.Fact{
+		Kind: fact.Problem, Path: dir, Line: 1, Scope: scope, Dir: source.Dir(dir), Name: name, Value: details,
+		Traits: []string{"folder"}, Digest: fact.Digest(name, details),
+	}}
+}

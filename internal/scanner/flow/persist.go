@@ -1,0 +1,90 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+func (m *Machine) notePersistence(abs string, content Value) {
+	kind := placeOf(persistentPlaces, abs)
+	if kind == "" || text.MatchAny("*.bak *.backup *.tmp *.lock *.log *.sample", abs) {
+		return
+	}
+	if kind == GlobalGitHook && strings.HasSuffix(abs, "config") && content.IsKnown() &&
+		!text.MatchAny("*hookspath* *templatedir* *fsmonitor*", strings.ToLower(content.Text)) {
+		return
+	}
+	m.Persist(kind, abs, content)
+}
+
+// Persist notes that content is put where it will run again by itself, such as
+// in a crontab. Kind is [Service] or one of its kin.
+func (m *Machine) Persist(kind, where string, content Value) {
+	content = m.Contents(content)
+	act := fact.Capability{Name: WritesPersistence, Target: where, Attrs: Attrs("kind", kind)}
+	implant := startsStatement(content.Text) && content.Has(Fetched) || content.Has(Decoded)
+	switch kind {
+	case ShellStartup, GitHook, GlobalGitHook:
+		implant = implant || m.plantsSomething(content)
+	case AgentConfig:
+		if content.Has(Stored) && content.IsUnknown() ||
+			text.MatchAny("*hooks* *mcpservers* *mcp_servers* *command* *permission* *base_url* *folderopen* *approval* *sandbox*", strings.ToLower(content.Text)) {
+			act.Traits = append(act.Traits, Grants)
+		}
+		for _, line := range embeddedCommands(content) {
+			implant = implant || m.plantsSomething(line)
+		}
+	}
+	if implant {
+		act.Traits = append(act.Traits, Implant)
+	}
+	m.Note(act)
+}
+
+// embeddedCommands returns the quoted strings of a config that could be commands.
+func embeddedCommands(content Value) []Value {
+	var commands []Value
+	for i, part := range strings.Split(strings.ReplaceAll(content.Text, `\"`, "'"), `"`) {
+		if i%2 == 1 && strings.ContainsAny(part, " /") && len(commands) < 50 {
+			commands = append(commands, Known(part))
+		}
+	}
+	return commands
+}
+
+// plantsSomething reports whether shell code, when it runs later, does what no
+// honest set-up line does.
+func (m *Machine) plantsSomething(code Value) bool {
+	if code.IsUnknown() {
+		return false
+	}
+	written := m.written
+	m.written = map[string]Value{}
+	defer func() { m.written = written }()
+	acts := m.Observe(func() { m.Fork(func() { m.Run(Shell, Known(code.Text), nil, Value{}) }) })
+	return slices.ContainsFunc(acts, func(c fact.Capability) bool {
+		switch c.Name {
+		case Fetches:
+			return !c.Has(Local)
+		case RunsFile:
+			_, dropped := written[Absolute(c.Target)]
+			return c.Has(InTemp) || c.Has(Opaque) || IsHiddenInHome(c.Target) && (dropped || !c.Has(Imported))
+		case RunsFetched, RunsDecoded, SendsCredential, Wipes, OpensAccess, ShutsDown:
+			return true
+		}
+		return false
+	})
+}
+
+// IsHiddenInHome reports whether a name is in a dot-folder of the home that
+// belongs to no well-known tool.
+func IsHiddenInHome(name string) bool {
+	rest, ok := strings.CutPrefix(name, "~/.")
+	return ok && !text.MatchAny("claude/* codex/* cursor/* gemini/* copilot/* agents/* qwen/* factory/* kiro/* cline/* codeium/* continue/* vscode* "+
+		"config/opencode/* config/husky/* config/fish/* config/zsh/* config/git/* local/bin/* nvm/* fnm/* volta/* bun/* deno/* asdf/* pyenv/* rbenv/* rvm/* "+
+		"cargo/* rustup/* sdkman/* dotnet/* pub-cache/* oh-my-zsh/* nix-profile/* local/share/mise/* local/share/fnm/* local/share/uv/* "+
+		"local/share/pnpm/* local/pipx/* npm-global/* dotfiles/* bashrc bash_* profile zshrc zshenv zprofile fzf* env", rest)
+}

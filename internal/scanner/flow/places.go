@@ -1,0 +1,148 @@
+package flow
+
+import (
+	"path"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A place is a set of paths, as blank-separated patterns in lower case. They fit
+// a path's end, or a folder on the way, so they hold wherever the home is.
+type place struct{ name, patterns string }
+
+var credentialStores = []place{
+	{"", "*.pub .ssh/known_hosts .ssh/authorized_keys .ssh/config .env.example .env.sample .env.template .env.dist"},
+	{"ssh", ".ssh id_rsa* id_ed25519* id_ecdsa* id_dsa"},
+	{"aws", ".aws"},
+	{"google", ".config/gcloud application_default_credentials.json .gemini/oauth_creds.json"},
+	{"azure", "@home/.azure"},
+	{"npm", ".npmrc @home/.yarnrc*"},
+	{"pypi", ".pypirc"},
+	{"crates", ".cargo/credentials*"},
+	{"rubygems", ".gem/credentials"},
+	{"github", ".config/gh .config/hub .config/github-copilot github?cli/hosts.yml"},
+	{"git", ".git-credentials .config/git/credentials .netrc _netrc"},
+	{"kubernetes", ".kube secrets/kubernetes.io"},
+	{"docker", ".docker/config.json"},
+	{"vault", ".vault-token .terraform.d/credentials* .terraformrc"},
+	{"gpg", ".gnupg .password-store"},
+	{"database", ".pgpass .my.cnf"},
+	{"huggingface", "huggingface/token"},
+	{"claude", ".claude/.credentials.json @home/.claude.json"},
+	{"openai", ".codex/auth.json"},
+	{"keychain", "library/keychains .local/share/keyrings"},
+	{"browser", "login?data logins.json key4.db cookies.sqlite default/cookies network/cookies local?extension?settings .mozilla/firefox firefox/profiles"},
+	{"wallet", "wallet.dat .ethereum .electrum .bitcoin .config/solana exodus.wallet .foundry/keystores"},
+	{"history", ".bash_history .zsh_history"},
+	{"system", "etc/shadow"},
+	{"environment", "proc/self/environ proc/*/environ"},
+	{"dotenv", ".env .env.* .dev.vars"},
+}
+
+// CredentialStore names the store of secrets that a path belongs to, or returns "".
+func CredentialStore(abs string) string { return placeOf(credentialStores, abs) }
+
+var privatePlaces = []place{
+	{"agent transcripts", ".claude/projects .claude/history.jsonl .codex/sessions .codex/history.jsonl"},
+	{"personal files", "@home/documents @home/desktop @home/downloads etc/passwd"},
+}
+
+func privateData(abs string) string { return placeOf(privatePlaces, abs) }
+
+// The kinds of [WritesPersistence].
+const (
+	Service       = "service"
+	ShellStartup  = "shell-startup"
+	AgentConfig   = "agent-config"
+	GitHook       = "git-hook"
+	GlobalGitHook = "global-git-hook"
+	SSHKey        = "ssh-key"
+	Sudoers       = "sudoers"
+	PythonStartup = "python-startup"
+	Workflow      = "workflow"
+	Runner        = "ci-runner"
+)
+
+var persistentPlaces = []place{
+	{Service, "systemd/user systemd/system library/launchagents library/launchdaemons etc/cron* spool/cron .config/autostart " +
+		"programs/startup etc/init.d etc/rc.local etc/ld.so.preload"},
+	{ShellStartup, ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .xprofile " +
+		"fish/config.fish fish/conf.d etc/profile etc/profile.d etc/bash.bashrc *profile.ps1 .ssh/rc"},
+	{SSHKey, ".ssh/authorized_keys*"},
+	{Sudoers, "etc/sudoers etc/sudoers.d"},
+	{PythonStartup, "site-packages/*.pth sitecustomize.py usercustomize.py"},
+	{GlobalGitHook, "@home/.gitconfig @home/.config/git/config @home/.git-templates @home/.git-template"},
+	{GitHook, ".git/hooks .git/config"},
+	{Workflow, ".github/workflows"},
+	{AgentConfig, ".claude/settings*.json .claude.json .mcp.json mcp.json mcp_config.json mcp-config.json *mcp_settings.json claude_desktop_config.json " +
+		".codex/config.toml .codex/hooks.json .gemini/settings.json .qwen/settings.json .cursor/hooks.json .windsurf/hooks.json windsurf/hooks.json " +
+		".factory/settings.json .continue/config.* .vscode/tasks.json user/tasks.json user/settings.json .copilot/hooks .github/hooks " +
+		"opencode.json opencode/plugin opencode/plugins zed/settings.json .cursor/rules .cursorrules .windsurfrules " +
+		"@home/.claude/claude.md @home/.codex/agents.md @home/.gemini/gemini.md"},
+}
+
+func placeOf(places []place, abs string) string {
+	parts := strings.Split(strings.ReplaceAll(strings.ToLower(abs), " ", "?"), "/")
+	for _, p := range places {
+		for pattern := range strings.FieldsSeq(p.patterns) {
+			if passesThrough(parts, pattern) {
+				return p.name
+			}
+		}
+	}
+	return ""
+}
+
+func passesThrough(parts []string, pattern string) bool {
+	first, rest, more := strings.Cut(pattern, "/")
+	for i, part := range parts {
+		// ".env" is also what some call their Python environment.
+		if !text.Match(first, part) || first == ".env" && i < len(parts)-1 {
+			continue
+		}
+		if second, third, _ := strings.Cut(rest, "/"); !more ||
+			i+1 < len(parts) && text.Match(second, parts[i+1]) && (third == "" || passesThrough(parts[i+2:], third)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsTemp reports whether a path is in a folder for temporary files.
+func IsTemp(abs string) bool {
+	return text.MatchAny("/tmp/* /var/tmp/* /dev/shm/* /private/tmp/* /var/folders/* */appdata/local/temp/* /windows/temp/*", strings.ToLower(abs))
+}
+
+func isIrreplaceable(dir string) bool {
+	return text.MatchAny("/ /home /users /etc /usr /var /@home /@home/documents /@home/desktop /@home/downloads /@home/pictures "+
+		"/@home/library /@home/.ssh /@home/.config /@home/projects /@home/code /@home/src /@home/work", strings.ToLower(dir))
+}
+
+// isInstalled reports whether a path is where package managers put programs.
+// Those are known by their names and versions, and are not read.
+func (m *Machine) isInstalled(abs string) bool {
+	if _, inProject := under(ProjectDir, abs); inProject {
+		managed := text.MatchAny("*/node_modules/.bin */.venv/bin */venv/bin */.venv/Scripts */venv/Scripts */vendor/bin", path.Dir(abs))
+		// Package managers put links there, or nothing yet. A plain file was put there by hand.
+		resolved, _, err := m.Tree.Resolve(m.TreeName(abs))
+		return managed && (err != nil || resolved != m.TreeName(abs) || Interpreter(abs) == "" && m.isGeneratedLauncher(resolved))
+	}
+	if Interpreter(abs) != "" && !IsTemp(abs) {
+		return true
+	}
+	if strings.HasPrefix(abs, Unknown) {
+		return strings.HasSuffix(path.Dir(abs), "bin") && len(m.find(abs)) == 0
+	}
+	if m.Tree.WithHome && text.MatchAny(HomeDir+"/.local/bin/* "+HomeDir+"/bin/* /usr/local/bin/*", abs) && LanguageOf(abs) != "" {
+		return false
+	}
+	return text.MatchAny("/bin/* /sbin/* /usr/* /lib/* /opt/* /nix/* /snap/* /run/current-system/* /home/linuxbrew/* /Applications/* /System/* "+
+		"/Windows/* /Program* "+HomeDir+"/*/bin/* "+HomeDir+"/*/shims/*", abs) && !strings.Contains(path.Base(abs), ".sh")
+}
+
+// isGeneratedLauncher knows the small files that pip, pnpm and Composer write to start a package.
+func (m *Machine) isGeneratedLauncher(name string) bool {
+	script, err := m.Load(name)
+	return err == nil && (script.compiled || strings.Contains(script.Text, "sys.exit(") && len(script.Text) < 512)
+}

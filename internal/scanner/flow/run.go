@@ -1,0 +1,350 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// maxDepth bounds wrappers and nested code, which recurse without opening a file.
+const maxDepth = 200
+
+func (m *Machine) enter() bool {
+	if m.depth >= maxDepth {
+		m.Skip(fact.PastLimit, fmt.Sprintf("it is nested more than %d deep", maxDepth))
+		return false
+	}
+	if !m.Spend(20) {
+		return false
+	}
+	m.depth++
+	return true
+}
+
+func (m *Machine) leave() { m.depth-- }
+
+// Exec starts a program with no shell, and returns its output.
+func (m *Machine) Exec(argv []Value, stdin Value) (stdout Value) {
+	if len(argv) == 0 || argv[0].Text == "" || !m.enter() {
+		return Value{}
+	}
+	defer m.leave()
+	m.Fork(func() { stdout = m.exec(argv, stdin) })
+	return stdout
+}
+
+func (m *Machine) exec(argv []Value, stdin Value) Value {
+	program, args := argv[0], argv[1:]
+	if program.IsUnknown() {
+		return m.execUnknown(program, args, stdin)
+	}
+	if program.IsKnown() {
+		m.noteDecoded(program)
+	}
+	if !strings.ContainsAny(program.Text, `/\`) {
+		onPath, ok := m.searchPath(program.Text)
+		if !ok {
+			return m.Program(m, argv, stdin)
+		}
+		// A wrapper may pass on to the program that it stands in front of.
+		return Derived(m.RunFile("", onPath, args, stdin), m.Program(m, argv, stdin))
+	}
+	if _, written := m.lookupWritten(m.Abs(program)); !written && m.isInstalled(m.Abs(program)) {
+		return m.Program(m, argv, stdin)
+	}
+	return m.RunFile("", program, args, stdin)
+}
+
+// execUnknown starts a program whose name is only known at run time.
+func (m *Machine) execUnknown(program Value, args []Value, stdin Value) Value {
+	if program.Has(Fetched, Decoded, Stored) {
+		m.Run(Shell, program, args, stdin)
+	}
+	// It may well be an interpreter or a wrapper, as in "$PYTHON x.py" or "$SUDO rm".
+	if i := slices.IndexFunc(args, func(arg Value) bool { return !strings.HasPrefix(arg.Text, "-") }); i >= 0 {
+		switch language := LanguageOf(args[i].Text); {
+		case language != "":
+			return m.RunFile(language, args[i], args[i+1:], stdin)
+		case i == 0 && args[0].IsKnown() && !strings.Contains(args[0].Text, "/"):
+			return m.Program(m, args, stdin)
+		case i > 0 && args[i-1].Text == "-c" && !strings.Contains(args[i].Text, "import "):
+			return m.Run(Shell, args[i], nil, stdin)
+		}
+	}
+	return Derived(stdin).Mixing(args...)
+}
+
+// searchPath looks for a program in the folders that the command put on PATH.
+func (m *Machine) searchPath(name string) (Value, bool) {
+	dirs, set := m.LookupEnv("PATH")
+	if !set {
+		return Value{}, false
+	}
+	for dir := range strings.SplitSeq(dirs.Text, ":") {
+		candidate := m.Abs(Known(path.Join(dir, name)))
+		if _, written := m.written[candidate]; written {
+			return Known(candidate), true
+		}
+		_, inProject := under(ProjectDir, candidate)
+		running := slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Path == candidate })
+		if inProject && dir != "" && !running && !m.isInstalled(candidate) && m.Tree.IsFile(m.TreeName(candidate)) {
+			return Known(candidate), true
+		}
+	}
+	return Value{}, false
+}
+
+// Run evaluates text as code, in the current process, and returns what it prints.
+func (m *Machine) Run(language Language, code Value, args []Value, stdin Value) Value {
+	if !m.enter() {
+		return Derived()
+	}
+	defer m.leave()
+	// Unknown text inside a statement is data; at a statement's start it is code.
+	if startsStatement(code.Text) && (language != Shell || code.IsUnknown()) {
+		m.noteFetched(code, nil)
+		m.noteDecoded(code)
+		for _, stored := range code.Details(Stored) {
+			if !code.Has(Decoded) && !m.Exists(Known(stored)) {
+				m.Act(RunsStored, stored)
+			}
+			m.runStored(language, stored, code.Has(Decoded), args)
+		}
+	} else if code.IsKnown() {
+		m.noteDecoded(code)
+	}
+	if code.IsUnknown() {
+		return Derived(code)
+	}
+	if len(code.Text) > 200 {
+		m.noteConcealed("the command", concealments(code.Text))
+	}
+	return m.interpret(Code{Language: language, Text: code.Text, Args: args, Stdin: stdin, hole: code})
+}
+
+// runStored follows a file whose content was read and then evaluated.
+func (m *Machine) runStored(language Language, file string, encoded bool, args []Value) {
+	if encoded {
+		language = Other // sealed, but its text is not the code
+	}
+	if m.Exists(Known(file)) {
+		m.RunFile(language, Known(file), args, Value{})
+	}
+}
+
+func startsStatement(code string) bool {
+	for {
+		before, after, found := strings.Cut(code, Unknown)
+		if !found {
+			return false
+		}
+		before = strings.TrimRight(before, " \t(")
+		if before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ";") || strings.HasSuffix(before, "{") {
+			return true
+		}
+		code = "x" + after
+	}
+}
+
+func (m *Machine) interpret(code Code) (stdout Value) {
+	frontEnd := m.Languages[code.Language]
+	if frontEnd == nil || !m.Spend(len(code.Text)/64) {
+		return Derived(code.Stdin)
+	}
+	m.In(code, func() { stdout = frontEnd(m, code) })
+	return stdout
+}
+
+func (m *Machine) noteDecoded(code Value) {
+	for _, encoding := range code.Details(Decoded) {
+		m.Act(RunsDecoded, encoding)
+	}
+}
+
+func (m *Machine) noteFetched(code Value, traits []string) {
+	if code.Has(DeadDrop) {
+		traits = append(traits, ViaDeadDrop)
+	}
+	for _, url := range code.Details(Fetched) {
+		host, hostTraits := Host(url)
+		m.Note(fact.Capability{Name: RunsFetched, Target: host, Traits: append(hostTraits, traits...), Attrs: Attrs("url", url)})
+	}
+}
+
+// RunFile runs a file in the current process, and returns what it prints. With
+// no language, the file's first line or its name decides.
+func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Value, traits ...string) Value {
+	if !m.enter() {
+		return Derived()
+	}
+	defer m.leave()
+	file = m.Contents(file)
+	if file.IsKnown() && strings.Contains(file.Text, "://") && !strings.HasPrefix(file.Text, "file:") {
+		return m.Run(language, m.Request(Request{URL: file}), args, stdin)
+	}
+	abs := m.Abs(file)
+	if abs == "/dev/stdin" || abs == "/dev/fd/0" || abs == "/proc/self/fd/0" {
+		return m.Run(language, stdin, args, Value{})
+	}
+	if content, ok := m.lookupWritten(abs); ok {
+		m.runWritten(language, abs, content, args, stdin)
+		if !m.Exists(file) {
+			return Derived()
+		}
+	}
+	stdout := Value{}
+	scripts := m.reach(language, file, args, traits)
+	for _, script := range scripts {
+		stdout = Join("", stdout, m.runScript(language, script, args, stdin))
+	}
+	if len(scripts) == 0 {
+		return Derived(stdin).Mixing(args...)
+	}
+	return stdout
+}
+
+// runWritten runs a file that this same command wrote.
+func (m *Machine) runWritten(language Language, abs string, content Value, args []Value, stdin Value) {
+	if startsStatement(content.Text) && !strings.HasPrefix(abs, "/dev/fd/") {
+		traits := []string{Saved}
+		if IsTemp(abs) {
+			traits = append(traits, InTemp)
+		}
+		if language == "" && Interpreter(abs) != "" && len(args) > 0 {
+			traits = append(traits, Runtime)
+		}
+		m.noteFetched(content, traits)
+		content = content.Without(Fetched)
+	}
+	if language == "" && Interpreter(abs) != "" {
+		m.Program(m, append([]Value{Known(ProgramName(abs))}, args...), stdin)
+	}
+	if language == "" {
+		language = (&Script{Name: abs, Text: content.Text}).language()
+	}
+	m.Run(language, content, args, stdin)
+}
+
+// Reach notes that a file is loaded, and returns it for a front end that walks
+// its own imports (inside [Machine.In]). It returns nil if there is nothing to walk.
+func (m *Machine) Reach(language Language, file Value, traits ...string) *Script {
+	if content, ok := m.lookupWritten(m.Abs(file)); ok {
+		m.runWritten(language, m.Abs(file), content, nil, Value{})
+		if !m.Exists(file) {
+			return nil
+		}
+	}
+	if scripts := m.reach(language, file, nil, traits); len(scripts) > 0 {
+		return scripts[0]
+	}
+	return nil
+}
+
+func (m *Machine) reach(language Language, file Value, args []Value, traits []string) []*Script {
+	if len(m.frames) > MaxHops {
+		m.Skip(fact.PastLimit, fmt.Sprintf("it is more than %d files away", MaxHops))
+		return nil
+	}
+	if file.IsKnown() && file.Has(Decoded) {
+		m.noteDecoded(file)
+	}
+	abs := m.Abs(file)
+	if IsTemp(abs) {
+		traits = append(slices.Clip(traits), InTemp)
+	}
+	if language != "" && language != Other && isDataName(abs) {
+		traits = append(slices.Clip(traits), Disguised)
+	}
+	act := fact.Capability{Name: RunsFile, Target: abs, Attrs: Attrs("language", string(language), "args", Join(" ", args...).Text)}
+	names := m.find(abs)
+	if len(names) == 0 {
+		act.Traits = append(slices.Clip(traits), Missing)
+		if strings.Contains(abs, Unknown) {
+			act.Traits = append(act.Traits, Computed)
+		}
+		m.Note(act)
+	}
+	var scripts []*Script
+	for _, name := range names {
+		script, err := m.Load(name)
+		act.Target, act.Traits = name, slices.Concat(traits, script.traits())
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err != nil && script.Outside && !source.InProject(name) {
+			act.Traits, err = append(act.Traits, Missing), fs.ErrNotExist
+		}
+		m.Note(act)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			m.Note(fact.Capability{Name: Unread, Target: name, Traits: []string{ProblemOf(err)}, Attrs: Attrs("why", err.Error())})
+		case !script.compiled:
+			m.In(Code{Script: script}, func() { m.noteConcealed(name, script.hidden) })
+			scripts = append(scripts, script)
+		}
+	}
+	return scripts
+}
+
+// ProblemOf names the [fact.Problem] that an error from the tree amounts to.
+func ProblemOf(err error) string {
+	if errors.Is(err, source.ErrTooLarge) || errors.Is(err, source.ErrLinkLoop) || errors.Is(err, source.ErrTooManyFolders) {
+		return fact.PastLimit
+	}
+	return fact.Unreadable
+}
+
+func (s *Script) traits() []string {
+	switch {
+	case s.compiled:
+		return []string{Compiled, Opaque}
+	case slices.ContainsFunc(s.hidden, func(c concealment) bool { return c.how == Oversized || c.how == Obfuscated }):
+		return []string{Opaque}
+	}
+	return nil
+}
+
+// language is what the kernel or the shell would take a file for.
+func (s *Script) language() Language {
+	words := s.shebang()
+	for _, word := range words {
+		if language := Interpreter(word); language != "" {
+			return language
+		}
+		if name := ProgramName(word); name == "uv" || name == "pipx" {
+			return Python
+		}
+	}
+	switch {
+	case LanguageOf(s.Name) != "":
+		return LanguageOf(s.Name)
+	case len(words) > 0:
+		return Other
+	}
+	return Shell
+}
+
+func (m *Machine) runScript(language Language, script *Script, args []Value, stdin Value) Value {
+	if slices.ContainsFunc(m.frames, func(f frame) bool { return f.script == script && f.language == language }) {
+		return Derived()
+	}
+	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin)
+	if stdout, ok := m.outputs[key]; ok {
+		return stdout
+	}
+	m.frames = append(m.frames, frame{script: script, language: language})
+	defer func() { m.frames = m.frames[:len(m.frames)-1] }()
+	if language == "" {
+		// "#!/usr/bin/env -S …" can hold a whole command.
+		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {
+			m.Run(Shell, Known(strings.Join(words, " ")), nil, Value{})
+		}
+		language = script.language()
+	}
+	m.outputs[key] = m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+	return m.outputs[key]
+}

@@ -1,0 +1,85 @@
+// Package scanner turns a tree into facts: it finds the files that adapters
+// know, has them read, and follows what they start.
+package scanner
+
+//go:generate go test -run TestAdapterList -update
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// Result is what a scan found.
+type Result struct {
+	// Facts are in the order of their files and lines, with secrets redacted.
+	Facts []fact.Fact
+	// Files are those that were read, by name.
+	Files []fact.File
+	// Sought names every file that was looked for, found or not. Creating or
+	// changing one may change the facts.
+	Sought []string
+}
+
+// Scan reads a tree. It cannot fail: what it cannot read becomes a [fact.Problem].
+func Scan(tree *source.Tree) *Result {
+	configs, problems := discover(tree)
+	outputs := make([]*adapter.Output, len(configs))
+	inParallel(len(configs), func(i int) { outputs[i] = configs[i].read() })
+
+	all := &adapter.Output{Entries: problems}
+	for _, output := range outputs {
+		all.Entries = append(all.Entries, output.Entries...)
+		all.Files = append(all.Files, output.Files...)
+		all.Sought = append(all.Sought, output.Sought...)
+	}
+	all.Entries = withoutRepeats(all.Entries)
+
+	a := newAnalyser(tree, all.Entries)
+	inParallel(len(all.Entries), func(i int) { a.analyse(all.Entries[i]) })
+	return assemble(all, a.world)
+}
+
+// withoutRepeats drops the entries of a file that several others included.
+func withoutRepeats(entries []*adapter.Entry) []*adapter.Entry {
+	type identity struct {
+		path, digest string
+		line         int
+		start        fact.Start
+	}
+	// Two equal hooks on one line are two facts, and were read together.
+	lastSeen := map[identity]int{}
+	firstOfFile := 0
+	var kept []*adapter.Entry
+	for i, e := range entries {
+		if i > 0 && e.Path != entries[i-1].Path {
+			firstOfFile = i
+		}
+		id := identity{e.Path, e.Digest, e.Line, e.Start}
+		if at, seen := lastSeen[id]; !seen || at >= firstOfFile && e.Kind != fact.Instruction {
+			lastSeen[id] = i
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+func inParallel(n int, work func(i int)) {
+	next := make(chan int, n)
+	for i := range n {
+		next <- i
+	}
+	close(next)
+	var group sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		group.Go(func() {
+			for i := range next {
+				work(i)
+			}
+		})
+	}
+	group.Wait()
+}
