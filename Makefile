@@ -1,0 +1,23 @@
+# Test tools that no system package provides are installed here.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
+export PATH := $(TOOLS)/bin:$(PATH)
+export CGO_ENABLED := 0
+
+.PHONY: build test lint tools generate
+
+build:
+	go build -o bin/ ./cmd/...
+
+test: lint
+	DOORSEAL_TEST_STRICT=1 CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+lint: tools
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet ./...
+	golangci-lint run
+
+tools:
+	scripts/install-test-tools.sh $(TOOLS)
+
+generate:
+	go generate ./...

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/doorseal/doorseal/internal/testenv"
+)
+
+// TestMain builds the real, static binary and puts it first on PATH.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "doorseal-bin-")
+	if err == nil {
+		build := exec.Command("go", "build", "-o", dir, ".")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		err = errors.Join(build.Run(), os.Chmod(dir, 0o755), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")))
+	}
+	defer os.RemoveAll(dir)
+	if err != nil {
+		panic(fmt.Sprint("cannot build doorseal: ", err))
+	}
+	m.Run()
+}
+
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams("testdata")) }
+
+// scriptParams runs the scripts in dir, each with a throw-away home and system root.
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:           dir,
+		UpdateScripts: *testenv.Update,
+		Setup: func(env *testscript.Env) error {
+			home, system := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "system")
+			env.Values[testKey{}] = env.T()
+			env.Setenv("HOME", home)
+			env.Setenv("USERPROFILE", home)
+			env.Setenv("DOORSEAL_SYSTEM_ROOT", system)
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			for _, role := range []string{"AUTHOR", "COMMITTER"} {
+				env.Setenv("GIT_"+role+"_NAME", "test")
+				env.Setenv("GIT_"+role+"_EMAIL", "test@example.invalid")
+			}
+			return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(system, 0o755))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": expectStatus,
+			"needs":  needs,
+		},
+	}
+}
+
+type testKey struct{}
+
+// needs PROGRAM…: skips the script without them, or fails it under "make test".
+func needs(ts *testscript.TestScript, _ bool, programs []string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil && testenv.Strict() {
+			ts.Fatalf("%s is missing", program)
+		} else if err != nil {
+			ts.Value(testKey{}).(testscript.T).Skip(program + " is missing")
+		}
+	}
+}
+
+// status N PROGRAM ARG…: runs a program, and checks its exact exit status.
+func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	got := 0
+	err = ts.Exec(args[1], args[2:]...)
+	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if got != want {
+		ts.Fatalf("exit status %d, want %d", got, want)
+	}
+}

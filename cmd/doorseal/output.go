@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/report"
+)
+
+// outputFlags choose where a report goes, and in which form.
+type outputFlags struct {
+	format  choice
+	file    string
+	verbose bool
+}
+
+func (o *outputFlags) register(cmd *cobra.Command, formats ...string) {
+	o.format = choice{formats[0], formats}
+	cmd.Flags().Var(&o.format, "format", "one of "+strings.Join(formats, ", "))
+	cmd.Flags().StringVarP(&o.file, "output", "o", "", "write the report to `FILE`")
+	cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "unfold the whole report")
+}
+
+// write sends out what render makes. A file is only touched once the report is whole.
+func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.Style) error) error {
+	if o.file == "" {
+		return render(cmd.OutOrStdout(), report.Style{Color: wantsColor(os.Stdout), Verbose: o.verbose})
+	}
+	var whole bytes.Buffer
+	if err := render(&whole, report.Style{Verbose: o.verbose}); err != nil {
+		return err
+	}
+	return os.WriteFile(o.file, whole.Bytes(), 0o644)
+}
+
+// verdictFlags are those of every command that ends in a verdict.
+type verdictFlags struct {
+	outputFlags
+	failOn choice
+}
+
+func (v *verdictFlags) register(cmd *cobra.Command) {
+	v.outputFlags.register(cmd, "text", "json")
+	v.failOn = choice{"high", []string{"low", "medium", "high", "critical"}}
+	cmd.Flags().Var(&v.failOn, "fail-on", "the least severity that blocks: low, medium, high or critical")
+}
+
+func (v *verdictFlags) options() gate.Options {
+	return gate.Options{FailOn: fact.Severity(v.failOn.value)}
+}
+
+// conclude writes the report, and returns the error that sets the exit status.
+func (v *verdictFlags) conclude(cmd *cobra.Command, result *gate.Result) error {
+	err := v.write(cmd, func(w io.Writer, style report.Style) error {
+		if v.format.value == "json" {
+			return report.JSON(w, result)
+		}
+		return report.Text(w, result, style)
+	})
+	if err == nil && result.Blocked() {
+		return &exitError{status: exitBlocked}
+	}
+	return err
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func wantsColor(f *os.File) bool {
+	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// A choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}

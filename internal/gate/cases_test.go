@@ -1,0 +1,55 @@
+package gate
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/rules/ruletest"
+	"github.com/doorseal/doorseal/internal/source/sourcetest"
+)
+
+// TestRuleCases plays every rule's cases through the whole pipeline.
+func TestRuleCases(t *testing.T) {
+	files, err := filepath.Glob("../rules/policy/*/cases*.txtar")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	for _, file := range files {
+		rule := filepath.Base(filepath.Dir(file))
+		t.Run(rule, func(t *testing.T) {
+			t.Parallel()
+			for _, c := range ruletest.Read(t, file) {
+				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				var got fact.Severity
+				if i := slices.IndexFunc(result.Findings, func(f fact.Finding) bool { return f.Rule == rule }); i >= 0 {
+					got = result.Findings[i].Severity
+				}
+				if got != c.Want || result.Blocked() != c.Want.AtLeast(fact.High) {
+					t.Errorf("%s: got %q, blocked %v%s", c.Name, got, result.Blocked(), describe(result))
+				}
+			}
+		})
+	}
+}
+
+func describe(result *Result) string {
+	var b strings.Builder
+	for _, f := range result.Findings {
+		if f.Severity != fact.Low {
+			fmt.Fprintf(&b, "\n\t%s[%s] %s", f.Severity, f.Rule, f.Message)
+		}
+	}
+	for _, f := range result.Facts {
+		for _, c := range f.Capabilities {
+			fmt.Fprintf(&b, "\n\tcan: %s %q %v %v", c.Name, c.Target, c.Traits, c.Attrs)
+		}
+	}
+	return b.String()
+}

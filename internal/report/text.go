@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Text writes what blocks in full. Medium findings fold to a line for each rule,
+// and low ones to a count.
+func Text(w io.Writer, result *gate.Result, style Style) error {
+	p := &printer{Style: style}
+	var folded []fact.Finding
+	for _, f := range result.Findings {
+		switch {
+		case result.Blocks(f) || style.Verbose || f.Severity.AtLeast(fact.High):
+			p.finding(f)
+		case f.Severity == fact.Medium:
+			folded = append(folded, f)
+		}
+	}
+	p.folded(folded)
+	if steps := Cleanup(result.Findings); steps != nil {
+		p.line("%s", p.paint(bold, cleanupWarning))
+		for i, step := range steps {
+			p.line("  %d. %s", i+1, step)
+		}
+		p.line("")
+	}
+	p.summary(result)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// ANSI attributes.
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "1;31"
+	green  = "1;32"
+	yellow = "1;33"
+	blue   = "1;34"
+)
+
+type printer struct {
+	strings.Builder
+	Style
+}
+
+func (p *printer) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+// paint is the way that every piece of scanned text takes into the output.
+func (p *printer) paint(attribute, s string) string {
+	if s = text.Visible(s); !p.Color || attribute == "" {
+		return s
+	}
+	return "\x1b[" + attribute + "m" + s + "\x1b[0m"
+}
+
+func (p *printer) label(f fact.Finding) string {
+	color := map[fact.Severity]string{fact.Critical: red, fact.High: red, fact.Medium: yellow, fact.Low: blue}[f.Severity]
+	return p.paint(color, string(f.Severity)+"["+f.Rule+"]")
+}
+
+func place(path string, line int) string { return path + ":" + strconv.Itoa(max(line, 1)) }
+
+func (p *printer) finding(f fact.Finding) {
+	margin := strings.Repeat(" ", len(strconv.Itoa(f.Line))+1)
+	bar := margin + p.paint(blue, " |")
+	note := func(name, value string) { p.line("%s %s %s: %s", margin, p.paint(blue, "="), name, p.paint("", value)) }
+	p.line("%s: %s", p.label(f), p.paint(bold, f.Message))
+	p.line("%s%s %s", margin, p.paint(blue, "-->"), p.paint("", place(f.Path, f.Line)))
+	if f.Excerpt != "" {
+		p.line("%s\n %s %s\n%s", bar, p.paint(blue, strconv.Itoa(f.Line)+" |"), p.paint("", f.Excerpt), bar)
+	}
+	if len(f.Chain) > 0 {
+		note("chain", strings.Join(f.Chain, " → "))
+	}
+	if f.Evidence != "" && f.Evidence != f.Excerpt {
+		note("act", f.Evidence)
+	}
+	note("fix", f.Fix)
+	note("more", "doorseal explain "+f.Rule)
+	note("fingerprint", f.Fingerprint)
+	p.line("")
+}
+
+func (p *printer) folded(findings []fact.Finding) {
+	counts := map[string]int{}
+	for _, f := range findings {
+		counts[f.Rule]++
+	}
+	for _, f := range findings {
+		if counts[f.Rule] == 0 {
+			continue
+		}
+		where := place(f.Path, f.Line)
+		if counts[f.Rule] > 1 {
+			where += fmt.Sprintf(", and %d more", counts[f.Rule]-1)
+		}
+		p.line("%s: %s %s", p.label(f), p.paint("", f.Message), p.paint(faint, "("+where+")"))
+		counts[f.Rule] = 0
+	}
+	if len(findings) > 0 {
+		p.line("")
+	}
+}
+
+func (p *printer) summary(result *gate.Result) {
+	var counts []string
+	folded := false
+	for _, severity := range []fact.Severity{fact.Critical, fact.High, fact.Medium, fact.Low} {
+		n := 0
+		for _, f := range result.Findings {
+			if f.Severity == severity {
+				n++
+				folded = folded || !p.Verbose && !result.Blocks(f) && !severity.AtLeast(fact.High)
+			}
+		}
+		if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, severity))
+		}
+	}
+	verdict, found := p.paint(green, "passed"), "no findings"
+	if result.Blocked() {
+		verdict = p.paint(red, "blocked")
+	}
+	if len(counts) > 0 {
+		found = strings.Join(counts, ", ") + " " + plural(len(result.Findings), "finding")
+	}
+	fmt.Fprintf(p, "%s: %s in %d %s", verdict, found, len(result.Files), plural(len(result.Files), "file"))
+	if folded {
+		p.WriteString("; --verbose shows them all")
+	}
+	p.line("")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}

@@ -1,0 +1,24 @@
+# METADATA
+# title: a file that can start a command was not fully read
+# custom:
+#   severity: high
+#   fix: correct or remove the file, so that doorseal and the agent read the same thing
+package doorseal.rules.config_unreadable
+
+import data.doorseal.lib
+
+findings contains lib.finding(f, severity(f), sprintf("%s cannot be checked: %s", [f.path, f.value])) if {
+	some f in input.having["problem"]
+	f.name in {"unreadable", "unparseable", "ambiguous", "past-limit"}
+}
+
+findings contains lib.act(a, "high", sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])) if {
+	some a in input.acts["unread"]
+	not "outside" in a.traits
+}
+
+# What this user may not read, no agent that runs as this user can read either.
+severity(f) := "medium" if {
+	f.scope == "system"
+	f.name == "unreadable"
+} else := "high"

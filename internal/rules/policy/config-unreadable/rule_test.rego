@@ -1,0 +1,12 @@
+package doorseal.rules.config_unreadable_test
+
+import data.doorseal.given
+import data.doorseal.rules.config_unreadable as rule
+
+test_unparseable_file_blocks if {
+	given.severities(rule.findings) == {"high"} with input as given.facts([{"kind": "problem", "name": "unparseable"}])
+}
+
+test_link_is_another_rules_matter if {
+	count(rule.findings) == 0 with input as given.facts([{"kind": "problem", "name": "link-out"}])
+}

@@ -1,0 +1,38 @@
+# What the rules share. This is compiled on every scan, so it stays small.
+package doorseal.lib
+
+# A finding at a fact or at one of its capabilities.
+finding(at, severity, message) := {"at": at.id, "severity": severity, "message": message}
+
+# A finding about an act. It only informs if a person has to ask for the command
+# by name, if it runs on a CI runner, or if a text merely suggests it.
+act(a, severity, what) := finding(a, capped(a.fact, severity), sprintf("%s %s", [subject(a.fact), what]))
+
+capped(f, severity) := "medium" if {
+	severity in {"high", "critical"}
+	not unattended(f)
+} else := severity
+
+# The fact's commands run with nobody having typed them.
+unattended(f) if {
+	f.start in {"auto", "install", "model"}
+	f.kind != "instruction"
+}
+
+# How a message names a fact.
+subject(f) := f.trigger if {
+	f.trigger != ""
+} else := f.name
+
+# The fact has a capability with that name and trait.
+can(f, name, trait) if {
+	some c in f.capabilities
+	c.name == name
+	trait in c.traits
+}
+
+# The host is one of the domains, or below one.
+within(host, domains) if {
+	some domain in domains
+	endswith(concat("", [".", host]), concat("", [".", domain]))
+}

@@ -1,0 +1,46 @@
+package rules
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/tester"
+)
+
+// TestRego runs every rule_test.rego, as "opa test" would.
+func TestRego(t *testing.T) {
+	results, err := tester.Run(t.Context(), "policy")
+	if err != nil || len(results) == 0 {
+		t.Fatalf("ran %d tests: %v", len(results), err)
+	}
+	for _, result := range results {
+		if !result.Pass() {
+			t.Errorf("%s: %v %v", result.Location, result, result.Error)
+		}
+	}
+}
+
+func TestEveryRuleIsComplete(t *testing.T) {
+	var all []*Rule
+	for _, id := range IDs() {
+		rule, err := Get(id)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, rule)
+		if rule.Title == "" || rule.Fix == "" || rule.Page() == "" {
+			t.Errorf("%s lacks a title, a fix or a page", id)
+		}
+		if want := "data.doorseal.rules." + strings.ReplaceAll(id, "-", "_"); rule.module.Package.Path.String() != want {
+			t.Errorf("%s is in %s, not %s", id, rule.module.Package.Path, want)
+		}
+		if tests, _ := os.ReadFile(filepath.Join("policy", id, "rule_test.rego")); strings.Count(string(tests), "\ntest_") < 2 {
+			t.Errorf("%s needs a test of its attack, and one of its harmless look-alike", id)
+		}
+	}
+	if _, err := compile(all); err != nil {
+		t.Error(err)
+	}
+}

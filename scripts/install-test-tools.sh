@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what the tests need and the machine lacks. Programs that Debian does
+# not package go under the folder given, whose bin/ must be on PATH.
+set -euo pipefail
+declare -r tools=$1
+declare -a packages=()
+mkdir -p "$tools/bin"
+
+have() { command -v "$1" >/dev/null; }
+
+# debian PROGRAM PACKAGE
+debian() { have "$1" || packages+=("$2"); }
+
+# go_tool PROGRAM VERSION MODULE: conda-forge's build saves minutes of compiling.
+go_tool() {
+	have "$1" && return
+	if have micromamba && micromamba create -y -q -p "$tools/conda/$1" --override-channels -c conda-forge "$1=$2"; then
+		ln -sf "$tools/conda/$1/bin/$1" "$tools/bin/$1"
+	else
+		GOBIN="$tools/bin" go install "$3@v$2"
+	fi
+}
+
+debian git git
+debian gcc gcc # for the race detector
+debian qemu-system-x86_64 qemu-system-x86
+compgen -G '/boot/vmlinuz-*-cloud-amd64' >/dev/null || packages+=(linux-image-cloud-amd64)
+
+if ((${#packages[@]})); then
+	have apt-get || { echo "install the equivalents of these Debian packages first: ${packages[*]}" >&2; exit 1; }
+	declare -a apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+	((EUID == 0)) || apt=(sudo "${apt[@]}")
+	"${apt[@]}" update
+	"${apt[@]}" install -y --no-install-recommends "${packages[@]}"
+fi
+
+go_tool golangci-lint 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
