@@ -23,6 +23,9 @@ go_tool() {
 
 debian git git
 debian gcc gcc # for the race detector
+debian xz xz-utils # these three pack test kernels
+debian zstd zstd
+debian lz4 lz4
 debian qemu-system-x86_64 qemu-system-x86
 compgen -G '/boot/vmlinuz-*-cloud-amd64' >/dev/null || packages+=(linux-image-cloud-amd64)
 

@@ -1,0 +1,123 @@
+//go:build linux
+
+package image
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/erofs/go-erofs"
+
+	"github.com/doorseal/doorseal/internal/sandbox/cache"
+	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
+	"github.com/doorseal/doorseal/internal/testenv"
+)
+
+func wantEntries(t *testing.T, tree *Tree, dir string, want map[string]bool) {
+	t.Helper()
+	for name, want := range want {
+		if _, got := tree.entries[filepath.Join(dir, name)]; got != want {
+			t.Errorf("%s in the image: %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestLibrariesAreThoseTheLoaderFinds(t *testing.T) {
+	git := testenv.Tool(t, "git")
+	loaded, err := exec.Command(testenv.Tool(t, "ldd"), git).Output()
+	sandboxtest.Must(t, err)
+	tree := NewTree(nil, "")
+	sandboxtest.Must(t, tree.AddProgram(git))
+	want := map[string]bool{}
+	for word := range strings.FieldsSeq(string(loaded)) {
+		if resolved, err := filepath.EvalSymlinks(word); err == nil {
+			want[resolved] = true
+		}
+	}
+	if len(want) < 2 {
+		t.Fatalf("ldd printed %s", loaded)
+	}
+	wantEntries(t, tree, "/", want)
+}
+
+func TestAProgramBringsItsPackageAndNoMore(t *testing.T) {
+	dir := sandboxtest.Folder(t, map[string]string{
+		"bin/agent":       "-> ../lib/node_modules/@maker/agent/cli.js",
+		"bin/interpreter": "#!/bin/sh\n",
+		"bin/other":       "#!/bin/sh\n",
+		"bin/linter":      "-> $DIR/venv/bin/linter",
+		"secret":          "fake",
+
+		"lib/node_modules/@maker/agent/cli.js":                  "#!/usr/bin/env -S A=b interpreter --flag\n",
+		"lib/node_modules/@maker/agent/node_modules/dep/dep.js": "",
+		"lib/node_modules/@maker/agent/link":                    "-> $DIR/secret",
+		"lib/node_modules/@maker/other/index.js":                "",
+
+		"venv/pyvenv.cfg":    "",
+		"venv/bin/linter":    "#!$DIR/venv/bin/python\n",
+		"venv/bin/python":    "-> /bin/sh",
+		"venv/lib/linter.py": "",
+	})
+	tree := NewTree([]string{dir + "/bin"}, "")
+	sandboxtest.Must(t, tree.AddProgram("agent"))
+	sandboxtest.Must(t, tree.AddProgram("linter"))
+	wantEntries(t, tree, dir, map[string]bool{
+		"bin/agent": true, "bin/interpreter": true, "lib/node_modules/@maker/agent/node_modules/dep/dep.js": true,
+		"venv/pyvenv.cfg": true, "venv/lib/linter.py": true,
+		"bin/other": false, "secret": false, "lib/node_modules/@maker/other": false,
+	})
+}
+
+func TestAProjectCannotPullInAPrivateFile(t *testing.T) {
+	program, err := os.ReadFile("/bin/sh")
+	sandboxtest.Must(t, err)
+	dir := sandboxtest.Folder(t, map[string]string{
+		"secret":         "fake",
+		"project/script": "#!$DIR/secret\n",
+		"deploy":         "#!/bin/sh\nTOKEN=fake\n",
+		"project/deploy": "#!$DIR/deploy\n",
+		"project/alias":  "-> ../deploy",
+		"project/link":   "-> ../secret",
+		"project/loop":   "#!$DIR/project/loop\n",
+		"project/cut":    string(program[:200]),
+	})
+	tree := NewTree(nil, dir+"/project")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/script"), "neither a binary nor a script")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/link"), "neither a binary nor a script")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/deploy"), "a script of yours")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/alias"), "a script of yours")
+	sandboxtest.Must(t, tree.AddProgram(dir+"/project/loop"))
+	sandboxtest.Must(t, tree.AddProgram(dir+"/project/cut"))
+	shell, _ := readELF("/bin/sh")
+	if library := tree.findLibrary(dir+"/secret", nil, shell.machine); library != "" {
+		t.Errorf("took %s for a library", library)
+	}
+	wantEntries(t, tree, dir, map[string]bool{"secret": false, "deploy": false, "project": false, "project/loop": false})
+}
+
+func TestTheDiskIsCachedByContent(t *testing.T) {
+	c, err := cache.Open(t.TempDir())
+	sandboxtest.Must(t, err)
+	tool := filepath.Join(t.TempDir(), "tool")
+	build := func(content string) string {
+		sandboxtest.Must(t, os.WriteFile(tool, []byte(content), 0o700))
+		tree := NewTree(nil, "")
+		tree.AddFile("/bin/tool", 0o755, tool)
+		disk, err := tree.Disk(t.Context(), c)
+		sandboxtest.Must(t, err)
+		defer disk.Close()
+		files, err := erofs.Open(disk)
+		sandboxtest.Must(t, err)
+		if got, err := fs.ReadFile(files, "bin/tool"); string(got) != content {
+			t.Errorf("the image holds %q, %v, want %q", got, err, content)
+		}
+		return disk.Name()
+	}
+	if first, changed, again := build("one"), build("two"), build("one"); first == changed || first != again {
+		t.Errorf("got entries %s, %s, %s", first, changed, again)
+	}
+}

@@ -1,0 +1,158 @@
+// Package sandbox runs commands inside walls, on a snapshot of a project. It judges nothing: its
+// caller takes a snapshot, gates it, and starts a sandbox from it.
+//
+// A tier supplies the walls and one byte stream to the guest. Everything else goes over that
+// stream, in the protocol of package wire, and is the same for every tier.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/wire"
+	"github.com/doorseal/doorseal/internal/sandbox/workspace"
+)
+
+// grace is how long a command has to end after a signal, before Run gives up on it.
+const grace = 3 * time.Second
+
+// Config describes a sandbox.
+type Config struct {
+	VMM    string // "firecracker" or "qemu"
+	Kernel string // empty for one that is installed
+	// Init is the doorseal binary that runs inside. Empty means this program.
+	Init string
+	// Programs go into the root image, with what they load. They are names in PATH, or paths.
+	Programs    []string
+	CPUs        int
+	MemoryMiB   int
+	BootTimeout time.Duration
+}
+
+// walls are what a tier provides.
+type walls interface {
+	// Boot returns the stream to the guest.
+	Boot(ctx context.Context) (io.ReadWriteCloser, error)
+	// Console returns the last diagnostic output, safe to show.
+	Console() []string
+	// Close ends everything inside.
+	Close() error
+}
+
+// A Sandbox is a running guest. It dies with this process.
+type Sandbox struct {
+	walls  walls
+	client *wire.Client
+	dir    string
+	env    []string
+}
+
+// Start boots a sandbox that holds a copy of the snapshot.
+func Start(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
+	s, err := prepare(ctx, snapshot, config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, config.BootTimeout, hint.With(
+		fmt.Errorf("the guest did not answer within %v", config.BootTimeout),
+		`check this machine with "doorseal doctor", or allow longer with --boot-timeout`))
+	defer cancel()
+	if err := s.boot(ctx); err != nil {
+		_ = s.Close() // before the console is read, so that it is complete
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return nil, s.withConsole(fmt.Errorf("booting the sandbox: %w", err))
+	}
+	return s, nil
+}
+
+func (s *Sandbox) boot(ctx context.Context) error {
+	conn, err := s.walls.Boot(ctx)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if s.client, err = wire.Connect(conn); err != nil {
+		return err
+	}
+	return s.client.Setup(wire.Setup{Workspace: []byte(s.dir), Now: time.Now()})
+}
+
+func (s *Sandbox) withConsole(err error) error {
+	for _, line := range s.walls.Console() {
+		err = hint.With(err, "console: "+line)
+	}
+	return err
+}
+
+// Close ends the sandbox, and whatever still runs in it. What was written there is gone.
+func (s *Sandbox) Close() error { return s.walls.Close() }
+
+// A Command is what to run in the workspace.
+type Command struct {
+	Args           []string
+	Stdin          io.Reader // may be nil
+	Stdout, Stderr io.Writer
+}
+
+// Interrupted, as the cause of a context's end, is the signal that Run passes on.
+type Interrupted syscall.Signal
+
+func (i Interrupted) Error() string { return syscall.Signal(i).String() }
+
+// Run returns the command's status, as a shell gives it. When ctx ends, the command gets a signal:
+// that of an [Interrupted] cause, or else SIGTERM. If it then does not end in a few seconds, Run
+// returns the cause, and leaves the command to Close.
+func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
+	type result struct {
+		status int
+		err    error
+	}
+	// The guest may stall any call, so none is made on this goroutine.
+	done := make(chan result, 1)
+	go func() {
+		status, err := s.run(ctx, command)
+		done <- result{status, err}
+	}()
+	var r result
+	select {
+	case r = <-done:
+	case <-ctx.Done():
+		select {
+		case r = <-done:
+		case <-time.After(grace):
+			r.err = context.Cause(ctx)
+		}
+	}
+	if errors.Is(r.err, wire.ErrGone) {
+		r.err = s.withConsole(r.err)
+	}
+	return r.status, r.err
+}
+
+func (s *Sandbox) run(ctx context.Context, command Command) (int, error) {
+	process, err := s.client.Exec(wire.Exec{Args: command.Args, Env: s.env, Dir: []byte(s.dir)}, command.Stdin)
+	if err != nil {
+		return 0, err
+	}
+	defer context.AfterFunc(ctx, func() {
+		signal := Interrupted(syscall.SIGTERM)
+		errors.As(context.Cause(ctx), &signal)
+		_ = process.Signal(int(signal)) // it may have just ended
+	})()
+	return process.Wait(command.Stdout, command.Stderr)
+}
+
+// A Check is one thing that a sandbox needs of this machine.
+type Check struct {
+	Name string
+	// Found says what there is. Otherwise Err says what is wrong, and its hints how to fix it.
+	Found string
+	Err   error
+}

@@ -1,0 +1,30 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/workspace"
+)
+
+func errUnsupported() error {
+	return hint.With(fmt.Errorf("the microvm tier is not supported on %s, only on Linux", runtime.GOOS),
+		`run doorseal in a Linux VM or WSL 2, or gate the project and run with no sandbox: "--tier none"`)
+}
+
+// Snapshot fails, as no sandbox could use it here.
+func Snapshot(context.Context, string) (*workspace.Snapshot, error) { return nil, errUnsupported() }
+
+// Guest fails: a guest runs Linux.
+func Guest(string) error { return errUnsupported() }
+
+// Diagnose reports that this system has no sandbox.
+func Diagnose(Config) []Check { return []Check{{Name: "system", Err: errUnsupported()}} }
+
+func prepare(context.Context, *workspace.Snapshot, Config) (*Sandbox, error) {
+	return nil, errUnsupported()
+}

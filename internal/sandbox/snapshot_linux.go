@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/cache"
+	"github.com/doorseal/doorseal/internal/sandbox/guest"
+	"github.com/doorseal/doorseal/internal/sandbox/workspace"
+	"github.com/doorseal/doorseal/internal/xdg"
+)
+
+// Snapshot copies the project in dir, an absolute path with no links, to a file that has no name.
+func Snapshot(ctx context.Context, dir string) (*workspace.Snapshot, error) {
+	for _, folder := range []func() (string, error){os.UserHomeDir, xdg.Config, xdg.State, xdg.Cache} {
+		if private, err := folder(); err == nil && within(dir, private) {
+			return nil, hint.With(fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private),
+				"run doorseal from the project's own folder")
+		}
+	}
+	c, err := openCache()
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := c.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
+	disk, err := scratch.Unnamed()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Disk: disk, TempDir: scratch.Dir(), Owner: guest.UID})
+	if err != nil {
+		_ = disk.Close()
+		return nil, fmt.Errorf("taking a snapshot of the project: %w", err)
+	}
+	return snapshot, nil
+}
+
+func openCache() (*cache.Cache, error) {
+	dir, err := xdg.Cache()
+	if err != nil {
+		return nil, err
+	}
+	return cache.Open(filepath.Join(dir, "sandbox"))
+}
+
+// within reports whether path is dir or lies in it. dir must have no links.
+func within(dir, path string) bool {
+	// Of a path that does not exist yet, the part that does decides.
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+			break
+		}
+	}
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
