@@ -48,6 +48,10 @@ func rootCommand() *cobra.Command {
 		scanCommand(),
 		listCommand(),
 
+		runCommand(),
+		doctorCommand(),
+		guestCommand(),
+
 		explainCommand(),
 		versionCommand(),
 	)

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// machineFlags choose what a microVM runs on.
+type machineFlags struct {
+	vmm    choice
+	kernel string
+}
+
+func (m *machineFlags) register(cmd *cobra.Command) {
+	m.vmm = choice{"firecracker", []string{"firecracker", "qemu"}}
+	cmd.Flags().Var(&m.vmm, "vmm", "firecracker, or qemu, which also works without KVM")
+	cmd.Flags().StringVar(&m.kernel, "kernel", "", "boot the kernel in `FILE`, not an installed one")
+}
+
+type runFlags struct {
+	machineFlags
+	tier          choice
+	cpus, memory  int
+	bootTimeout   time.Duration
+	allowUnsealed bool
+}
+
+func runCommand() *cobra.Command {
+	flags := runFlags{tier: choice{"microvm", []string{"microvm", "none"}}}
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- CMD…",
+		Short: "Check this project, then run a command on a copy of it in a microVM",
+		Long: `Check this project, then run a command on a copy of it in a microVM with no network.
+
+The exit status is the command's, or 125 if doorseal refused or failed to start it.`,
+		Example: "  doorseal run -- make test\n  doorseal run --vmm qemu -- sh -c 'uname -r; ls'",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			status, err := flags.run(cmd, args)
+			if interrupted, ok := errors.AsType[sandbox.Interrupted](err); ok {
+				status, err = 128+int(interrupted), nil
+			}
+			if err != nil {
+				status = exitNotStarted
+			}
+			return &exitError{status, err}
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().Var(&flags.tier, "tier", "microvm, or none to run on the host with no sandbox")
+	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
+	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
+	cmd.Flags().DurationVar(&flags.bootTimeout, "boot-timeout", time.Minute, "how long the guest has to start")
+	cmd.Flags().BoolVar(&flags.allowUnsealed, "allow-unsealed", false, "run a project that has no seal, without a review")
+	// CMD's flags are its own, and so is every status but 125.
+	cmd.Flags().SetInterspersed(false)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return &exitError{exitNotStarted, cmd.Root().FlagErrorFunc()(cmd, err)}
+	})
+	return cmd
+}
+
+func (f *runFlags) validate(args []string) error {
+	const maxCPUs, minMemory = 32, 256 // Firecracker's limit, and room for the kernel and the init
+	switch {
+	case len(args) == 0:
+		return hint.With(errors.New("no command to run"), `name one after "--": doorseal run -- make test`)
+	case f.cpus < 1 || f.cpus > maxCPUs:
+		return fmt.Errorf("--cpus must be from 1 to %d", maxCPUs)
+	case f.memory < minMemory:
+		return fmt.Errorf("--memory is in MiB, and must be at least %d", minMemory)
+	case f.bootTimeout <= 0:
+		return errors.New("--boot-timeout must be positive")
+	}
+	return nil
+}
+
+func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
+	if err := f.validate(args); err != nil {
+		return 0, err
+	}
+	tree, err := source.Open(".")
+	if err != nil {
+		return 0, err
+	}
+	if f.tier.value == "none" {
+		if err := admit(cmd, tree, f.allowUnsealed); err != nil {
+			return 0, err
+		}
+		return runOnHost(args)
+	}
+
+	ctx, stop := interruptible(cmd.Context())
+	snapshot, err := sandbox.Snapshot(ctx, tree.Dir)
+	stop() // there is nothing to clean up now, so Ctrl-C may simply end the review
+	if err != nil {
+		return 0, err
+	}
+	defer snapshot.Close()
+	// The tree keeps the real folder's name, and so its seal, but reads what the guest will mount.
+	tree.Project = snapshot.FS
+	if err := admit(cmd, tree, f.allowUnsealed); err != nil {
+		return 0, err
+	}
+
+	ctx, stop = interruptible(cmd.Context())
+	defer stop()
+	box, err := sandbox.Start(ctx, snapshot, sandbox.Config{
+		VMM: f.vmm.value, Kernel: f.kernel, Programs: args[:1],
+		CPUs: f.cpus, MemoryMiB: f.memory, BootTimeout: f.bootTimeout,
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer box.Close()
+	return box.Run(ctx, sandbox.Command{Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+}
+
+// interruptible returns a context that the first signal ends. A second one ends the program.
+func interruptible(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		select {
+		case received := <-signals:
+			signal.Stop(signals)
+			cancel(sandbox.Interrupted(received.(syscall.Signal)))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		cancel(nil)
+	}
+}
+
+func guestCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "guest CHANNEL",
+		Short:  "Be the init of a sandbox",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return sandbox.Guest(args[0]) },
+	}
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// admit gates a project, and returns an error unless a command may start in it. It writes only to
+// stderr, as stdout is the command's.
+func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
+	result, err := gate.Scan(cmd.Context(), tree, gate.Options{})
+	if err != nil {
+		return err
+	}
+	style := report.Style{Color: wantsColor(os.Stderr)}
+	switch {
+	case result.Blocked():
+		return cmp.Or(report.Text(os.Stderr, result, style), hint.With(
+			errors.New("command not started: the project did not pass the check"),
+			`see every finding with "doorseal check --verbose"`))
+	case allowUnsealed:
+		return nil
+	case !isTerminal(os.Stdin) || !isTerminal(os.Stderr):
+		return hint.With(errors.New("command not started: the project has no seal, and there is no terminal to review it at"),
+			`review and approve it with "doorseal seal"`, "or run it unreviewed with --allow-unsealed")
+	}
+	if err := errors.Join(report.Facts(os.Stderr, result.Facts, style), report.Text(os.Stderr, result, style)); err != nil {
+		return err
+	}
+	fmt.Fprint(os.Stderr, "This project has no seal. Start the command? [y/N] ")
+	if answer, _ := bufio.NewReader(os.Stdin).ReadString('\n'); strings.TrimSpace(answer) != "y" {
+		return errors.New("command not started: the project was not approved")
+	}
+	return nil
+}
