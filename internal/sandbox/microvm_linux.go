@@ -40,6 +40,9 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if machine.Program, err = machine.VMM.Find(); err != nil {
 		return nil, err
 	}
+	if err := machine.VMM.CheckHost(); err != nil {
+		return nil, err
+	}
 	if within(snapshot.Dir, filepath.Dir(machine.Program)) || within(snapshot.Dir, machine.Program) {
 		return nil, hint.With(fmt.Errorf("%s comes from the project, and would run outside the sandbox", machine.Program),
 			"take the project's folders out of PATH")
@@ -107,9 +110,9 @@ func Diagnose(config Config) []Check {
 	}
 	program := Check{Name: "vmm"}
 	program.Found, program.Err = vmm.Find()
-	acceleration := Check{Name: "kvm", Found: "/dev/kvm", Err: microvm.CheckKVM()}
-	if acceleration.Err != nil && config.VMM == "qemu" {
-		acceleration = Check{Name: "kvm", Found: "not used, so the guest is slower: " + acceleration.Err.Error()}
+	acceleration := Check{Name: "kvm", Found: "/dev/kvm", Err: vmm.CheckHost()}
+	if err := microvm.CheckKVM(); err != nil {
+		acceleration.Found = "not used, so the guest is slower: " + err.Error()
 	}
 	guestKernel := Check{Name: "kernel"}
 	found, err := kernel.Find(config.Kernel, vmm.Drivers())

@@ -101,7 +101,7 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
-// Interrupted, as the cause of a context's end, is the signal that Run passes on.
+// Interrupted is a signal as the cause of a context's end. Run passes it on.
 type Interrupted syscall.Signal
 
 func (i Interrupted) Error() string { return syscall.Signal(i).String() }

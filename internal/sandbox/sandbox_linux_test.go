@@ -21,7 +21,7 @@ import (
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
-func buildDoorseal(t *testing.T) string {
+func buildDoorseal(t testing.TB) string {
 	path := filepath.Join(t.TempDir(), "doorseal")
 	build := exec.Command("go", "build", "-o", path, "../../cmd/doorseal")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
@@ -151,6 +151,22 @@ func TestAVMMThatCannotBeUsed(t *testing.T) {
 	sandboxtest.WantError(t, err, "comes from the project")
 	_, err = start(t, sandboxtest.Folder(t, nil), config)
 	sandboxtest.WantError(t, err, "did not answer within 100ms")
+}
+
+func BenchmarkStartOnQEMU(b *testing.B) {
+	doorseal := buildDoorseal(b)
+	config := onQEMU(b)
+	config.Init = doorseal
+	dir := sandboxtest.Folder(b, nil)
+	startAndClose := func() {
+		box, err := start(b, dir, config)
+		sandboxtest.Must(b, err)
+		sandboxtest.Must(b, box.Close())
+	}
+	startAndClose() // fills the cache
+	for b.Loop() {
+		startAndClose()
+	}
 }
 
 func TestTheHomeAndKeysStayOut(t *testing.T) {

@@ -31,15 +31,20 @@ type firecracker struct{}
 
 func (firecracker) Drivers() []string { return append(commonDrivers(), "vmw_vsock_virtio_transport") }
 
+const tryQEMU = `or use "--vmm qemu", which also works without KVM`
+
+func (firecracker) CheckHost() error {
+	if err := CheckKVM(); err != nil {
+		return hint.With(fmt.Errorf("firecracker needs KVM: %w", err), tryQEMU)
+	}
+	return nil
+}
+
 func (firecracker) Find() (string, error) {
-	const other = `or use "--vmm qemu", which also works without KVM`
 	path, err := exec.LookPath("firecracker")
 	if err != nil {
 		return "", hint.With(errors.New("firecracker is not installed"),
-			`get it from https://github.com/firecracker-microvm/firecracker/releases, then "sudo install firecracker-v*-x86_64 /usr/local/bin/firecracker"`, other)
-	}
-	if err := CheckKVM(); err != nil {
-		return "", hint.With(fmt.Errorf("firecracker needs KVM: %w", err), other)
+			`get it from https://github.com/firecracker-microvm/firecracker/releases, then "sudo install firecracker-v*-x86_64 /usr/local/bin/firecracker"`, tryQEMU)
 	}
 	return path, nil
 }

@@ -21,8 +21,10 @@ import (
 
 // A VMM is a program that runs virtual machines.
 type VMM interface {
-	// Find returns the program's path, or says why it cannot run on this machine.
+	// Find returns the program's path, or says how to install it.
 	Find() (string, error)
+	// CheckHost says why this machine cannot run it, if that is so.
+	CheckHost() error
 	// Drivers are the kernel modules that its guest needs.
 	Drivers() []string
 
