@@ -25,6 +25,8 @@ type Result struct {
 	// Findings are in order of severity, worst first.
 	Findings []fact.Finding
 	FailOn   fact.Severity
+	// Sealed is set where a seal that this user trusts applies.
+	Sealed bool
 }
 
 // Blocks reports whether a finding is severe enough to block.
