@@ -10,6 +10,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/prompt"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -47,6 +48,11 @@ func (a *analyser) analyse(e *adapter.Entry) {
 	}
 	if e.Run != nil {
 		start(m, e)
+	}
+	for _, p := range e.Prompts {
+		if e.Kind == fact.Instruction {
+			e.Marks = append(e.Marks, prompt.Marks(p.Text)...)
+		}
 	}
 }
 
