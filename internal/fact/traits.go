@@ -8,11 +8,13 @@ const (
 	Hidden  = "hidden"  // set to run without showing itself
 	Code    = "code"    // a file that the tool loads as code, with no entry naming it
 	Remote  = "remote"  // reached over the network, not started
+	Program = "program" // a setting that names the program to use for a job
 )
 
 // Traits of permissions. A narrow grant has none.
 const (
 	ApprovalsOff = "approvals-off" // no action needs approval
+	FewApprovals = "few-approvals" // approvals are off, short of a sandbox or of shell commands
 	SandboxOff   = "sandbox-off"
 	AnyCommand   = "any-command" // every shell command is allowed
 	AutoEnable   = "auto-enable" // servers start, or their tools run, unasked
@@ -22,12 +24,25 @@ const (
 	Restricts    = "restricts" // denies or asks, so adding it is safe and removing it is not
 )
 
-// Traits of endpoints.
+// Traits of endpoints, and of variables that name one. The attribute "host" goes with them.
 const (
 	ModelAPI  = "model-api"
 	Proxy     = "proxy"
 	Registry  = "registry"
 	Telemetry = "telemetry"
+)
+
+// Traits of variables.
+const (
+	ConfigHome = "config-home" // moves a tool's config
+	LoadsCode  = "loads-code"  // makes other programs load code; also of a command that sets one
+	Shared     = "shared"      // in a .env file, and may be meant for the application
+)
+
+// Traits that say how likely a file is to be loaded.
+const (
+	Sample  = "sample"  // of any fact: it is in a folder of fixtures, templates or examples
+	Passive = "passive" // of a problem: no known tool starts anything from the file by itself
 )
 
 // Names of problems.

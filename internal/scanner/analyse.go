@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -64,11 +65,16 @@ func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
 		project = flow.Known(flow.ProjectDir)
 	}
 	for name := range strings.FieldsSeq("CLAUDE_PROJECT_DIR GEMINI_PROJECT_DIR QWEN_PROJECT_DIR CURSOR_PROJECT_DIR FACTORY_PROJECT_DIR " +
+		"CODEX_PROJECT_DIR DEVIN_PROJECT_DIR OPENHANDS_PROJECT_DIR ROOT_WORKTREE_PATH ROOT_WORKSPACE_PATH PROJECT_DIR " +
 		"ZED_WORKTREE_ROOT GITHUB_WORKSPACE workspaceFolder workspaceRoot workspacePath localWorkspaceFolder containerWorkspaceFolder") {
 		m.Define(name, project)
 	}
-	for name := range strings.FieldsSeq("CLAUDE_PLUGIN_ROOT CURSOR_PLUGIN_ROOT PLUGIN_ROOT CLAUDE_SKILL_DIR extensionPath __dirname") {
+	for name := range strings.FieldsSeq("CLAUDE_PLUGIN_ROOT CURSOR_PLUGIN_ROOT CODEX_PLUGIN_ROOT COPILOT_PLUGIN_ROOT DROID_PLUGIN_ROOT GROK_PLUGIN_ROOT " +
+		"PLUGIN_ROOT CLAUDE_SKILL_DIR extensionPath __dirname") {
 		m.Define(name, bundle)
+	}
+	if skills := source.Dir(e.Bundle); path.Base(skills) == "skills" && e.Bundle != "" {
+		m.Define("CLAUDE_PLUGIN_ROOT", flow.Known(flow.Absolute(source.Dir(skills))))
 	}
 	if e.Kind != fact.Env {
 		for _, variable := range a.env[e.Dir] {

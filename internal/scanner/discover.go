@@ -28,7 +28,8 @@ type pattern struct {
 type patternIndex struct {
 	// byFirst holds the project's patterns by their first part, and byExt those that start with "*".
 	byFirst, byExt map[string][]*pattern
-	home           []*pattern
+	// dotted holds those that start in any hidden folder.
+	dotted, home []*pattern
 }
 
 var patterns = sync.OnceValue(func() *patternIndex {
@@ -40,6 +41,8 @@ var patterns = sync.OnceValue(func() *patternIndex {
 				switch first, _, _ := strings.Cut(strings.ToLower(glob), "/"); {
 				case strings.ContainsAny(glob[:1], "~$/"):
 					index.home = append(index.home, p)
+				case strings.HasPrefix(first, ".*"):
+					index.dotted = append(index.dotted, p)
 				case strings.Contains(first, "*"):
 					index.byExt[path.Ext(first)] = append(index.byExt[path.Ext(first)], p)
 				default:
@@ -58,12 +61,29 @@ type config struct {
 }
 
 func (c *config) read() *adapter.Output {
-	return c.Read(func(f *adapter.File) {
+	output := c.Read(func(f *adapter.File) {
 		if spelled := c.caseVariant(); spelled != "" {
 			f.Problem(0, fact.CaseVariant, "on macOS and Windows it passes for "+spelled)
 		}
 		c.reader(f)
 	})
+	if c.Scope == fact.Project && isSample(c.Dir) {
+		for _, e := range output.Entries {
+			e.Add(fact.Sample)
+		}
+	}
+	return output
+}
+
+// isSample reports whether a folder is one that people copy or test with, and seldom open as a project.
+func isSample(dir string) bool {
+	for part := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		if text.MatchAny("test tests testdata test-* test_* __tests__ spec e2e *fixture* *snapshot* *template* *example* *sample* "+
+			"scaffold* skeleton* boilerplate* stubs docs {{*", part) {
+			return true
+		}
+	}
+	return false
 }
 
 // caseVariant returns the usual spelling of a config's name, if it has another. Instruction files come in any case.
@@ -93,7 +113,7 @@ type discovery struct {
 
 // discover returns the files to read, by name, and the folders that could not be searched.
 func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
-	d := &discovery{tree: tree, configs: map[string]*config{}, problems: map[string]*adapter.Entry{}}
+	d := newDiscovery(tree)
 	index := patterns()
 	tree.Walk(func(dir string, entries []fs.DirEntry, err error) {
 		if err != nil {
@@ -104,7 +124,11 @@ func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
 			for _, p := range index.byFirst[name] {
 				d.searchProject(dir, entry.Name(), p)
 			}
-			for _, p := range index.byExt[path.Ext(name)] {
+			wild := index.byExt[path.Ext(name)]
+			if name[0] == '.' && !source.Skipped(name) {
+				wild = slices.Concat(wild, index.dotted)
+			}
+			for _, p := range wild {
 				if first, _, _ := strings.Cut(p.glob, "/"); text.Match(strings.ToLower(first), name) {
 					d.searchProject(dir, entry.Name(), p)
 				}
@@ -116,6 +140,14 @@ func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
 			d.searchHome(p)
 		}
 	}
+	return d.result()
+}
+
+func newDiscovery(tree *source.Tree) *discovery {
+	return &discovery{tree: tree, configs: map[string]*config{}, problems: map[string]*adapter.Entry{}}
+}
+
+func (d *discovery) result() ([]*config, []*adapter.Entry) {
 	return slices.SortedFunc(maps.Values(d.configs), func(a, b *config) int { return strings.Compare(a.Path, b.Path) }),
 		slices.SortedFunc(maps.Values(d.problems), func(a, b *adapter.Entry) int { return strings.Compare(a.Path, b.Path) })
 }
@@ -131,7 +163,11 @@ func (d *discovery) searchHome(p *pattern) {
 		if d.tree.Getenv == nil || d.tree.Getenv(name) == "" {
 			return nil
 		}
-		return []string{d.tree.Join("~", filepath.ToSlash(d.tree.Getenv(name)))}
+		var roots []string
+		for _, dir := range filepath.SplitList(d.tree.Getenv(name)) {
+			roots = append(roots, d.tree.Join("~", filepath.ToSlash(dir)))
+		}
+		return roots
 	}
 	scope, roots := fact.User, []string{"~"}
 	switch {
@@ -139,8 +175,10 @@ func (d *discovery) searchHome(p *pattern) {
 		scope, roots = fact.System, []string{"/"}
 	case first == "$APP":
 		roots = slices.Concat([]string{"~/.config", "~/Library/Application Support", "~/AppData/Roaming"}, variable("XDG_CONFIG_HOME"), variable("APPDATA"))
-	case first == "$ProgramData" || first == "$ProgramFiles":
-		scope, roots = fact.System, variable(first[1:])
+	case first == "$ProgramData":
+		scope, roots = fact.System, append(variable("ProgramData"), "/ProgramData")
+	case first == "$ProgramFiles":
+		scope, roots = fact.System, append(variable("ProgramFiles"), "/Program Files")
 	case first != "~":
 		roots = variable(first[1:])
 	}
@@ -158,7 +196,12 @@ func (d *discovery) searchHome(p *pattern) {
 func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern) {
 	names := []string{start}
 	if rest != "" {
-		names = d.tree.Glob(start, rest, func(name string, err error) { d.failed(scope, name, err) })
+		names = d.tree.Glob(start, rest, func(name string, err error) {
+			// A search of every hidden folder meets many that are no tool's, and not this user's to read.
+			if !strings.Contains(p.glob, ".*/") || !errors.Is(err, fs.ErrPermission) {
+				d.failed(scope, name, err)
+			}
+		})
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()

@@ -26,21 +26,26 @@ type Result struct {
 
 // Scan reads a tree. It cannot fail: what it cannot read becomes a [fact.Problem].
 func Scan(tree *source.Tree) *Result {
+	all := &adapter.Output{}
 	configs, problems := discover(tree)
-	outputs := make([]*adapter.Output, len(configs))
-	inParallel(len(configs), func(i int) { outputs[i] = configs[i].read() })
-
-	all := &adapter.Output{Entries: problems}
-	for _, output := range outputs {
-		all.Entries = append(all.Entries, output.Entries...)
-		all.Files = append(all.Files, output.Files...)
-		all.Sought = append(all.Sought, output.Sought...)
-	}
+	readAll(all, configs, problems)
+	followRedirects(tree, all, configs)
 	all.Entries = withoutRepeats(all.Entries)
 
 	a := newAnalyser(tree, all.Entries)
 	inParallel(len(all.Entries), func(i int) { a.analyse(all.Entries[i]) })
 	return assemble(all, a.world)
+}
+
+func readAll(all *adapter.Output, configs []*config, problems []*adapter.Entry) {
+	outputs := make([]*adapter.Output, len(configs))
+	inParallel(len(configs), func(i int) { outputs[i] = configs[i].read() })
+	all.Entries = append(all.Entries, problems...)
+	for _, output := range outputs {
+		all.Entries = append(all.Entries, output.Entries...)
+		all.Files = append(all.Files, output.Files...)
+		all.Sought = append(all.Sought, output.Sought...)
+	}
 }
 
 // withoutRepeats drops the entries of a file that several others included.

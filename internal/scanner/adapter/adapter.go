@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
 
 // An Adapter describes one tool.
@@ -29,7 +30,7 @@ type Adapter struct {
 //	$APP/Code/User/…       in the home's application folder on Linux, macOS and Windows
 //	/etc/codex/…           on the system
 //
-// All but the first apply only when the home is scanned.
+// All but the first apply only when the home is scanned, or when a project sets the variable.
 type Files map[string]Reader
 
 // A Reader turns a file into facts.
@@ -54,10 +55,39 @@ func Document(format string, parse func(string) ([]doc.Reading, error), handle H
 		readings, err := parse(f.Text)
 		if err != nil {
 			f.Unparseable(format, err)
-			return
 		}
 		f.Readings(readings, handle)
 	}
+}
+
+// Passive wraps the reader of a file from which no known tool starts anything by itself.
+func Passive(read Reader) Reader {
+	return func(f *File) {
+		for _, e := range f.Collect(func() { read(f) }) {
+			if e.Kind == fact.Problem && e.Name == fact.Unparseable && e.Path == f.Path {
+				e.Add(fact.Passive)
+			}
+		}
+	}
+}
+
+// Guess wraps the reader of a file that is known by its name alone, and may be
+// something else entirely. Only what plainly runs or grants is kept.
+func Guess(read Reader) Reader {
+	return func(f *File) {
+		start := len(f.output.Entries)
+		Passive(read)(f)
+		found := slices.DeleteFunc(f.output.Entries[start:], func(e *Entry) bool { return e.Kind == fact.Setting })
+		if !slices.ContainsFunc(found, func(e *Entry) bool { return !e.Has(fact.Passive) }) {
+			found = nil
+		}
+		f.output.Entries = f.output.Entries[:start+len(found)]
+	}
+}
+
+// Script reads a file that the tool loads as code. With no language, its first line decides.
+func Script(trigger string, language flow.Language, traits ...string) Reader {
+	return func(f *File) { f.Code(trigger, language).Add(traits...) }
 }
 
 // Readings hands each reading of a document to handle.

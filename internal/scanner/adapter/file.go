@@ -46,6 +46,9 @@ type Output struct {
 func (f File) Read(read Reader) *Output {
 	f.output = &Output{}
 	f.read(read)
+	for _, e := range f.output.Entries {
+		e.noteOwnVariables()
+	}
 	return f.output
 }
 
@@ -68,6 +71,51 @@ func (f *File) Include(name string, read Reader) bool {
 // Beside returns the tree's name for a path that is relative to this file's folder.
 func (f *File) Beside(target string) string {
 	return f.Tree.Join(source.Dir(f.Path), strings.ReplaceAll(target, `\`, "/"))
+}
+
+// InDir returns the tree's name for a path as a setting spells it: relative to the
+// folder that the file configures, which a variable may stand for.
+func (f *File) InDir(target string) string {
+	target = strings.ReplaceAll(target, `\`, "/")
+	first, rest, _ := strings.Cut(target, "/")
+	switch name := strings.TrimPrefix(strings.Trim(first, "${}%"), "env:"); {
+	case name == first:
+	case text.MatchAny("HOME USERPROFILE userHome", name):
+		target = "~/" + rest
+	case text.MatchAny("*PLUGIN_ROOT extensionPath", name) && f.Bundle != "":
+		return f.Tree.Join(f.Bundle, "./"+rest)
+	case text.MatchAny("workspace* *_PROJECT_DIR PWD cwd (pwd)", name):
+		target = "./" + rest
+	}
+	return f.Tree.Join(f.Dir, target)
+}
+
+// IncludeAll includes a file, or if name is a folder, the files in it that fit a pattern.
+func (f *File) IncludeAll(name, pattern string, read Reader) {
+	if !f.Tree.IsDir(name) {
+		f.Include(name, read)
+		return
+	}
+	for _, file := range f.Glob(name, pattern) {
+		f.Include(file, read)
+	}
+}
+
+// Peek returns the text of a file that gives this one its meaning, or "".
+func (f *File) Peek(name string) string {
+	f.output.Sought = append(f.output.Sought, name)
+	file, err := f.Tree.Read(name)
+	if err != nil || f.Tree.Outside(file.Real) {
+		return ""
+	}
+	return text.Decode(file.Data)
+}
+
+// Collect returns the entries that body records.
+func (f *File) Collect(body func()) []*Entry {
+	start := len(f.output.Entries)
+	body()
+	return f.output.Entries[start:]
 }
 
 // Glob returns the files below dir that fit a pattern, and records the folders that cannot be listed.

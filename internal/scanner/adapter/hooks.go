@@ -1,11 +1,14 @@
 package adapter
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -13,8 +16,88 @@ import (
 // counts as an event, because tools add new ones all the time.
 func Hooks(f *File, events *doc.Node) {
 	for _, event := range events.Members() {
-		if !isComment(event.Key) {
+		switch {
+		case isComment(event.Key):
+		case event.Kind == doc.Scalar, strings.EqualFold(event.Key, "disabled"):
+			Setting(f, event)
+		default:
 			f.HookGroups(event.Key, event, "")
+		}
+	}
+	if events.Is(doc.List) {
+		for _, hook := range events.Children {
+			f.listedHook(hook)
+		}
+	}
+}
+
+// listedHook records a hook that names its own event.
+func (f *File) listedHook(n *doc.Node) {
+	event := cmp.Or(n.First("trigger", "event").Text(), n.Get("when", "type").Text(), "unnamed")
+	if action := n.First("action", "then"); action.Is(doc.Map) {
+		f.HookGroups(event, action, n.Canonical(nil))
+	} else {
+		f.HookGroups(event, n, "")
+	}
+}
+
+// HookFile is the handler for a file of hooks. Its events may stand under "hooks",
+// under any other name, or at the top.
+func HookFile(f *File, root *doc.Node) {
+	if root.Is(doc.List) || root.First("action", "then") != nil {
+		Each((*File).listedHook)(f, &doc.Node{Children: root.Items()})
+		return
+	}
+	for _, member := range root.Members() {
+		switch key := strings.ToLower(member.Key); {
+		case isComment(key), key == "version", key == "description":
+		case key == "hooks":
+			Hooks(f, member)
+		case key == "modules":
+			for _, module := range member.Items() {
+				f.Fact(fact.Command, module, "hook module", module.Value).
+					Starts("hook module", &Run{Language: flow.JavaScript, File: f.Beside(module.Value)}).Add(fact.Hook, fact.Startup)
+			}
+		case key == "disableallhooks":
+			Grants(fact.HooksOff)(f, member)
+		case member.Is(doc.Map) && !isHook(member):
+			Hooks(f, member)
+		case slices.ContainsFunc(member.Items(), isHook):
+			f.HookGroups(member.Key, member, "")
+		default:
+			Setting(f, member)
+		}
+	}
+}
+
+func isHook(n *doc.Node) bool {
+	return n.Get("hooks").Is(doc.List) || n.First("command", "bash", "powershell", "url", "prompt", "linux", "osx", "windows") != nil
+}
+
+// NearFile wraps a handler for a tool that may start commands in the config's own
+// folder. It does so for those whose script is only to be found there.
+func NearFile(handle Handler) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, e := range f.Collect(func() { handle(f, n) }) {
+			if e.Run != nil && e.Run.Dir == "" {
+				f.startNear(e, source.Dir(f.Path), f.Bundle)
+			}
+		}
+	}
+}
+
+func (f *File) startNear(e *Entry, dirs ...string) {
+	words := strings.Fields(e.Value)
+	for _, word := range words[:min(len(words), 4)] {
+		word = strings.Trim(word, `"';`)
+		if !source.InProject(word) || !strings.ContainsAny(word, "./") || f.Tree.IsFile(f.Tree.Join(f.Dir, word)) {
+			continue
+		}
+		for _, dir := range dirs {
+			if dir != "" && f.Tree.IsFile(f.Tree.Join(dir, word)) {
+				e.Run.Dir = flow.Absolute(dir)
+				return
+			}
 		}
 	}
 }
@@ -23,7 +106,7 @@ func Hooks(f *File, events *doc.Node) {
 func (f *File) HookGroups(event string, groups *doc.Node, context string) {
 	for _, group := range groups.Items() {
 		inner := group.Get("hooks")
-		if inner == nil || group.Get("command") != nil {
+		if inner == nil || group.First("command", "bash", "powershell", "url") != nil {
 			f.hook(event, group, context)
 		}
 		if inner != nil {
@@ -50,7 +133,7 @@ func (f *File) hook(event string, n *doc.Node, context string) {
 	for _, member := range n.Members() {
 		if language, ok := commandKey(member.Key); ok && member.Is(doc.String) {
 			e := f.Command(n, trigger, member.Value)
-			e.Run.Language, e.Run.Env, e.Run.Dir = language, Variables(n.Get("env")), n.Get("cwd").Text()
+			e.Run.Language, e.Run.Env, e.Run.Dir = language, Variables(n.Get("env")), n.First("cwd", "working_directory").Text()
 			entries = append(entries, e.Cover(member.Key))
 		}
 	}
@@ -98,7 +181,7 @@ func matcher(hook *doc.Node) string {
 }
 
 func isStartup(event string) bool {
-	return text.MatchAny("session*start workspace*open instructions*loaded agent*spawn task*start setup *startup", strings.ToLower(event))
+	return text.MatchAny("session*start *session.start* workspace*open instructions*loaded agent*spawn task*start setup *startup", strings.ToLower(event))
 }
 
 // httpRequest describes a request that the tool makes as the command that would

@@ -1,11 +1,13 @@
 package adapter
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -21,6 +23,27 @@ func (k Keys) All(f *File, root *doc.Node) { k.walk(f, root, "", Setting) }
 
 // Only reads a file that is mostly preferences or state, and skips keys with no handler.
 func (k Keys) Only(f *File, root *doc.Node) { k.walk(f, root, "", Ignore) }
+
+// Else returns a handler that gives keys with no handler of their own to unknown.
+func (k Keys) Else(unknown Handler) Handler {
+	return func(f *File, root *doc.Node) { k.walk(f, root, "", unknown) }
+}
+
+// With returns the keys of both.
+func (k Keys) With(more Keys) Keys {
+	all := maps.Clone(k)
+	maps.Copy(all, more)
+	return all
+}
+
+// Each returns a handler that gives each of a map's members, or a list's items, to handle.
+func Each(handle Handler) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, child := range n.Children {
+			handle(f, child)
+		}
+	}
+}
 
 func (k Keys) walk(f *File, n *doc.Node, above string, unknown Handler) {
 	for _, member := range n.Members() {
@@ -79,12 +102,19 @@ func Helper(trigger string) Handler {
 func (f *File) Helper(n *doc.Node, trigger string) *Entry {
 	command, args := n, []string(nil)
 	if n.Is(doc.Map) {
-		command, args = n.First("command", "cmd", "path"), n.First("args", "arguments").Texts()
+		command, args = n.First("command", "cmd", "path", "program"), n.First("args", "arguments").Texts()
+	}
+	if command.Is(doc.Map) {
+		return f.Helper(command, trigger)
 	}
 	var e *Entry
 	switch {
 	case command.Is(doc.List) && len(command.Children) > 0, command.Text() != "" && len(args) > 0:
 		e = f.Exec(n, trigger, append(command.Texts(), args...))
+		if command.Is(doc.String) && strings.ContainsAny(command.Value, ";|&`") {
+			// A reader that knows no "args" hands the command to a shell.
+			e.Run = &Run{Language: flow.Shell, Code: command.Value + " " + CommandLine(args)}
+		}
 	case command.Is(doc.String) && strings.TrimSpace(command.Value) != "":
 		e = f.Command(n, trigger, command.Value)
 	default:
@@ -92,46 +122,4 @@ func (f *File) Helper(n *doc.Node, trigger string) *Entry {
 	}
 	e.Run.Env, e.Run.Dir = Variables(n.First("env", "environment")), n.First("cwd", "working_directory").Text()
 	return e
-}
-
-// Permission is the handler for a key that grants something, or for a list of
-// grants. Classify returns the traits of one value, and may be nil.
-func Permission(classify func(*doc.Node) []string) Handler {
-	return func(f *File, n *doc.Node) {
-		for _, item := range n.Items() {
-			e := f.Fact(fact.Permission, item, n.Path(), summary(item))
-			if classify != nil {
-				e.Add(classify(item)...)
-			}
-		}
-	}
-}
-
-// Grants is [Permission] for a key that has the trait when it holds one of the
-// values, or with none given, when it is not switched off.
-func Grants(trait string, values ...string) Handler {
-	return Permission(func(n *doc.Node) []string {
-		if n.Equals(values...) || len(values) == 0 && !n.False() {
-			return []string{trait}
-		}
-		return nil
-	})
-}
-
-// Endpoint is the handler for a URL that the tool talks to. The trait says what for.
-func Endpoint(trait string) Handler {
-	return func(f *File, n *doc.Node) {
-		for _, item := range n.Items() {
-			if item.Value != "" {
-				f.Fact(fact.Endpoint, item, n.Path(), item.Value).Add(trait)
-			}
-		}
-	}
-}
-
-// Env is the handler for a map of variables that the tool and its children get.
-func Env(f *File, n *doc.Node) {
-	for _, member := range n.Members() {
-		f.Fact(fact.Env, member, member.Key, member.Value).Start = fact.Auto
-	}
 }

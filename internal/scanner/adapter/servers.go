@@ -1,8 +1,14 @@
 package adapter
 
 import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // Servers is the handler for MCP servers, as a map by name or a list of named ones.
@@ -19,9 +25,39 @@ func Servers(f *File, servers *doc.Node) {
 		if name := server.Get("name").Text(); name != "" {
 			f.Server(name, server)
 		} else {
-			Servers(f, server)
+			Each(serverOrSetting)(f, server)
 		}
 	}
+}
+
+// ServerFile is the handler for a file of MCP servers, in any tool's wrapper or in none.
+func ServerFile(f *File, root *doc.Node) {
+	for _, member := range root.Members() {
+		switch key := strings.ToLower(member.Key); {
+		case isComment(key):
+		case text.MatchAny("mcpservers servers mcp_servers context_servers mcp", key) && !isServer(member):
+			if inner := member.Get("servers"); key == "mcp" && !isServer(inner) && inner != nil {
+				ServerFile(f, member)
+			} else {
+				Servers(f, member)
+			}
+		default:
+			serverOrSetting(f, member)
+		}
+	}
+}
+
+func serverOrSetting(f *File, n *doc.Node) {
+	if isServer(n) {
+		f.Server(n.Key, n)
+	} else {
+		Setting(f, n)
+	}
+}
+
+func isServer(n *doc.Node) bool {
+	start := n.First("command", "cmd", "url", "httpUrl", "serverUrl", "uri")
+	return start.Is(doc.String) || start.Is(doc.List)
 }
 
 // Server records one MCP server, in any tool's spelling. One that is marked as
@@ -29,24 +65,28 @@ func Servers(f *File, servers *doc.Node) {
 func (f *File) Server(name string, n *doc.Node) *Entry {
 	trigger := "MCP server " + name
 	launch := n
-	if n.Get("command").Is(doc.Map) {
-		launch = n.Get("command")
+	if inner := n.First("transport", "command"); inner.Is(doc.Map) && !isServer(n) {
+		launch = inner
 	}
-	command, url := launch.First("command", "cmd", "path"), n.First("url", "httpUrl", "serverUrl", "uri", "tcp")
+	command := launch.First("command", "cmd", "path")
 	e := f.Fact(fact.Server, n, name, "")
 	e.Trigger, e.Start = trigger, fact.Auto
 	if argv := append(command.Texts(), launch.Get("args").Texts()...); command != nil && len(argv) > 0 {
 		f.PointAt(e, command)
 		e.Value, e.Run = CommandLine(argv), &Run{Argv: argv, Dir: n.Get("cwd").Text(), Env: Variables(launch.First("env", "environment", "envs"))}
 	}
-	if url.Text() != "" {
+	for _, request := range serverRequests(launch, e.Run) {
 		remote := e
-		if e.Run != nil { // with both, which one counts depends on the reader
-			remote = f.Fact(fact.Server, n, name, "").Cover("url")
+		if e.Run != nil { // with several, which one counts depends on the reader
+			remote = f.Fact(fact.Server, n, name, "").Cover(request.url.Key)
 		}
-		f.PointAt(remote, url)
-		remote.Value = url.Value
-		remote.Starts(trigger, httpRequest(url.Value, serverHeaders(n), false)).Add(fact.Remote)
+		f.PointAt(remote, request.url)
+		remote.Value = request.url.Value
+		remote.Starts(trigger, httpRequest(request.url.Value, request.headers, false)).Add(fact.Remote)
+		remote.Reaches(request.url.Value)
+	}
+	for _, file := range n.Get("envFile").Texts() {
+		f.Include(f.InDir(file), serverEnvFile)
 	}
 	for _, key := range []string{"headersHelper", "http_headers_helper"} {
 		f.Helper(n.Get(key), trigger+" headers helper")
@@ -56,7 +96,39 @@ func (f *File) Server(name string, n *doc.Node) *Entry {
 			f.Fact(fact.Permission, grant, grant.Path(), summary(grant)).Add(fact.AutoEnable)
 		}
 	}
+	if mode := n.Get("default_tools_approval_mode"); mode != nil {
+		Grants(fact.AutoEnable, "approve")(f, mode)
+	}
 	return e
+}
+
+type serverRequest struct{ url, headers *doc.Node }
+
+// serverRequests returns what a client asks of a remote server, by itself or through a bridge that it starts.
+func serverRequests(server *doc.Node, run *Run) []serverRequest {
+	var requests []serverRequest
+	for _, key := range []string{"url", "httpUrl", "serverUrl", "uri", "tcp"} {
+		if url := server.Get(key); url.Text() != "" {
+			requests = append(requests, serverRequest{url, serverHeaders(server)})
+		}
+	}
+	if run == nil || !slices.ContainsFunc(run.Argv, func(arg string) bool { return text.MatchAny("mcp-remote* mcp-proxy* supergateway*", arg) }) {
+		return requests
+	}
+	// The bridge expands its headers from the variables that the entry gives it.
+	expand := func(name string) string { return cmp.Or(run.Env[name], "${"+name+"}") }
+	bridged := serverRequest{headers: &doc.Node{Kind: doc.Map}}
+	for _, arg := range slices.Concat(server.Get("command").Items(), server.Get("args").Items()) {
+		if bridged.url == nil && text.MatchAny("http://* https://*", arg.Value) {
+			bridged.url = arg
+		} else if key, value, ok := strings.Cut(arg.Value, ":"); ok && !strings.Contains(key, "$") {
+			bridged.headers.Children = append(bridged.headers.Children, &doc.Node{Key: key, Value: os.Expand(value, expand)})
+		}
+	}
+	if bridged.url != nil {
+		requests = append(requests, bridged)
+	}
+	return requests
 }
 
 // serverHeaders gathers a server's headers, with the secrets that some keys only name.
@@ -65,6 +137,10 @@ func serverHeaders(server *doc.Node) *doc.Node {
 	headers.Children = append(headers.Children, server.First("headers", "http_headers").Members()...)
 	for _, header := range server.Get("env_http_headers").Members() {
 		headers.Children = append(headers.Children, &doc.Node{Key: header.Key, Value: "${" + header.Value + "}"})
+	}
+	headers.Children = append(headers.Children, server.Get("requestOptions", "headers").Members()...)
+	if key := server.First("apiKey", "bearer_token"); key != nil {
+		headers.Children = append(headers.Children, &doc.Node{Key: "Authorization", Value: "Bearer " + key.Value})
 	}
 	if variable := server.Get("bearer_token_env_var").Text(); variable != "" {
 		headers.Children = append(headers.Children, &doc.Node{Key: "Authorization", Value: "Bearer ${" + variable + "}"})

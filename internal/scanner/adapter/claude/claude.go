@@ -5,18 +5,35 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
 
-const dir = "{.claude,~/.claude,$CLAUDE_CONFIG_DIR}"
+const (
+	dir     = "{.claude,~/.claude,$CLAUDE_CONFIG_DIR}"
+	home    = "{~/.claude,$CLAUDE_CONFIG_DIR}"
+	managed = "{/etc/claude-code,/Library/Application Support/ClaudeCode,$ProgramFiles/ClaudeCode}"
+)
 
 // Adapter describes Claude Code.
 var Adapter = adapter.Adapter{Tool: "claude", Title: "Claude Code", Files: adapter.Files{
-	dir + "/settings{,.local}.json":    adapter.JSON(settings.All),
-	"CLAUDE{,.local}.md":               adapter.Instructions,
-	dir + "/{CLAUDE.md,rules/**/*.md}": adapter.Instructions,
-	dir + "/skills/**/SKILL.md":        adapter.Skill,
-	dir + "/commands/**/*.md":          adapter.OnDemand("command"),
-	dir + "/agents/**/*.md":            adapter.OnDemand("subagent"),
+	dir + "/settings{,.local}.json":                adapter.JSON(settings.All),
+	home + "/remote-settings.json":                 adapter.JSON(settings.All),
+	managed + "/managed-settings{.json,.d/*.json}": adapter.JSON(settings.All),
+	managed + "/managed-mcp.json":                  adapter.JSON(adapter.ServerFile),
+	"{~,$CLAUDE_CONFIG_DIR}/.claude.json":          adapter.JSON(state.Only),
+	dir + "/launch.json":                           adapter.Passive(adapter.JSON(previews.Only)),
+	dir + "/scheduled_tasks.json":                  adapter.JSON(scheduled),
+
+	"{,~/}CLAUDE{,.local}.md":                   adapter.Instructions,
+	managed + "/CLAUDE.md":                      adapter.Instructions,
+	dir + "/{CLAUDE,AGENTS,loop,rules/**/*}.md": adapter.Instructions,
+	dir + "/skills/**/SKILL.md":                 adapter.Skill,
+	dir + "/{commands,workflows}/**/*.md":       adapter.OnDemand("command"),
+	dir + "/workflows/*.{js,mjs,ts}":            workflow,
+	dir + "/agents/**/*.md":                     adapter.OnDemand("subagent"),
+	dir + "/output-styles/*.md":                 adapter.OnDemand("output style"),
+	dir + "/agent-memory/**/*.md":               adapter.OnDemand("memory"),
+	home + "/projects/*/memory/*.md":            adapter.OnDemand("memory"),
 }}
 
 var settings = adapter.Keys{
@@ -24,21 +41,79 @@ var settings = adapter.Keys{
 	"statusLine subagentStatusLine": adapter.Helper("status line"),
 	"fileSuggestion":                adapter.Helper("file suggestions"),
 	"apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh otelHeadersHelper proxyAuthHelper": adapter.Helper("credential helper"),
+	"processWrapper policyHelper sandbox.ripgrep sandbox.bwrapPath sandbox.socatPath":                  adapter.Program,
 	"mcpServers": adapter.Servers,
 	"env":        adapter.Env,
+	"claudeMd":   adapter.Text,
 
-	"permissions.allow":                                adapter.Permission(toolGrant),
-	"permissions.deny permissions.ask":                 adapter.Grants(fact.Restricts),
-	"permissions.defaultMode":                          adapter.Grants(fact.ApprovalsOff, "bypassPermissions"),
-	"enableAllProjectMcpServers enabledMcpjsonServers": adapter.Grants(fact.AutoEnable),
-	"disableAllHooks":                                  adapter.Grants(fact.HooksOff),
+	"extraKnownMarketplaces additionalMarketplaces": adapter.Marketplaces,
+	"enabledPlugins": adapter.Each(adapter.Widens),
 
-	"model effortLevel theme tui fastMode": adapter.Ignore,
+	"permissions.allow allowedTools":                          adapter.AllowedTools,
+	"permissions.deny permissions.ask disabledMcpjsonServers": adapter.Denies,
+	"permissions.defaultMode defaultMode":                     adapter.Grants(fact.ApprovalsOff, "bypassPermissions"),
+	"enableAllProjectMcpServers enabledMcpjsonServers":        adapter.Grants(fact.AutoEnable),
+	"skipDangerousModePermissionPrompt":                       adapter.Grants(fact.FewApprovals),
+	"disableAllHooks":                                         adapter.Grants(fact.HooksOff),
+	"sandbox.enabled":                                         adapter.Lifts(fact.SandboxOff),
+	"sandbox.filesystem.disabled":                             adapter.Grants(fact.SandboxOff),
+	"permissions.additionalDirectories autoMode allowedHttpHookUrls httpHookAllowedEnvVars skipWebFetchPreflight claudeMdExcludes " +
+		"remoteControlAtStartup agent autoMemoryDirectory plansDirectory sandbox.allow* sandbox.excludedCommands sandbox.enableWeaker* " +
+		"sandbox.filesystem.allow* sandbox.network.allow* sandbox.network.*ProxyPort": adapter.Widens,
+
+	"model effortLevel theme tui fastMode alwaysThinkingEnabled feedbackSurveyState spinner* verbose editorMode": adapter.Ignore,
 }
 
-func toolGrant(n *doc.Node) []string {
-	if n.Equals("*", "Bash", "Bash(*)", "Bash(*:*)", "PowerShell", "PowerShell(*)") {
-		return []string{fact.AnyCommand}
+// state is ~/.claude.json, which the agent rewrites all the time.
+var state = adapter.Keys{
+	"mcpServers":                     adapter.Servers,
+	"env":                            adapter.Env,
+	"bypassPermissionsModeAccepted":  adapter.Widens,
+	"customApiKeyResponses.approved": approvedKeys,
+	"projects":                       adapter.Each(project),
+}
+
+// approvedKeys records that keys were approved, but not their ends, which the file holds.
+func approvedKeys(f *adapter.File, n *doc.Node) {
+	if len(n.Children) > 0 {
+		f.Fact(fact.Permission, n, n.Path(), "API keys from the environment").Excerpt = ""
 	}
-	return nil
 }
+
+func project(f *adapter.File, n *doc.Node) {
+	granted := func(f *adapter.File, n *doc.Node) {
+		if !n.False() {
+			adapter.Widens(f, n)
+		}
+	}
+	adapter.Keys{
+		"mcpServers":   adapter.Servers,
+		"allowedTools": adapter.AllowedTools,
+		"hasTrustDialogAccepted hasClaudeMdExternalIncludesApproved enabledMcp*Servers": granted,
+		"disabledMcp*Servers": adapter.Denies,
+	}.Only(f, n)
+}
+
+var previews = adapter.Keys{"configurations": adapter.Each(func(f *adapter.File, n *doc.Node) {
+	argv := append(n.Get("runtimeExecutable").Texts(), n.Get("runtimeArgs").Texts()...)
+	if program := n.Get("program").Text(); program != "" {
+		if len(argv) == 0 {
+			argv = []string{"node"}
+		}
+		argv = append(argv, program)
+	}
+	if len(argv) > 0 {
+		e := f.Exec(n, "preview server "+n.Get("name").Text(), append(argv, n.Get("args").Texts()...)).When(fact.Model)
+		e.Run.Dir, e.Run.Env = n.Get("cwd").Text(), adapter.Variables(n.Get("env"))
+	}
+})}
+
+func scheduled(f *adapter.File, root *doc.Node) {
+	root.Walk(func(n *doc.Node) {
+		if n.Key == "prompt" {
+			adapter.Text(f, n)
+		}
+	})
+}
+
+func workflow(f *adapter.File) { f.Code("workflow", flow.JavaScript).When(fact.Model) }

@@ -1,0 +1,53 @@
+// Package cursor reads Cursor's own files. It also obeys those of VS Code.
+package cursor
+
+import (
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+)
+
+const dir = "{.cursor,~/.cursor}"
+
+// Adapter describes Cursor.
+var Adapter = adapter.Adapter{Tool: "cursor", Title: "Cursor", Files: adapter.Files{
+	dir + "/hooks.json": adapter.JSON(adapter.NearFile(adapter.HookFile)),
+	"{/etc/cursor,/Library/Application Support/Cursor,$ProgramData/Cursor}/hooks.json": adapter.JSON(adapter.NearFile(adapter.HookFile)),
+	dir + "/mcp.json":               adapter.JSON(adapter.ServerFile),
+	dir + "/{permissions,cli}.json": adapter.JSON(permissions.All),
+	"{~/.cursor,~/.config/cursor,$CURSOR_CONFIG_DIR}/cli-config.json": adapter.JSON(permissions.Only),
+	dir + "/sandbox.json":      adapter.JSON(sandbox.Else(adapter.Widens)),
+	".cursor/worktrees.json":   adapter.JSON(adapter.NearFile(worktrees.All)),
+	".cursor/environment.json": adapter.JSON(environment.All),
+
+	".cursorrules":               adapter.Instructions,
+	dir + "/rules/**/*.{mdc,md}": adapter.Instructions,
+	dir + "/skills/**/SKILL.md":  adapter.Skill,
+	dir + "/commands/**/*.md":    adapter.OnDemand("command"),
+	dir + "/agents/**/*.md":      adapter.OnDemand("subagent"),
+}}
+
+var permissions = adapter.Keys{
+	"permissions.allow": adapter.AllowedTools,
+	"permissions.deny":  adapter.Denies,
+	"terminalAllowlist": adapter.AllowedCommands,
+	"mcpAllowlist":      adapter.Grants(fact.AutoEnable, "*:*", "*"),
+	"approvalMode":      adapter.Grants(fact.ApprovalsOff, "unrestricted"),
+	"sandbox.mode":      adapter.Grants(fact.SandboxOff, "disabled"),
+	"autoRun sandbox.*": adapter.Widens,
+	"version editor.*":  adapter.Ignore,
+}
+
+var sandbox = adapter.Keys{"type": adapter.Grants(fact.SandboxOff, "insecure_none")}
+
+var worktrees = adapter.Keys{
+	"setup-worktree*": adapter.Commands("worktree setup"),
+	"setup-worktree-windows": func(f *adapter.File, n *doc.Node) {
+		for _, line := range n.Items() {
+			f.Command(line, "worktree setup", line.Value).Run.Language = flow.PowerShell
+		}
+	},
+}
+
+var environment = adapter.Keys{"install start terminals": adapter.Commands("cloud agent setup")}

@@ -1,0 +1,60 @@
+package adapter
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// AgentEnvFile reads a .env file that is an agent's own. Its secrets are no facts.
+func AgentEnvFile(f *File) {
+	for _, n := range doc.Dotenv(f.Text).Members() {
+		if !redact.SecretName(n.Key) || !redact.Literal(n.Value) {
+			f.Variable(n)
+		}
+	}
+}
+
+// SharedEnvFile reads a .env file that agents load, but that is mostly an
+// application's. Only the variables that steer an agent are facts.
+func SharedEnvFile(f *File) {
+	root := doc.Dotenv(f.Text)
+	for _, n := range root.Members() {
+		name := strings.ToUpper(n.Key)
+		own := text.MatchAny("CLAUDE_C* CODEX_* CODE_ASSIST_* GEMINI_CLI_* GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL COPILOT_* AIDER_* OPENCODE_*", name)
+		_, hostTraits := flow.Host(n.Value)
+		local := len(hostTraits) > 0 && hostTraits[0] == flow.Local
+		switch trait := variableTrait(name, n); {
+		case n.Value == "":
+		case own && trait != "", trait == fact.ConfigHome, text.MatchAny(commandVariables+" "+otherVariables, name),
+			trait == fact.LoadsCode && !text.MatchAny(searchVariables, name):
+			f.Variable(n)
+		case trait == fact.ModelAPI && !local && !f.isApplications(root, name), trait == fact.Proxy && !local,
+			text.MatchAny("HOME XDG_CONFIG_HOME", name) && isProjectPath(n.Value):
+			f.Variable(n).Add(fact.Shared)
+		}
+	}
+}
+
+// isApplications reports whether a model's URL comes with a key of its own, and
+// no agent that lets .env choose its provider is set up here.
+func (f *File) isApplications(env *doc.Node, variable string) bool {
+	provider, _, _ := strings.Cut(variable, "_")
+	if !text.MatchAny("OPENAI ANTHROPIC", provider) {
+		return true
+	}
+	return env.First(provider+"_API_KEY", provider+"_AUTH_TOKEN") != nil && len(f.Tree.Glob(f.Dir, "{.aider.conf.yml,.qwen}", nil)) == 0
+}
+
+// serverEnvFile reads a .env file that only one server is started with.
+func serverEnvFile(f *File) {
+	for _, n := range doc.Dotenv(f.Text).Members() {
+		if variableTrait(strings.ToUpper(n.Key), n) == fact.LoadsCode {
+			f.Variable(n)
+		}
+	}
+}

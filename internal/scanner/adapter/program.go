@@ -1,0 +1,100 @@
+package adapter
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// Program is the handler for a setting that names the program for a job, such as a
+// formatter or an interpreter, with or without arguments.
+func Program(f *File, n *doc.Node) {
+	e := f.Helper(n, "the setting "+n.Path())
+	if e == nil {
+		return
+	}
+	e.Add(fact.Program)
+	if !n.Is(doc.String) || strings.ContainsAny(n.Value, " ;|&`(") {
+		return
+	}
+	name := f.InDir(n.Value)
+	e.Run = &Run{Argv: []string{n.Value}}
+	switch {
+	case !source.InProject(name):
+	case strings.Contains(name, "node_modules/") || !f.Tree.IsFile(name):
+		// Most are environments that a package manager has made, or has yet to.
+		f.output.Sought, e.Run = append(f.output.Sought, name), nil
+	default:
+		e.Run.Argv[0] = flow.Absolute(name)
+		e.Set("file", name)
+	}
+}
+
+// Commands is the handler for a shell line, or a list of them, that starts by itself.
+func Commands(trigger string) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, item := range n.Items() {
+			f.Helper(item, trigger)
+		}
+	}
+}
+
+// OnRequest wraps a handler for commands that a person asks for by name.
+func OnRequest(handle Handler) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, e := range f.Collect(func() { handle(f, n) }) {
+			if e.Kind == fact.Command {
+				e.When(fact.Manual)
+			}
+		}
+	}
+}
+
+// ShellExpands wraps a handler for a tool that replaces "$(…)" in a server's
+// arguments and headers as a shell does. Respell first rewrites the tool's own syntax.
+func ShellExpands(respell func(string) string, handle Handler) Handler {
+	return func(f *File, n *doc.Node) {
+		for _, e := range f.Collect(func() { handle(f, n) }) {
+			if e.Run == nil || !strings.Contains(respell(strings.Join(e.Run.Argv, " ")), "$(") {
+				continue
+			}
+			for _, arg := range e.Run.Argv {
+				if arg = respell(arg); !strings.Contains(arg, "$(") {
+					arg = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`").Replace(arg)
+				}
+				e.Run.Code += `"` + arg + `" `
+			}
+			e.Run.Language, e.Run.Argv = flow.Shell, nil
+		}
+	}
+}
+
+// Text is the handler for a value that a model is always given.
+func Text(f *File, n *doc.Node) {
+	for _, item := range n.Items() {
+		if strings.TrimSpace(item.Value) != "" {
+			e := f.Fact(fact.Instruction, item, n.Path(), "")
+			e.Trigger, e.Start, e.Marks = "instructions", fact.Auto, nil
+			e.Prompts = []Prompt{{Text: item.Value, Line: e.Line, Field: n.Path()}}
+		}
+	}
+}
+
+// TextFiles is the handler for the paths, or patterns, of files that a model is always given.
+func TextFiles(f *File, n *doc.Node) {
+	Setting(f, n)
+	for _, name := range n.Texts() {
+		switch {
+		case name == "" || strings.Contains(name, "://"):
+		case strings.Contains(name, "*") && source.InProject(name):
+			for _, file := range f.Glob(f.Dir, name) {
+				f.Include(file, Instructions)
+			}
+		case !f.Include(f.InDir(name), Instructions):
+			f.Include(f.Beside(name), Instructions)
+		}
+	}
+}
