@@ -14,6 +14,19 @@ type process struct {
 	parent *process
 	dir    string
 	vars   map[string]Value
+	// hosts holds the interpreters that are running in it, which a child does not inherit.
+	hosts map[Language]FrontEnd
+}
+
+// Host hands a language's code to a running interpreter for as long as this
+// process is the current one, so that sourced and evaluated code shares its state.
+func (m *Machine) Host(language Language, interpreter FrontEnd) (release func()) {
+	p := m.process
+	if p.hosts == nil {
+		p.hosts = map[Language]FrontEnd{}
+	}
+	p.hosts[language] = interpreter
+	return func() { delete(p.hosts, language) }
 }
 
 // Fork runs body as a child process, with its own variables and working folder.

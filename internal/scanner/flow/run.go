@@ -153,7 +153,10 @@ func startsStatement(code string) bool {
 }
 
 func (m *Machine) interpret(code Code) (stdout Value) {
-	frontEnd := m.Languages[code.Language]
+	frontEnd := m.process.hosts[code.Language]
+	if frontEnd == nil {
+		frontEnd = m.Languages[code.Language]
+	}
 	if frontEnd == nil || !m.Spend(len(code.Text)/64) {
 		return Derived(code.Stdin)
 	}
@@ -333,7 +336,8 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 		return Derived()
 	}
 	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin)
-	if stdout, ok := m.outputs[key]; ok {
+	// A running interpreter needs the script's definitions, and not just its output.
+	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
 		return stdout
 	}
 	m.frames = append(m.frames, frame{script: script, language: language})
