@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ import (
 // admit gates a project, and returns an error unless a command may start in it. It writes only to
 // stderr, as stdout is the command's.
 func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
-	result, err := gate.Scan(cmd.Context(), tree, gate.Options{})
+	result, err := gate.Check(cmd.Context(), tree, gate.Options{})
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
 		return cmp.Or(report.Text(os.Stderr, result, style), hint.With(
 			errors.New("command not started: the project did not pass the check"),
 			`see every finding with "doorseal check --verbose"`))
-	case allowUnsealed:
+	case result.Sealed, allowUnsealed:
 		return nil
 	case !isTerminal(os.Stdin) || !isTerminal(os.Stderr):
 		return hint.With(errors.New("command not started: the project has no seal, and there is no terminal to review it at"),
@@ -39,7 +40,7 @@ func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
 		return err
 	}
 	fmt.Fprint(os.Stderr, "This project has no seal. Start the command? [y/N] ")
-	if answer, _ := bufio.NewReader(os.Stdin).ReadString('\n'); strings.TrimSpace(answer) != "y" {
+	if answer, _ := bufio.NewReader(os.Stdin).ReadString('\n'); !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return errors.New("command not started: the project was not approved")
 	}
 	return nil
