@@ -25,6 +25,11 @@ type pattern struct {
 	reader adapter.Reader
 }
 
+// anyFolder reports whether the pattern looks into every hidden folder.
+func (p *pattern) anyFolder() bool {
+	return strings.Contains(p.glob, ".*/") || strings.HasPrefix(p.glob, "~/.config/*/")
+}
+
 type patternIndex struct {
 	// byFirst holds the project's patterns by their first part, and byExt those that start with "*".
 	byFirst, byExt map[string][]*pattern
@@ -100,7 +105,9 @@ func (c *config) caseVariant() string {
 
 // outranks prefers the pattern with more of the file's name in it.
 func (c *config) outranks(other *config) bool {
-	literal := func(p *pattern) int { return len(p.glob) - 3*strings.Count(p.glob, "*") }
+	literal := func(p *pattern) int {
+		return len(strings.TrimPrefix(p.glob, "~/.config")) - 3*strings.Count(p.glob, "*")
+	}
 	return cmp.Or(literal(c.pattern)-literal(other.pattern), cmp.Compare(other.glob+other.tool+other.Dir, c.glob+c.tool+c.Dir)) > 0
 }
 
@@ -197,8 +204,7 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 	names := []string{start}
 	if rest != "" {
 		names = d.tree.Glob(start, rest, func(name string, err error) {
-			// A search of every hidden folder meets many that are no tool's, and not this user's to read.
-			if !strings.Contains(p.glob, ".*/") || !errors.Is(err, fs.ErrPermission) {
+			if !p.anyFolder() { // most of those folders are no tool's
 				d.failed(scope, name, err)
 			}
 		})

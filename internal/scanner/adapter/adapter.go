@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
@@ -83,6 +84,11 @@ func Guess(read Reader) Reader {
 		}
 		f.output.Entries = f.output.Entries[:start+len(found)]
 	}
+}
+
+// Whole reads a file that matters as it stands, and has no keys to tell apart.
+func Whole(name string) Reader {
+	return func(f *File) { f.Add(fact.Setting, 0, name, "", strings.Join(strings.Fields(f.Text), " ")) }
 }
 
 // Script reads a file that the tool loads as code. With no language, its first line decides.

@@ -103,7 +103,7 @@ func (f *File) Variable(n *doc.Node) *Entry {
 	case name == "GEMINI_SYSTEM_MD":
 		f.Include(f.InDir(n.Value), Instructions)
 	case text.MatchAny("OPENCODE_CONFIG_CONTENT KILO_CONFIG_CONTENT", name):
-		e.Add(fact.ConfigHome).Set("folder", f.Path)
+		e.Add(fact.ConfigHome).Set("inline", "true")
 	}
 	return e
 }

@@ -53,6 +53,16 @@ func OnRequest(handle Handler) Handler {
 	}
 }
 
+// Substitutions records each "$(…)" in a document's strings, for a tool that runs them as it loads the file.
+func Substitutions(f *File, root *doc.Node) {
+	root.Walk(func(n *doc.Node) {
+		start, end := strings.Index(n.Value, "$("), strings.LastIndexByte(n.Value, ')')
+		if start >= 0 && end > start {
+			f.Command(n, "loading "+n.Path(), "echo "+n.Value[start:end+1]).Add(fact.Startup)
+		}
+	})
+}
+
 // ShellExpands wraps a handler for a tool that replaces "$(…)" in a server's
 // arguments and headers as a shell does. Respell first rewrites the tool's own syntax.
 func ShellExpands(respell func(string) string, handle Handler) Handler {

@@ -3,6 +3,7 @@ package doc
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -12,8 +13,16 @@ import (
 )
 
 // JSON parses JSON with comments and trailing commas. A document with no value
-// has no readings.
+// has no readings. With a syntax error comes what a lenient tool would still read.
 func JSON(src string) ([]Reading, error) {
+	all, err := strictJSON(src)
+	if syntax := (*SyntaxError)(nil); errors.As(err, &syntax) {
+		all, _ = JSON5(src) // the first error says more
+	}
+	return all, err
+}
+
+func strictJSON(src string) ([]Reading, error) {
 	all, oddBreak, err := parseJSON(src, false)
 	if oddBreak < 0 {
 		return all, err
