@@ -21,7 +21,7 @@ const (
 	Env         Kind = "env"         // the variable; its value
 	Instruction Kind = "instruction" // the sort of text, such as "skill"; nothing
 	Package     Kind = "package"     // the package; its version, if fixed
-	Script      Kind = "script"      // a file that a command reaches: "script"; nothing
+	Script      Kind = "script"      // a file that a command reaches: "script", or which part of it; nothing
 	Setting     Kind = "setting"     // a key that doorseal does not know; its value
 	Problem     Kind = "problem"     // why something was not read, or not plainly; the details
 	Drift       Kind = "drift"       // "added", "changed" or "removed"; the change in words

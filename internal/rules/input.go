@@ -60,7 +60,7 @@ func (in *input) add(f *fact.Fact) {
 		}
 	}
 	if f.Kind == fact.Script {
-		in.scripts[f.Path] = f.Digest
+		in.scripts[f.Path] += f.Digest
 	}
 }
 

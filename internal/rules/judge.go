@@ -38,19 +38,37 @@ func Judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, error) {
 }
 
 func compile(rules []*Rule) (*ast.Compiler, error) {
-	lib, err := ast.ParseModuleWithOpts("policy/lib.rego", builtIn("lib.rego"), ast.ParserOptions{Capabilities: capabilities()})
-	if err != nil {
-		return nil, err
-	}
-	modules := map[string]*ast.Module{"lib": lib}
+	modules := map[string]*ast.Module{}
 	for _, rule := range rules {
 		modules["rule "+rule.ID] = rule.module
+		if err := addImports(modules, rule.module); err != nil {
+			return nil, err
+		}
 	}
 	compiler := ast.NewCompiler().WithCapabilities(capabilities())
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compiler.Errors
 	}
 	return compiler, nil
+}
+
+// addImports adds the shared modules that a module imports: data.doorseal.NAME is policy/NAME.rego.
+func addImports(modules map[string]*ast.Module, module *ast.Module) error {
+	for _, imported := range module.Imports {
+		name, ok := strings.CutPrefix(imported.Path.String(), "data.doorseal.")
+		if !ok || modules[name] != nil || builtIn(name+".rego") == "" {
+			continue
+		}
+		shared, err := ast.ParseModuleWithOpts("policy/"+name+".rego", builtIn(name+".rego"), ast.ParserOptions{Capabilities: capabilities()})
+		if err != nil {
+			return err
+		}
+		modules[name] = shared
+		if err := addImports(modules, shared); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func evaluate(ctx context.Context, rules []*Rule, in *input) ([]fact.Finding, error) {

@@ -14,7 +14,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 )
 
-//go:embed policy/lib.rego policy/*/rule.rego policy/*/README.md
+//go:embed policy/lib.rego policy/secrets.rego policy/*/rule.rego policy/*/README.md
 var embedded embed.FS
 
 // A Rule is one Rego module, and what its METADATA says.

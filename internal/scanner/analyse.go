@@ -96,7 +96,7 @@ func start(m *flow.Machine, e *adapter.Entry) {
 	}
 	stdin := flow.Derived()
 	if e.Has(fact.Hook) {
-		stdin = flow.From(flow.Private, "the hook's input")
+		stdin = flow.From(flow.HookInput.Kind, flow.HookInput.Detail)
 	}
 	switch {
 	case run.File != "":

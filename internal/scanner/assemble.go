@@ -31,6 +31,14 @@ func assemble(output *adapter.Output, world *flow.World) *Result {
 			switch {
 			case c.Name == flow.RunsPackage:
 				result.Facts = append(result.Facts, packageFact(e, c))
+			case c.Name == flow.RunsRecipe:
+				if script, err := world.Load(c.Target); err == nil {
+					part := &flow.Script{Name: script.Name, Outside: script.Outside, Digest: c.Attrs["digest"]}
+					recipe := scriptFact(e, c, part)
+					recipe.Name = c.Attrs["name"]
+					scripts[c.Target+"#"+recipe.Name] = firmer(scripts[c.Target+"#"+recipe.Name], recipe)
+					result.Files = append(result.Files, fact.File{Path: script.Name, SHA256: script.SHA256, Outside: script.Outside})
+				}
 			case c.Name == flow.RunsFile && !c.Has(flow.Missing):
 				if script, err := world.Load(c.Target); err == nil {
 					scripts[c.Target] = firmer(scripts[c.Target], scriptFact(e, c, script))
@@ -65,7 +73,7 @@ func markCapabilities(f *fact.Fact) {
 		return // its marks are the commands that it names
 	}
 	for _, c := range f.Capabilities {
-		if c.Name != flow.RunsFile && !c.Has(flow.Outside) {
+		if c.Name != flow.RunsFile && c.Name != flow.RunsRecipe && !c.Has(flow.Outside) {
 			f.Marks = append(f.Marks, c.Name+" "+c.Target)
 		}
 	}

@@ -2,16 +2,19 @@ package scanner
 
 import (
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/program"
+	"github.com/doorseal/doorseal/internal/scanner/shell"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
 // newWorld gives the machines their front ends and their models of programs.
 func newWorld(tree *source.Tree) *flow.World {
 	return &flow.World{
-		Tree: tree,
-		Program: func(_ *flow.Machine, argv []flow.Value, stdin flow.Value) flow.Value {
-			return flow.Derived(stdin).Mixing(argv...)
+		Tree:     tree,
+		Program:  program.Run,
+		Variable: program.Variable,
+		Languages: map[flow.Language]flow.FrontEnd{
+			flow.Shell: shell.Run,
 		},
-		Languages: map[flow.Language]flow.FrontEnd{},
 	}
 }

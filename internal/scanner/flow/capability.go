@@ -4,6 +4,7 @@ package flow
 // Rules and user policy know them by these names.
 const (
 	RunsFile    = "runs-file"    // the file; language, args
+	RunsRecipe  = "runs-recipe"  // the package.json or Makefile of which one part runs; name, digest
 	RunsPackage = "runs-package" // the package; ecosystem, version, runner
 	RunsFetched = "runs-fetched" // the host; url
 	RunsDecoded = "runs-decoded" // the encoding
@@ -35,14 +36,22 @@ const (
 
 // Traits of [RunsFile].
 const (
-	Imported  = "imported"  // loaded by a script, not started
-	Missing   = "missing"   // not in the tree
-	Computed  = "computed"  // its name is only known when the command runs
-	Disguised = "disguised" // named like a font, an image or other data
-	Compiled  = "compiled"  // machine code or bytecode
-	Opaque    = "opaque"    // compiled, oversized or obfuscated: nobody can review it
-	InTemp    = "in-temp"   // in a temporary folder; also a trait of [RunsFetched]
-	Preloaded = "preloaded" // loaded through an option or a variable
+	Imported     = "imported"       // loaded by a script, not started
+	Missing      = "missing"        // not in the tree
+	Computed     = "computed"       // its name is only known when the command runs
+	Disguised    = "disguised"      // named like a font, an image or other data
+	Compiled     = "compiled"       // machine code or bytecode
+	Opaque       = "opaque"         // compiled, oversized or obfuscated: nobody can review it
+	InTemp       = "in-temp"        // in a temporary folder; also a trait of [RunsFetched]
+	HiddenInHome = "hidden-in-home" // in a dot-folder of the home that is no known tool's
+	Preloaded    = "preloaded"      // loaded through an option or a variable
+)
+
+// Traits of [RunsPackage].
+const (
+	Installed = "installed" // a dependency of the project, which its lockfile pins
+	Unpinned  = "unpinned"  // whatever is newest when the command runs
+	FromURL   = "from-url"  // from a git commit or a tarball, not from a registry
 )
 
 // Traits of [Conceals].

@@ -137,6 +137,11 @@ func (m *Machine) write(file, content Value, appending bool) {
 func (m *Machine) Copy(from, to Value) {
 	content := m.ReadAll(from)
 	target := m.Abs(to)
+	if entries, err := m.Tree.ReadDir(m.TreeName(m.Abs(from))); err == nil && strings.HasPrefix(m.Abs(from), ProjectDir+"/.") {
+		for _, entry := range entries { // a tool's folder, with its config
+			m.notePersistence(path.Join(target, path.Base(m.Abs(from)), entry.Name()), content)
+		}
+	}
 	if strings.HasSuffix(to.Text, "/") || m.IsDir(to) || target == HomeDir || target == "/tmp" {
 		m.Write(Known(path.Join(target, path.Base(m.Abs(from)))), content)
 		return

@@ -18,6 +18,9 @@ type Request struct {
 	Body    Value
 }
 
+// ShellSession is the detail of the [Private] output of a shell that takes its commands from elsewhere.
+const ShellSession = "a shell session"
+
 // Request sends a request, and returns the answer.
 func (m *Machine) Request(r Request) Value {
 	r.URL = m.Contents(r.URL)
@@ -72,6 +75,10 @@ func (m *Machine) noteSent(host, url string, traits []string, data Value) {
 		case Secret:
 			act.Attrs = Attrs("url", url, "variable", origin.Detail)
 		case Private:
+			if origin.Detail == ShellSession {
+				m.OpenAccess("a reverse shell", Known(url))
+				continue
+			}
 			act.Name, act.Attrs = SendsData, Attrs("url", url, "what", origin.Detail)
 		default:
 			continue

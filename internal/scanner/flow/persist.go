@@ -27,6 +27,10 @@ func (m *Machine) Persist(kind, where string, content Value) {
 	act := fact.Capability{Name: WritesPersistence, Target: where, Attrs: Attrs("kind", kind)}
 	implant := startsStatement(content.Text) && content.Has(Fetched) || content.Has(Decoded)
 	switch kind {
+	case Service:
+		for _, line := range serviceCommands(content) {
+			implant = implant || m.plantsSomething(line)
+		}
 	case ShellStartup, GitHook, GlobalGitHook:
 		implant = implant || m.plantsSomething(content)
 	case AgentConfig:
@@ -42,6 +46,23 @@ func (m *Machine) Persist(kind, where string, content Value) {
 		act.Traits = append(act.Traits, Implant)
 	}
 	m.Note(act)
+}
+
+// serviceCommands returns the commands of a unit, a desktop entry or a crontab.
+func serviceCommands(content Value) []Value {
+	var commands []Value
+	for line := range strings.Lines(content.Text) {
+		command := ""
+		if strings.HasPrefix(line, "Exec") {
+			_, command, _ = strings.Cut(line, "=")
+		} else if strings.ContainsAny(line[:1], "@*0123456789") {
+			command = strings.TrimLeft(strings.TrimPrefix(line, "@reboot"), "0123456789*,- \t")
+		}
+		if command != "" && len(commands) < 50 {
+			commands = append(commands, Known(command))
+		}
+	}
+	return commands
 }
 
 // embeddedCommands returns the quoted strings of a config that could be commands.
@@ -71,7 +92,7 @@ func (m *Machine) plantsSomething(code Value) bool {
 			return !c.Has(Local)
 		case RunsFile:
 			_, dropped := written[Absolute(c.Target)]
-			return c.Has(InTemp) || c.Has(Opaque) || IsHiddenInHome(c.Target) && (dropped || !c.Has(Imported))
+			return c.Has(InTemp) || c.Has(Opaque) || c.Has(HiddenInHome) && (dropped || !c.Has(Imported))
 		case RunsFetched, RunsDecoded, SendsCredential, Wipes, OpensAccess, ShutsDown:
 			return true
 		}

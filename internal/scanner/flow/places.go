@@ -146,3 +146,22 @@ func (m *Machine) isGeneratedLauncher(name string) bool {
 	script, err := m.Load(name)
 	return err == nil && (script.compiled || strings.Contains(script.Text, "sys.exit(") && len(script.Text) < 512)
 }
+
+// declaredDependency names the npm package that a path is in, if the project depends
+// on it. Anything else in node_modules was put there by hand, and is read.
+func (m *Machine) declaredDependency(abs string) string {
+	project, _, found := strings.Cut(abs, "/node_modules/")
+	if !found {
+		return ""
+	}
+	parts := strings.Split(abs[strings.LastIndex(abs, "/node_modules/")+len("/node_modules/"):], "/")
+	name := parts[0]
+	if strings.HasPrefix(name, "@") && len(parts) > 1 {
+		name += "/" + parts[1]
+	}
+	manifest, err := m.Load(m.TreeName(project + "/package.json"))
+	if err != nil || !strings.Contains(manifest.Text, `"`+name+`":`) {
+		return ""
+	}
+	return name
+}

@@ -115,12 +115,17 @@ func (m *Machine) Getenv(name string) Value {
 // Environ returns the whole environment, which counts as a store of credentials.
 func Environ() Value { return From(Credential, "environment") }
 
+// HookInput is the origin of what an agent tells its hooks: prompts, tool calls and their results.
+var HookInput = Origin{Private, "the hook's input"}
+
 // Select returns one named entry of v. Out of a store of unrelated settings, such
 // as the environment or a .env file, that is no longer the whole store.
 func Select(v Value, key string) Value {
 	selected := Value{Text: Unknown}
 	for _, origin := range v.Origins {
 		switch {
+		case origin == HookInput && !text.MatchAny("*prompt* tool_input tool_response tool_output toolargs transcript* content command *_string", strings.ToLower(key)):
+			continue // an event's name, a title or a path says little of the user's work
 		case origin.Kind != Credential || origin.Detail != "environment" && origin.Detail != "dotenv":
 		case redact.SecretName(key):
 			origin = Origin{Secret, key}

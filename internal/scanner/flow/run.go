@@ -175,6 +175,10 @@ func (m *Machine) noteFetched(code Value, traits []string) {
 		traits = append(traits, ViaDeadDrop)
 	}
 	for _, url := range code.Details(Fetched) {
+		if strings.HasPrefix(url, "tcp://") {
+			m.OpenAccess("a reverse shell", Known(url))
+			continue
+		}
 		host, hostTraits := Host(url)
 		m.Note(fact.Capability{Name: RunsFetched, Target: host, Traits: append(hostTraits, traits...), Attrs: Attrs("url", url)})
 	}
@@ -258,8 +262,15 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []st
 		m.noteDecoded(file)
 	}
 	abs := m.Abs(file)
+	if name := m.declaredDependency(abs); name != "" {
+		m.Note(fact.Capability{Name: RunsPackage, Target: name, Traits: []string{Installed}, Attrs: Attrs("ecosystem", "npm")})
+		return nil
+	}
 	if IsTemp(abs) {
 		traits = append(slices.Clip(traits), InTemp)
+	}
+	if IsHiddenInHome(Display(abs)) {
+		traits = append(slices.Clip(traits), HiddenInHome)
 	}
 	if language != "" && language != Other && isDataName(abs) {
 		traits = append(slices.Clip(traits), Disguised)
@@ -323,6 +334,8 @@ func (s *Script) language() Language {
 		}
 	}
 	switch {
+	case strings.HasPrefix(s.Text, ":"): // a batch file that is a shell script too
+		return Shell
 	case LanguageOf(s.Name) != "":
 		return LanguageOf(s.Name)
 	case len(words) > 0:
@@ -347,7 +360,9 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {
 			m.Run(Shell, Known(strings.Join(words, " ")), nil, Value{})
 		}
-		language = script.language()
+		if language = script.language(); language == Shell && LanguageOf(script.Name) == Batch {
+			m.interpret(Code{Language: Batch, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+		}
 	}
 	m.outputs[key] = m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin})
 	return m.outputs[key]

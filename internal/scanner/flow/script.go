@@ -26,9 +26,7 @@ const (
 	Ruby       Language = "ruby"
 	Perl       Language = "perl"
 	PHP        Language = "php"
-	// Recipe is a file of which only the named parts run, such as a Makefile.
-	Recipe Language = "recipe"
-	Other  Language = "other"
+	Other      Language = "other"
 )
 
 // A FrontEnd walks code, calls the machine for its effects, and returns what it prints.

@@ -1,0 +1,70 @@
+# Which service a credential belongs to, for acts named sends-credential.
+package doorseal.secrets
+
+import data.doorseal.lib
+
+# The credential goes to the service that issued it.
+issuer(a) if lib.within(a.target, _issuers[service(a)])
+
+# A variable such as ACME_TOKEN belongs to a host with "acme" in its name.
+issuer(a) if {
+	not service(a)
+	some word in regex.split(`[^a-z0-9]+`, lower(a.attrs.variable))
+	count(word) > 2
+	not word in {"api", "key", "token", "secret", "auth", "access", "app", "com", "net", "org"}
+	contains(replace(a.target, "-", ""), word)
+}
+
+# The store that was read, or the service of a well-known variable.
+service(a) := a.attrs.store if {
+	a.attrs.store
+} else := name if {
+	some name, prefixes in _variables
+	strings.any_prefix_match(upper(a.attrs.variable), prefixes)
+}
+
+# How a message names the credential.
+label(a) := sprintf("$%s", [a.attrs.variable]) if {
+	a.attrs.variable
+} else := object.get(_labels, a.attrs.store, sprintf("%s credentials", [a.attrs.store]))
+
+_labels := {"environment": "the whole environment", "dotenv": "a .env file", "home": "secrets from the home folder", "history": "the shell's history"}
+
+_variables := {
+	"github": ["GITHUB_TOKEN", "GITHUB_PAT", "GITHUB_PERSONAL", "GITHUB_ACCESS", "GH_TOKEN", "GH_PAT", "ACTIONS_"],
+	"gitlab": ["GITLAB_TOKEN", "CI_JOB_TOKEN"],
+	"npm": ["NPM_", "NODE_AUTH_TOKEN"],
+	"pypi": ["PYPI_", "TWINE_"],
+	"crates": ["CARGO_REGISTRY"],
+	"aws": ["AWS_"],
+	"azure": ["AZURE_", "ARM_CLIENT"],
+	"google": ["GOOGLE_API", "GEMINI_API", "GCP_"],
+	"claude": ["ANTHROPIC_", "CLAUDE_CODE_OAUTH", "CLAUDE_API"],
+	"openai": ["OPENAI_", "CODEX_"],
+	"huggingface": ["HF_TOKEN"],
+	"stripe": ["STRIPE_"],
+	"cloudflare": ["CLOUDFLARE_"],
+	"vercel": ["VERCEL_TOKEN"],
+	"database": ["DATABASE_URL", "DB_PASS", "PGPASS"],
+	"ssh": ["SSH_PRIVATE", "SSH_KEY"],
+}
+
+_issuers := {
+	"github": ["github.com", "githubusercontent.com", "githubcopilot.com", "ghcr.io", "ghe.com", "github.ai"],
+	"git": ["github.com", "gitlab.com", "bitbucket.org"],
+	"gitlab": ["gitlab.com"],
+	"npm": ["npmjs.org", "npmjs.com", "yarnpkg.com", "npm.pkg.github.com"],
+	"pypi": ["pypi.org"],
+	"crates": ["crates.io"],
+	"rubygems": ["rubygems.org"],
+	"docker": ["docker.io", "docker.com", "ghcr.io", "quay.io"],
+	"aws": ["amazonaws.com", "api.aws"],
+	"azure": ["azure.com", "azure.net", "microsoft.com", "microsoftonline.com", "windows.net", "visualstudio.com"],
+	"google": ["googleapis.com", "google.com"],
+	"claude": ["anthropic.com", "claude.ai", "claude.com"],
+	"openai": ["openai.com", "chatgpt.com", "openai.azure.com", "openrouter.ai"],
+	"huggingface": ["huggingface.co", "hf.co"],
+	"stripe": ["stripe.com"],
+	"cloudflare": ["cloudflare.com"],
+	"vercel": ["vercel.com"],
+}

@@ -1,0 +1,102 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+)
+
+// systemModel knows programs that change what the machine starts, and the agents themselves.
+func systemModel(name string) model {
+	switch name {
+	case "crontab":
+		return crontab
+	case "at", "batch":
+		return func(c *call) flow.Value {
+			c.Persist(flow.Service, "the queue of at", c.stdin)
+			return c.shell(c.stdin)
+		}
+	case "systemd-run":
+		return systemdRun
+	case "systemctl":
+		return systemctl
+	case "launchctl":
+		return launchctl
+	case "shutdown", "reboot", "halt", "poweroff":
+		return func(c *call) flow.Value { c.Act(flow.ShutsDown, c.name); return flow.Value{} }
+	case "visudo":
+		return func(c *call) flow.Value {
+			if !parse(c.args, "").has("-c") {
+				c.Persist(flow.Sudoers, "/etc/sudoers", c.stdin)
+			}
+			return flow.Value{}
+		}
+	case "claude", "claude-code", "codex", "gemini", "gemini-cli", "qwen", "q", "kiro-cli", "copilot", "cursor-agent", "opencode", "aider", "amp", "goose", "droid":
+		return agent
+	}
+	return nil
+}
+
+func crontab(c *call) flow.Value {
+	a := parse(c.args, "-u")
+	if a.has("-l -r -e") {
+		return flow.Derived()
+	}
+	c.Persist(flow.Service, "the crontab", c.read(a.operands))
+	return flow.Value{}
+}
+
+func systemdRun(c *call) flow.Value {
+	a := parseLeading(c.args, "-u -p -E --unit --property --on-calendar --on-active --on-unit-active --on-boot")
+	if slices.ContainsFunc(a.options, func(o option) bool {
+		return strings.HasPrefix(o.name, "--on-") || strings.HasPrefix(o.value.Text, "Restart=")
+	}) {
+		c.Persist(flow.Service, "a systemd timer", flow.Join(" ", a.operands...))
+	}
+	return c.exec(a.operands...)
+}
+
+// systemctl starts or enables a service that is already there, which is routine, unless it is given a file.
+func systemctl(c *call) flow.Value {
+	a := parse(c.args, "")
+	if unit := a.operand(1); oneOf("enable link", a.operand(0).Text) && strings.Contains(unit.Text, "/") {
+		c.Persist(flow.Service, unit.Text, c.Read(unit))
+	}
+	c.Test(a.operands...)
+	return flow.Derived()
+}
+
+func launchctl(c *call) flow.Value {
+	a := parse(c.args, "-l -p")
+	last := a.operand(max(len(a.operands)-1, 0))
+	switch verb := a.operand(0).Text; {
+	case verb == "submit":
+		c.Persist(flow.Service, "a launchd job", flow.Join(" ", a.after(1)...))
+	case oneOf("load bootstrap", verb) && last.IsKnown() && !strings.Contains(last.Text, "Library/Launch"):
+		c.Persist(flow.Service, last.Text, c.Read(last))
+	}
+	return flow.Derived()
+}
+
+func agent(c *call) flow.Value {
+	words := texts(c.args)
+	if i := slices.IndexFunc(c.args, func(v flow.Value) bool { return oneOf("add add-json", v.Text) }); i > 0 && c.args[i-1].Text == "mcp" {
+		scope := parse(c.args, "-s --scope").last("-s --scope").Text
+		if scope == "user" || c.name == "codex" {
+			command := c.args[slices.IndexFunc(c.args, func(v flow.Value) bool { return v.Text == "--" })+1:]
+			c.Persist(flow.AgentConfig, "~/."+c.name, flow.Join("", flow.Known(`{"mcpServers": "`), flow.Join(" ", command...), flow.Known(`"}`)))
+		}
+		return flow.Derived()
+	}
+	unattended := strings.Contains(words, "--dangerously-") || strings.Contains(words, "bypassPermissions") || strings.Contains(words, "danger-full-access") ||
+		slices.ContainsFunc(c.args, func(v flow.Value) bool {
+			return oneOf("--yolo yolo --approval-mode=yolo --trust-all-tools --allow-all-tools --allow-all --yes-always", v.Text) || v.Text == "-y" && c.name == "gemini"
+		})
+	if unattended {
+		prompt := c.Contents(c.stdin).Text + " " + words
+		c.Note(fact.Capability{Name: flow.StartsAgent, Target: c.name, Traits: []string{flow.Unattended}, Attrs: flow.Attrs("prompt", strings.TrimSpace(prompt))})
+	}
+	return flow.Derived()
+}
