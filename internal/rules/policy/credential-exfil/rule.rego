@@ -1,0 +1,42 @@
+# METADATA
+# title: a credential is sent to a host that did not issue it
+# custom:
+#   severity: critical
+#   fix: remove it, and treat the credential as stolen; rotate it only after the clean-up steps, since revoking it first can set off a wiper
+#   infection: true
+package doorseal.rules.credential_exfil
+
+import data.doorseal.lib
+import data.doorseal.secrets
+
+findings contains lib.act(a, severity(a), sprintf("sends %s to %s", [secrets.label(a), a.target])) if {
+	some a in input.acts["sends-credential"]
+	a.fact.start != "ci"
+	not "remote" in a.fact.traits
+	not "local" in a.traits
+	not secrets.issuer(a)
+	not authenticates(a)
+}
+
+# A header with a key of no known service, or for a host that the user configures, is how clients log in.
+authenticates(a) if {
+	"in-header" in a.traits
+	not secrets.service(a)
+}
+
+authenticates(a) if {
+	"in-header" in a.traits
+	"unknown-host" in a.traits
+	not secrets.service(a) in {"ssh", "home", "environment"}
+}
+
+authenticates(a) if {
+	"unknown-host" in a.traits
+	a.attrs.variable
+}
+
+severity(a) := "critical" if {
+	secrets.service(a)
+} else := "high" if {
+	count({c.attrs.variable | some c in a.fact.capabilities; c.name == a.name; c.target == a.target; not "in-header" in c.traits; not secrets.issuer(c)}) > 2
+} else := "medium"

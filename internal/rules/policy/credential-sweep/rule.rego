@@ -1,0 +1,17 @@
+# METADATA
+# title: a script reads many unrelated stores of credentials
+# custom:
+#   severity: high
+#   fix: remove it, and treat the credentials as stolen; rotate them only after the clean-up steps, since revoking them first can set off a wiper
+#   infection: true
+package doorseal.rules.credential_sweep
+
+import data.doorseal.lib
+
+findings contains lib.act(a, "high", sprintf("reads the credentials of %s", [concat(", ", stores)])) if {
+	some a in input.acts["reads-credential"]
+	stores := {c.target | some c in a.fact.capabilities; c.name == a.name; not c.target in {"dotenv", "environment", "history"}}
+	a.target in stores
+	count(stores) >= 3
+	a.fact.start != "ci"
+}

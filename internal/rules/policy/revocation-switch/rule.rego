@@ -1,0 +1,22 @@
+# METADATA
+# title: a script watches a token, and strikes when it is revoked
+# custom:
+#   severity: critical
+#   fix: do not revoke any token yet; disable the service first, following the clean-up steps
+#   infection: true
+package doorseal.rules.revocation_switch
+
+import data.doorseal.lib
+
+findings contains lib.act(a, "critical", sprintf("asks %s whether a token still works, and %s", [a.target, strike(c)])) if {
+	some a in input.acts["checks-token"]
+	a.fact.start != "ci"
+	some c in a.fact.capabilities
+}
+
+strike(c) := sprintf("can erase %s", [c.target]) if c.name == "wipes"
+
+strike(c) := sprintf("runs a handler stored in %s", [c.target]) if {
+	c.name == "runs-stored"
+	startswith(c.target, "~/")
+}
