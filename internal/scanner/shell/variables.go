@@ -24,7 +24,7 @@ func (s *shell) forEachValue(run func() flow.Value) flow.Value {
 		if other := run(); other.Text != stdout.Text && strings.HasSuffix(stdout.Text, "\n") && strings.Contains(other.Text, " ") {
 			stdout = concat(stdout, other)
 		} else {
-			stdout = stdout.Mixing(other)
+			stdout = either(stdout, other)
 		}
 	}
 	s.picking, s.pick = false, 0
