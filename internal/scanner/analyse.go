@@ -23,7 +23,7 @@ type analyser struct {
 }
 
 func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
-	a := &analyser{world: newWorld(tree), env: map[string][]*adapter.Entry{}}
+	a := &analyser{world: NewWorld(tree), env: map[string][]*adapter.Entry{}}
 	for _, e := range entries {
 		if e.Kind == fact.Env {
 			a.env[e.Dir] = append(a.env[e.Dir], e)

@@ -1,20 +1,24 @@
 package scanner
 
 import (
+	"github.com/doorseal/doorseal/internal/scanner/batch"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/powershell"
 	"github.com/doorseal/doorseal/internal/scanner/program"
 	"github.com/doorseal/doorseal/internal/scanner/shell"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// newWorld gives the machines their front ends and their models of programs.
-func newWorld(tree *source.Tree) *flow.World {
+// NewWorld gives the machines their front ends and their models of programs.
+func NewWorld(tree *source.Tree) *flow.World {
 	return &flow.World{
 		Tree:     tree,
 		Program:  program.Run,
 		Variable: program.Variable,
 		Languages: map[flow.Language]flow.FrontEnd{
-			flow.Shell: shell.Run,
+			flow.Shell:      shell.Run,
+			flow.PowerShell: powershell.Run,
+			flow.Batch:      batch.Run,
 		},
 	}
 }

@@ -32,11 +32,31 @@ type session struct {
 // Run is the [flow.FrontEnd] for cmd.
 func Run(m *flow.Machine, code flow.Code) flow.Value {
 	s := &session{m: m, code: code, args: code.Args, loops: map[string]flow.Value{}}
+	if half, ok := batchHalf(code.Text); ok && code.Script != nil {
+		m.Fork(func() { m.RunFile(flow.Shell, flow.Known(code.Script.Path), code.Args, code.Stdin) })
+		s.code.Text, s.branched = half, true
+	}
 	stdout := s.walk(0, false)
 	if s.branched {
 		return flow.Join("", stdout, flow.Derived())
 	}
 	return stdout
+}
+
+// batchHalf knows a script for both cmd and sh, which hides the batch code in a
+// here-document. It returns the part that cmd can reach.
+func batchHalf(script string) (string, bool) {
+	first, _, _ := strings.Cut(script, "\n")
+	label, delimiter, found := strings.Cut(first, "<<")
+	if !found || strings.TrimSpace(label) != ":" {
+		return "", false
+	}
+	half, rest, _ := strings.Cut(script, "\n"+strings.Trim(delimiter, " \r'\""))
+	last := strings.ToLower(half[strings.LastIndexByte(half, '\n')+1:])
+	if !strings.HasPrefix(strings.TrimLeft(last, "@"), "exit") || strings.Contains(strings.ReplaceAll(rest, " ", ""), "\n:") {
+		return script, true
+	}
+	return half, true
 }
 
 // Resembles reports whether a command line has syntax that only cmd understands.
@@ -84,7 +104,8 @@ func (s *session) run(list []command, stdin flow.Value) flow.Value {
 			break
 		}
 		s.m.At(c.offset)
-		if output := s.redirected(c, input); c.piped {
+		output := s.redirected(c, input)
+		if s.m.Spend(len(output.Text) / 256); c.piped {
 			input = output
 		} else {
 			input, outputs = stdin, append(outputs, output)

@@ -119,7 +119,7 @@ func cutModifiers(s string) (modifiers, name, rest string) {
 		end = len(s) - len(strings.TrimLeft(s[1:], "fdpnxsFDPNXS"))
 	}
 	if end == len(s) {
-		return "", "", s
+		return s, "", ""
 	}
 	return s[:end], s[end : end+1], s[end+1:]
 }

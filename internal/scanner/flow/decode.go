@@ -11,10 +11,22 @@ import (
 	"github.com/doorseal/doorseal/internal/text"
 )
 
+// Encode returns v in base64. Text that the code has in the open and encodes
+// only to pass it on, as for PowerShell's -EncodedCommand, is not concealed.
+func Encode(v Value) Value {
+	if v.IsUnknown() || len(v.Text) > maxText/16 {
+		return Derived(v)
+	}
+	return Derived(v.Without(Encoded), From(Encoded, v.Text))
+}
+
 // Decode returns what comes out of an encoding, a compressor or a cipher. Known
 // text in "base64", "base32", "hex" or "rot13" is really decoded, so that what it
 // hides is followed too.
 func Decode(encoding string, v Value) Value {
+	if plain := v.Details(Encoded); encoding == "base64" && len(plain) == 1 && v.IsUnknown() {
+		return v.Without(Encoded).With(plain[0])
+	}
 	result := Derived(v, From(Decoded, encoding))
 	if !v.IsKnown() {
 		return result

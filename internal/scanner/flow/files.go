@@ -130,6 +130,7 @@ func (m *Machine) write(file, content Value, appending bool) {
 	} else if ok {
 		content = content.Mixing(before) // the two writes may be in different branches
 	}
+	m.Spend(len(content.Text) / 256)
 	m.written[abs] = content
 }
 
@@ -188,6 +189,9 @@ func (m *Machine) Delete(file Value, recursive bool) {
 		return
 	}
 	dir := abs
+	if abs == HomeDir+"*" { // fits the home itself
+		dir = HomeDir
+	}
 	for strings.Trim(path.Base(dir), "*.[!]?") == "" && strings.Contains(path.Base(dir), "*") {
 		dir = path.Dir(dir)
 	}

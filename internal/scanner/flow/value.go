@@ -28,6 +28,7 @@ const (
 	Private                      // the user's work, such as source or a transcript; what it is
 	Stored                       // a file's content, not yet read; its absolute path
 	Locale                       // the machine's language or time zone
+	Encoded                      // made into base64 by the code itself; the plain text
 )
 
 // An Origin is one place that some of a value came from.

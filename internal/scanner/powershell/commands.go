@@ -228,11 +228,6 @@ func (s *session) runBlocks(c *call) value {
 
 // evaluate runs text as code.
 func (s *session) evaluate(code flow.Value, c *call) value {
-	for _, url := range code.Details(flow.Fetched) {
-		if strings.HasPrefix(url, "tcp://") {
-			s.m.OpenAccess("reverse shell", flow.Known(url))
-		}
-	}
 	return of(s.m.Run(flow.PowerShell, code, c.argv(), flow.Value{}))
 }
 

@@ -167,6 +167,8 @@ func (s *session) static(in *invocation) (value, bool) {
 	switch class + "." + in.name {
 	case "convert.frombase64string":
 		return of(flow.Decode("base64", first.flat())), true
+	case "convert.tobase64string":
+		return of(flow.Encode(first.flat())), true
 	case "convert.fromhexstring":
 		return of(flow.Decode("hex", first.flat())), true
 	case "convert.toint16", "convert.toint32", "convert.tobyte":

@@ -218,11 +218,12 @@ func element(owner, position value) value {
 			return field
 		}
 	}
-	items := owner.characters().each()
+	items, whole := owner.characters().each(), owner.flat()
+	opaque := owner.shape != listed && !whole.IsKnown() || owner.object != nil
 	return position.mapped(func(at value) value {
 		i, ok := at.number()
-		if !ok || owner.shape != listed && !owner.flat().IsKnown() || owner.object != nil {
-			return of(flow.Select(flow.Derived(owner.flat()), at.flat().Text))
+		if !ok || opaque {
+			return of(flow.Select(whole, at.flat().Text))
 		}
 		if i < 0 {
 			i += len(items)

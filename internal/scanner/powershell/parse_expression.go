@@ -108,6 +108,16 @@ func (p *parser) unary() *node {
 // typeName parses a type or an attribute in square brackets.
 func (p *parser) typeName() string {
 	start := p.at
+	end, seen := p.typeEnds[start]
+	if !seen {
+		p.passType()
+		end, p.typeEnds[start] = p.at, p.at
+	}
+	p.at = end
+	return className(strings.TrimSuffix(p.src[start+1:end], "]"))
+}
+
+func (p *parser) passType() {
 	for depth := 0; p.peek() != eof; {
 		switch p.next() {
 		case '[':
@@ -120,10 +130,9 @@ func (p *parser) typeName() string {
 			depth = 0
 		}
 		if depth == 0 {
-			break
+			return
 		}
 	}
-	return className(strings.TrimSuffix(p.src[start+1:p.at], "]"))
 }
 
 // className returns a type's name in lower case, without its namespace.

@@ -9,7 +9,7 @@ var errTooDeep = errors.New("its PowerShell is nested too deep")
 
 // parse returns a script as a block. With an error, that holds what came before.
 func parse(src string) (*node, error) {
-	p := &parser{src: src}
+	p := &parser{src: src, typeEnds: map[int]int{}}
 	script := p.block(eof)
 	if p.tooDeep {
 		return script, errTooDeep

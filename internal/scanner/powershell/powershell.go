@@ -113,6 +113,9 @@ func (s *session) enter(b *closure, c *call) value {
 
 // bind gives a block's parameters their values.
 func (s *session) bind(declared []*node, c *call) {
+	if !s.m.Spend(len(declared) * len(c.args)) {
+		return
+	}
 	var names []string
 	for _, d := range declared {
 		if name := strings.ToLower(d.text); d.kind == parameter {

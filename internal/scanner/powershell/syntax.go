@@ -58,6 +58,8 @@ type parser struct {
 	at      int
 	depth   int
 	tooDeep bool
+	// typeEnds holds where the type at each offset ends, since types are read twice and can nest.
+	typeEnds map[int]int
 }
 
 func (p *parser) node(k kind, text string, kids ...*node) *node {

@@ -33,7 +33,7 @@ func Run(m *flow.Machine, argv []flow.Value, stdin flow.Value) flow.Value {
 }
 
 func lookup(name string) model {
-	for _, family := range []func(string) model{textModel, fileModel, networkModel, wrapperModel, packageModel, interpreterModel, recipeModel, gitModel, secretModel, systemModel} {
+	for _, family := range []func(string) model{textModel, fileModel, networkModel, wrapperModel, packageModel, interpreterModel, recipeModel, gitModel, secretModel, systemModel, windowsModel} {
 		if run := family(name); run != nil {
 			return run
 		}

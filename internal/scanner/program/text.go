@@ -294,7 +294,7 @@ func recode(c *call) flow.Value {
 	a := parse(c.args, "-w -o -b -c -l -s --wrap --output")
 	input := c.read(a.operands[:min(1, len(a.operands))])
 	if c.name != "uudecode" && !a.has("-d -D -r --decode") && !slices.ContainsFunc(a.options, func(o option) bool { return strings.HasPrefix(o.name, "--d") }) {
-		return flow.Derived(input).Without(flow.Stored)
+		return flow.Encode(input).Without(flow.Stored)
 	}
 	encoding := map[string]string{"xxd": "hex", "base32": "base32", "uudecode": "uuencode"}[c.name]
 	if encoding == "" {
