@@ -47,6 +47,11 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		scanCommand(),
 		listCommand(),
+		sealCommand(),
+		verifyCommand(),
+		checkCommand(),
+		keyCommand(),
+		trustCommand(),
 
 		runCommand(),
 		doctorCommand(),

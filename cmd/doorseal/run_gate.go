@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,12 +33,9 @@ func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
 		return hint.With(errors.New("command not started: the project has no seal, and there is no terminal to review it at"),
 			`review and approve it with "doorseal seal"`, "or run it unreviewed with --allow-unsealed")
 	}
-	if err := errors.Join(report.Facts(os.Stderr, result.Facts, style), report.Text(os.Stderr, result, style)); err != nil {
-		return err
-	}
-	fmt.Fprint(os.Stderr, "This project has no seal. Start the command? [y/N] ")
-	if answer, _ := bufio.NewReader(os.Stdin).ReadString('\n'); !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("command not started: the project was not approved")
+	// Sealing it on this machine alone means that the question comes once.
+	if err := (&sealFlags{local: true}).seal(cmd, tree, os.Stderr); err != nil {
+		return fmt.Errorf("command not started: %w", err)
 	}
 	return nil
 }

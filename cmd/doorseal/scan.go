@@ -51,6 +51,7 @@ func judgeAll(sources *sourceFlags, paths []string, judge func(*source.Tree) (*g
 			all = result
 			continue
 		}
+		all.Seal, all.FailOn, all.Accepted = nil, gate.Strictest(all.FailOn, result.FailOn), append(all.Accepted, result.Accepted...)
 		all.Findings, all.Facts, all.Files = append(all.Findings, result.Findings...), append(all.Facts, result.Facts...), append(all.Files, result.Files...)
 	}
 	slices.SortStableFunc(all.Findings, func(a, b fact.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })

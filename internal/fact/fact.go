@@ -143,4 +143,6 @@ type File struct {
 	Path    string
 	SHA256  string
 	Outside bool
+	// Personal is set where the file, or all that reaches it, is not the project's.
+	Personal bool
 }

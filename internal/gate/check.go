@@ -2,11 +2,70 @@ package gate
 
 import (
 	"context"
+	"slices"
+	"time"
 
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/drift"
+	"github.com/doorseal/doorseal/internal/attest/lock"
+	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// Check is the gate. The tree's Project may be a snapshot of its Dir.
+// Check is the gate: a scan, and the signature and drift wherever a seal exists,
+// existed or is required. The tree's Project may be a snapshot of its Dir.
 func Check(ctx context.Context, tree *source.Tree, options Options) (*Result, error) {
-	return Scan(ctx, tree, options)
+	return check(ctx, tree, options, true)
+}
+
+// Verify judges a tree by its seal alone, which it must have. All drift blocks.
+func Verify(ctx context.Context, tree *source.Tree, options Options) (*Result, error) {
+	options.RequireSeal, options.Strict = true, true
+	return check(ctx, tree, options, false)
+}
+
+func check(ctx context.Context, tree *source.Tree, options Options, withContent bool) (*Result, error) {
+	policy, err := options.trust()
+	if err != nil {
+		return nil, err
+	}
+	status, err := attest.Inspect(tree, policy, options.Seal)
+	if err != nil {
+		return nil, err
+	}
+	_ = status.Remember() // a home that cannot be written, as on some runners, is no reason to refuse
+
+	result := read(tree, status.Applied())
+	result.Seal, result.Sealed = status.Own(), status.Own() != nil
+	result.Sought = append(result.Sought, attest.LockName, attest.SignatureName)
+	result.applyConfig(status.Applied())
+	about := status.Compare(result.content(), options.RequireSeal)
+	for i := range about {
+		if options.Strict && about[i].Kind == fact.Drift {
+			about[i].Add(drift.Strict)
+		}
+	}
+	if !withContent {
+		result.Facts = nil
+	}
+	result.Facts = append(result.Facts, about...)
+	if err := result.judge(ctx, policy, options); err != nil {
+		return nil, err
+	}
+	accepted := acceptedIn(status.Applied(), status.Personal)
+	result.accept(func(f fact.Finding) bool { _, ok := accepted[f.Fingerprint]; return ok })
+	return result, nil
+}
+
+// acceptedIn returns, by fingerprint, the acceptances that still hold. A seal may be nil.
+func acceptedIn(seals ...*attest.Seal) map[string]lock.Accepted {
+	all, now := map[string]lock.Accepted{}, time.Now()
+	for _, seal := range slices.DeleteFunc(seals, func(s *attest.Seal) bool { return s == nil }) {
+		for _, a := range seal.Lock.Accepted {
+			if a.Holds(now) {
+				all[a.Fingerprint] = a
+			}
+		}
+	}
+	return all
 }

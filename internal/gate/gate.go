@@ -6,7 +6,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/lock"
+	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/rules"
 	"github.com/doorseal/doorseal/internal/scanner"
@@ -15,8 +20,24 @@ import (
 
 // Options are the caller's choices.
 type Options struct {
-	// FailOn is the least severity that blocks. The zero value means high.
+	// FailOn is the least severity that blocks. The zero value means high. The
+	// system's, the user's and the project's config can each lower it.
 	FailOn fact.Severity
+
+	// RequireSeal makes it a finding to have no seal, and Strict makes all drift block.
+	RequireSeal, Strict bool
+	// Signers, if any, are the only ones trusted.
+	Signers []trust.Signer
+	// Seal says where else a seal is looked for.
+	Seal attest.Options
+}
+
+func (o Options) trust() (*trust.Policy, error) {
+	policy, err := trust.Load()
+	if err == nil {
+		policy.Given = o.Signers
+	}
+	return policy, err
 }
 
 // Result is a judged scan.
@@ -24,9 +45,15 @@ type Result struct {
 	scanner.Result
 	// Findings are in order of severity, worst first.
 	Findings []fact.Finding
+	// Accepted are those that a seal or the system's config lets stand.
+	Accepted []fact.Finding
 	FailOn   fact.Severity
-	// Sealed is set where a seal that this user trusts applies.
+
+	// Sealed is set where the tree has a seal that this user trusts, and Seal is that seal.
 	Sealed bool
+	Seal   *attest.Seal
+	// Config is the project's, less what loosens anything and is not sealed.
+	Config *config.Config
 }
 
 // Blocks reports whether a finding is severe enough to block.
@@ -36,17 +63,83 @@ func (r *Result) Blocks(f fact.Finding) bool { return f.Severity.AtLeast(r.FailO
 func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Blocks) }
 
 // List returns a tree's facts.
-func List(tree *source.Tree) *scanner.Result { return scanner.Scan(tree) }
-
-// Scan judges a tree by its content alone.
-func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, error) {
-	return judge(ctx, List(tree), options)
+func List(tree *source.Tree) *scanner.Result {
+	result := read(tree, nil)
+	fact.Identify(result.Facts)
+	return &result.Result
 }
 
-func judge(ctx context.Context, scan *scanner.Result, options Options) (*Result, error) {
-	findings, err := rules.Judge(ctx, scan.Facts)
+// Scan judges a tree by its content alone. It opens the seal only to learn which exclusions count.
+func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, error) {
+	policy, err := options.trust()
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Result: *scan, Findings: findings, FailOn: cmp.Or(options.FailOn, fact.High)}, nil
+	result := read(tree, nil)
+	var seal *attest.Seal
+	if len(result.Config.Exclude) > 0 {
+		status, err := attest.Inspect(tree, policy, options.Seal)
+		if err != nil {
+			return nil, err
+		}
+		seal = status.Applied()
+	}
+	result.applyConfig(seal)
+	return result, result.judge(ctx, policy, options)
+}
+
+// read scans a tree. The files in sealed, which may be nil, are the project's whatever git says.
+func read(tree *source.Tree, sealed *attest.Seal) *Result {
+	r := &Result{Result: *scanner.Scan(tree), Config: config.Read(tree)}
+	markPersonal(tree, &r.Result, sealed)
+	r.Facts, r.Files, r.Sought = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...), append(r.Sought, config.Name)
+	return r
+}
+
+// applyConfig lets the project's config loosen as far as a trusted seal, which may be nil, covers it.
+func (r *Result) applyConfig(seal *attest.Seal) {
+	r.Config = r.Config.Approved(func(digest string) bool {
+		return seal != nil && slices.ContainsFunc(seal.Lock.Entries, func(e lock.Entry) bool { return e.Path == config.Name && e.Digest == digest })
+	})
+	r.Facts = slices.DeleteFunc(r.Facts, func(f fact.Fact) bool { return r.Config.Excludes(&f) })
+}
+
+func (r *Result) content() attest.Content { return attest.Content{Facts: r.Facts, Files: r.Files} }
+
+// judge turns the facts into findings.
+func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Options) (err error) {
+	r.FailOn = Strictest(cmp.Or(options.FailOn, fact.High), policy.System.FailOn, policy.User.FailOn, r.Config.FailOn)
+	fact.Identify(r.Facts)
+	r.Findings, err = rules.Judge(ctx, r.Facts)
+	now := time.Now()
+	r.accept(func(f fact.Finding) bool {
+		return slices.ContainsFunc(policy.System.Exceptions, func(e trust.Exception) bool { return e.Covers(f, now) })
+	})
+	return err
+}
+
+func (r *Result) accept(accepted func(fact.Finding) bool) {
+	r.Accepted = append(r.Accepted, r.take(accepted)...)
+}
+
+// take removes the findings that fit, and returns them.
+func (r *Result) take(fits func(fact.Finding) bool) (taken []fact.Finding) {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f fact.Finding) bool {
+		fit := fits(f)
+		if fit {
+			taken = append(taken, f)
+		}
+		return fit
+	})
+	return taken
+}
+
+// Strictest returns the threshold at which the most blocks. Empty ones have no say.
+func Strictest(first fact.Severity, others ...fact.Severity) fact.Severity {
+	for _, other := range others {
+		if other != "" && !other.AtLeast(first) {
+			first = other
+		}
+	}
+	return first
 }

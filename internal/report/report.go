@@ -27,7 +27,9 @@ func JSON(w io.Writer, result *gate.Result) error {
 		Verdict  string         `json:"verdict"`
 		Cleanup  []string       `json:"cleanup,omitempty"`
 		Findings []fact.Finding `json:"findings"`
-	}{schema, "pass", Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...)}
+		Accepted []fact.Finding `json:"accepted,omitempty"`
+		Seal     *sealJSON      `json:"seal,omitempty"`
+	}{schema, "pass", Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...), result.Accepted, describeSeal(result.Seal)}
 	if result.Blocked() {
 		out.Verdict = "block"
 	}

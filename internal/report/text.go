@@ -134,6 +134,12 @@ func (p *printer) summary(result *gate.Result) {
 		found = strings.Join(counts, ", ") + " " + plural(len(result.Findings), "finding")
 	}
 	fmt.Fprintf(p, "%s: %s in %d %s", verdict, found, len(result.Files), plural(len(result.Files), "file"))
+	if len(result.Accepted) > 0 {
+		fmt.Fprintf(p, "; %d accepted", len(result.Accepted))
+	}
+	if result.Seal != nil {
+		p.WriteString("; sealed " + p.paint("", SealedBy(result.Seal)))
+	}
 	if folded {
 		p.WriteString("; --verbose shows them all")
 	}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+type sealFlags struct {
+	signing                     signingFlags
+	yes, local, forget, verbose bool
+	accept                      []string
+	reason, expires, failOn     string
+}
+
+func sealCommand() *cobra.Command {
+	var f sealFlags
+	var home bool
+	cmd := &cobra.Command{
+		Use:   "seal [PATH]",
+		Short: "Review what is new, then write and sign the lock",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			targets, err := (&sourceFlags{home: home}).open(paths)
+			if err != nil {
+				return err
+			}
+			for _, target := range targets {
+				if f.forget {
+					err = forget(cmd, target.Tree, f.local)
+				} else {
+					err = f.seal(cmd, target.Tree, os.Stdout)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&home, "home", false, "seal this user's own agent config, caches and start-up files; with no PATH, only those")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&f.local, "local", false, "keep the seal on this machine, and write nothing into the project")
+	flags.BoolVar(&f.forget, "forget", false, "end the seal; with --local, only forget what this machine knows of the folder")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "unfold the whole review")
+	flags.StringArrayVar(&f.accept, "accept", nil, "let the finding with this `FINGERPRINT` stand until its content changes")
+	flags.StringVar(&f.reason, "reason", "", "why the finding is accepted")
+	flags.StringVar(&f.expires, "expires", "", "end the acceptance on a `DATE` (2030-01-31), or after a while (30d, 12h)")
+	flags.StringVar(&f.failOn, "fail-on", "high", "the least severity that stands in the way of a seal")
+	f.signing.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("forget", "accept")
+	return cmd
+}
+
+// seal shows a review on out, asks, and signs what it showed.
+func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) error {
+	expires, err := f.expiry(time.Now())
+	if err != nil {
+		return err
+	}
+	var options gate.Options
+	if options.FailOn, err = fact.ParseSeverity(cmp.Or(f.failOn, "high")); err != nil {
+		return err
+	}
+	signer, trusted, err := f.signing.open(cmd)
+	if err != nil {
+		return err
+	}
+	release, err := attest.Reserve(tree)
+	if err != nil {
+		return err
+	}
+	defer release()
+	review, err := gate.NewReview(cmd.Context(), tree, options, trusted)
+	if err != nil {
+		return err
+	}
+	for _, fingerprint := range f.accept {
+		if err := review.Accept(fingerprint, f.reason, expires); err != nil {
+			return err
+		}
+	}
+	how := attest.Signing{Signer: signer, Local: f.local}
+	if review.Draft.Needless(how) && !review.Blocked() {
+		_, err := fmt.Fprintln(out, "already sealed", text.Visible(report.SealedBy(review.Since)))
+		return err
+	}
+	if err := report.Review(out, review, report.Style{Color: wantsColor(out), Verbose: f.verbose}); err != nil {
+		return err
+	}
+	if review.Blocked() {
+		return &exitError{exitBlocked, hint.With(errors.New("not sealed: a blocking finding stands"),
+			"fix it, or if you have read the code and it is harmless, add --accept FINGERPRINT --reason TEXT")}
+	}
+	if err := f.confirm(); err != nil {
+		return err
+	}
+	outcome, err := review.Draft.Sign(cmd.Context(), how)
+	if err != nil {
+		return err
+	}
+	return report.Sealed(out, outcome)
+}
+
+// expiry checks the flags that accept a finding, and returns when that ends.
+func (f *sealFlags) expiry(now time.Time) (time.Time, error) {
+	switch {
+	case len(f.accept) > 0 && strings.TrimSpace(f.reason) == "":
+		return time.Time{}, errors.New("--accept needs --reason, which goes into the lock for others to read")
+	case len(f.accept) == 0 && f.reason+f.expires != "":
+		return time.Time{}, errors.New("--reason and --expires need --accept")
+	case f.expires == "":
+		return time.Time{}, nil
+	}
+	var end time.Time
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if date, err := time.Parse(layout, f.expires); err == nil {
+			end = date
+		}
+	}
+	if while, err := time.ParseDuration(f.expires); err == nil {
+		end = now.Add(while)
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(f.expires, "d"), 10, 16); err == nil && strings.HasSuffix(f.expires, "d") {
+		end = now.AddDate(0, 0, int(days))
+	}
+	if !end.After(now) {
+		return end, fmt.Errorf("--expires %s is no time in the future: use a date such as 2030-01-31, or a while such as 30d", f.expires)
+	}
+	return end, nil
+}
+
+func (f *sealFlags) confirm() error {
+	if f.yes {
+		return nil
+	}
+	if !isTerminal(os.Stdin) {
+		return hint.With(errors.New("not sealed: there is no terminal to ask at"), "once you have read the review, approve it with --yes")
+	}
+	fmt.Fprint(os.Stderr, "Approve and seal this? [y/N] ")
+	var answer string
+	_, _ = fmt.Scanln(&answer) // no answer is a no. It reads no further than the line, as the rest may be a command's.
+	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
+		return &exitError{exitBlocked, errors.New("not sealed: it was not approved")}
+	}
+	return nil
+}
+
+func forget(cmd *cobra.Command, tree *source.Tree, local bool) error {
+	found, err := attest.Forget(tree, local)
+	if err != nil {
+		return err
+	}
+	said := "there was no seal to forget"
+	if found {
+		said = "the seal is forgotten"
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), said)
+	return err
+}

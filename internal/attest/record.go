@@ -1,0 +1,104 @@
+package attest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/doorseal/doorseal/internal/attest/lock"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/xdg"
+)
+
+const recordVersion = 1
+
+// A record is what this user remembers of a folder. It is one file, so that it changes all at once.
+type record struct {
+	Version int    `json:"version"`
+	Folder  string `json:"folder"`
+	// Project is the id first seen in the folder.
+	Project string `json:"project,omitempty"`
+	// Newest is the newest seal that verified there. If Local is set, it is kept nowhere else.
+	Newest *signed `json:"newest,omitempty"`
+	Local  bool    `json:"local,omitempty"`
+	// Personal covers the personal things, with the machine's own key.
+	Personal *signed `json:"personal,omitempty"`
+	// Tips are the commits that there were when the folder was bound.
+	Tips []string `json:"tips,omitempty"`
+	// Ended is set where the user ended a seal that HEAD may still hold.
+	Ended bool `json:"ended,omitempty"`
+}
+
+// A memory is the place of a folder's record. Its path is empty where there can be none.
+type memory struct{ folder, path string }
+
+func memoryOf(folder string) memory {
+	dir, err := xdg.State()
+	if err != nil || folder == "" {
+		return memory{folder: folder}
+	}
+	return memory{folder, filepath.Join(dir, "folders", hexDigest([]byte(folder))[:32]+".json")}
+}
+
+func (m memory) read() (record, error) {
+	var r record
+	data, err := os.ReadFile(m.path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return r, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &r)
+	}
+	if r.Version > recordVersion {
+		err = lock.ErrNewer
+	} else if err == nil && r.Version < 1 {
+		err = errors.New("it has no version")
+	}
+	if err != nil {
+		return record{}, fmt.Errorf("this folder's record, %s, cannot be read: %w", m.path, source.Cause(err))
+	}
+	return r, nil
+}
+
+// file returns the record as a file to write. The mutex has made its folder.
+func (m memory) file(r record) safefile.File {
+	r.Version, r.Folder = recordVersion, m.folder
+	data, _ := json.MarshalIndent(r, "", "  ") // it holds only strings and numbers
+	return safefile.File{Path: m.path, Data: append(data, '\n'), Mode: 0o600}
+}
+
+// Suffixes of a folder's mutexes.
+const (
+	// filesMutex is held for a moment, to read or write the lock, the signature and the record as one.
+	filesMutex = ".mutex"
+	// reviewMutex is held from the start of a review to its signature.
+	reviewMutex = ".review"
+)
+
+func (m memory) lock(mutex string) (unlock func(), err error) {
+	if m.path == "" {
+		_, err := xdg.State()
+		return nil, fmt.Errorf("there is no place to remember the seal: %w", err)
+	}
+	return safefile.Lock(m.path + mutex)
+}
+
+// steadily calls read so that it does not see a seal half written. It leaves no
+// trace for a folder that was never sealed, and works in a read-only home.
+func (m memory) steadily(read func()) {
+	used := func() bool { _, err := os.Lstat(m.path + filesMutex); return m.path != "" && err == nil }
+	if !used() {
+		if read(); !used() {
+			return
+		}
+	}
+	if unlock, err := m.lock(filesMutex); err == nil {
+		defer unlock()
+	}
+	read()
+}

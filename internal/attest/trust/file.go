@@ -1,0 +1,134 @@
+package trust
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/doorseal/doorseal/internal/config"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A File is the user's or the system's trust.yaml.
+type File struct {
+	Path string `yaml:"-"`
+
+	Version int      `yaml:"version"`
+	Signers []Signer `yaml:"signers,omitempty"`
+	// OnlyTheseSigners, in the system's file, shuts out the user's signers and those from flags.
+	OnlyTheseSigners bool          `yaml:"only-these-signers,omitempty"`
+	FailOn           fact.Severity `yaml:"fail-on,omitempty"`
+	Revoked          []Revocation  `yaml:"revoked,omitempty"`
+	// Exceptions count only in the system's file.
+	Exceptions []Exception `yaml:"exceptions,omitempty"`
+}
+
+// A Revocation names one seal, or all of a project's from before a time.
+type Revocation struct {
+	Seal    string    `yaml:"seal,omitempty" json:"seal,omitempty"`
+	Project string    `yaml:"project,omitempty" json:"project,omitempty"`
+	Before  time.Time `yaml:"before,omitempty" json:"before,omitzero"`
+}
+
+// An Exception lets findings stand on every machine of a fleet, for a while.
+type Exception struct {
+	Fingerprint string `yaml:"fingerprint,omitempty"`
+	Rule        string `yaml:"rule,omitempty"`
+	// Path may hold "*".
+	Path    string    `yaml:"path,omitempty"`
+	Reason  string    `yaml:"reason"`
+	Expires time.Time `yaml:"expires"`
+}
+
+// Covers reports whether the exception holds for a finding.
+func (e Exception) Covers(f fact.Finding, now time.Time) bool {
+	return now.Before(e.Expires) && (e.Fingerprint == "" || e.Fingerprint == f.Fingerprint) &&
+		(e.Rule == "" || e.Rule == f.Rule) && (e.Path == "" || text.Match(e.Path, f.Path))
+}
+
+// readFile takes a file that is absent as empty. One that is broken is an error,
+// as it may have held a revocation.
+func readFile(path string) (*File, error) {
+	f := &File{Path: path}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f, nil
+	}
+	if err == nil {
+		err = config.Decode(data, f)
+	}
+	if err == nil {
+		err = f.validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, source.Cause(err))
+	}
+	return f, nil
+}
+
+func (f *File) validate() error {
+	if _, err := fact.ParseSeverity(string(f.FailOn)); f.FailOn != "" && err != nil {
+		return fmt.Errorf("fail-on: %w", err)
+	}
+	for i, s := range f.Signers {
+		if err := s.Validate(); err != nil {
+			return fmt.Errorf("signer %d: %w", i+1, err)
+		}
+	}
+	for i, r := range f.Revoked {
+		if r.Seal == "" && (r.Project == "" || r.Before.IsZero()) {
+			return fmt.Errorf(`revocation %d needs "seal", or "project" and "before"`, i+1)
+		}
+	}
+	for i, e := range f.Exceptions {
+		if e.Fingerprint == "" && e.Rule == "" || e.Reason == "" || e.Expires.IsZero() {
+			return fmt.Errorf(`exception %d needs "fingerprint" or "rule", and "reason" and "expires"`, i+1)
+		}
+	}
+	return nil
+}
+
+// signers returns the file's signers, with paths that hold from anywhere.
+func (f *File) signers() []Signer {
+	var all []Signer
+	for _, s := range f.Signers {
+		if s.TrustedRoot != "" && !filepath.IsAbs(s.TrustedRoot) {
+			s.TrustedRoot = filepath.Join(filepath.Dir(f.Path), s.TrustedRoot)
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// Edit changes the user's file, one process at a time.
+func Edit(change func(*File) error) error {
+	path, unlock, err := lockUserFile(fileName)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	f, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	if err := change(f); err != nil {
+		return err
+	}
+	f.Version = config.Version
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(f), encoder.Close()); err != nil {
+		return err
+	}
+	return safefile.WritePrivate(path, out.Bytes())
+}

@@ -1,0 +1,150 @@
+// Package config reads a project's .doorseal.yaml. The file is part of the suspect
+// tree, so what loosens anything counts only once a trusted seal covers it.
+package config
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Name is that of the file, in the project's top folder.
+const Name = ".doorseal.yaml"
+
+// Config is what a project asks of doorseal.
+type Config struct {
+	Version int `yaml:"version"`
+	// FailOn can only make more findings block.
+	FailOn fact.Severity `yaml:"fail-on"`
+	// Policy names folders or bundles in the project that hold extra rules.
+	Policy []string `yaml:"policy"`
+	// Exclude holds patterns of paths. See [Config.Excludes].
+	Exclude []string `yaml:"exclude"`
+	// Sandbox maps a kind of grant to what the project asks for.
+	Sandbox map[string][]string `yaml:"sandbox"`
+
+	// Facts and Files state the file itself, so that a seal covers it.
+	Facts []fact.Fact `yaml:"-"`
+	Files []fact.File `yaml:"-"`
+}
+
+// Read returns the tree's config. One that is invalid asks for nothing, and has a problem as its fact.
+func Read(tree *source.Tree) *Config {
+	// A link must not make a host's file the config, nor have it quoted in an error.
+	file, err := (&source.Tree{Project: tree.Project}).Read(Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Config{}
+	}
+	c, content := &Config{}, ""
+	if err == nil {
+		content = text.Decode(file.Data)
+		err = Decode([]byte(content), c)
+	}
+	if err == nil {
+		err = c.validate()
+	}
+	if err != nil {
+		c = &Config{}
+		line := 1
+		_, _ = fmt.Sscanf(err.Error(), "line %d:", &line) // not every error has one
+		c.add(fact.Problem, line, fact.Unparseable, "it is not valid: "+err.Error(), content)
+	} else {
+		c.describe(content)
+	}
+	if file != nil {
+		c.Files = []fact.File{{Path: Name, SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))}}
+	}
+	return c
+}
+
+func (c *Config) validate() error {
+	if _, err := fact.ParseSeverity(string(c.FailOn)); c.FailOn != "" && err != nil {
+		return fmt.Errorf("fail-on: %w", err)
+	}
+	for _, name := range slices.Concat(c.Policy, c.Exclude) {
+		if clean := path.Clean(name); name == "" || !fs.ValidPath(clean) || !source.InProject(clean) || strings.Contains(name, `\`) {
+			return fmt.Errorf("%q is not a path inside the project", name)
+		}
+	}
+	for _, pattern := range c.Exclude {
+		if !doublestar.ValidatePattern(pattern) || strings.Count(pattern, "*")+strings.Count(pattern, "{") > 8 {
+			return fmt.Errorf("exclude: %q is not a valid pattern", pattern)
+		}
+	}
+	return nil
+}
+
+// describe states each choice as a fact of its own, so that drift can name it.
+func (c *Config) describe(content string) {
+	lines := text.NewLines(content)
+	state := func(key string, values ...string) {
+		for _, value := range values {
+			c.add(fact.Permission, lines.At(max(strings.Index(content, value), 0)), key, value, value)
+		}
+	}
+	if c.FailOn != "" {
+		state("fail-on", string(c.FailOn))
+		c.Facts[0].Add(fact.Restricts)
+	}
+	state("policy", c.Policy...)
+	state("exclude", c.Exclude...)
+	for grant, values := range c.Sandbox {
+		state("sandbox."+grant, values...)
+	}
+}
+
+func (c *Config) add(kind fact.Kind, line int, name, value, meaning string) {
+	digest := digest(kind, name, meaning)
+	c.Facts = append(c.Facts, fact.Fact{
+		Kind: kind, Path: Name, Line: line, Tool: "doorseal", Scope: fact.Project, Dir: ".",
+		Name: text.Clip(name, 200), Value: text.Clip(redact.Text(value), 500), Digest: digest, Marks: []string{digest},
+	})
+}
+
+func digest(kind fact.Kind, name, meaning string) string {
+	return fact.Digest(string(kind), name, meaning)
+}
+
+// Approved returns the config without each exclusion and grant that a trusted seal
+// does not cover. Sealed is asked about the digest of its fact.
+func (c *Config) Approved(sealed func(digest string) bool) *Config {
+	keep := func(key string, values []string) []string {
+		return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !sealed(digest(fact.Permission, key, value)) })
+	}
+	approved := *c
+	approved.Exclude, approved.Sandbox = keep("exclude", c.Exclude), map[string][]string{}
+	for grant, values := range c.Sandbox {
+		approved.Sandbox[grant] = keep("sandbox."+grant, values)
+	}
+	return &approved
+}
+
+// Excludes reports whether the project asks for a fact to be left out, and may.
+// No exclusion hides what runs by itself, what could not be read, or the
+// settings and standing instructions of the project's top folder.
+func (c *Config) Excludes(f *fact.Fact) bool {
+	unattended := f.Start == fact.Auto || f.Start == fact.Install || f.Start == fact.Model
+	switch {
+	case f.Kind == fact.Problem, f.Kind == fact.Drift, f.Kind == fact.Seal, !source.InProject(f.Path):
+		return false
+	case unattended && (f.Kind != fact.Instruction || f.Has(fact.Hook)):
+		return false
+	case f.Dir == "." && f.Start != fact.Manual && f.Start != fact.CI && f.Start != fact.Model:
+		return false
+	}
+	return slices.ContainsFunc(c.Exclude, func(pattern string) bool {
+		pattern = path.Clean(pattern)
+		return doublestar.MatchUnvalidated(pattern, f.Path) || doublestar.MatchUnvalidated(pattern+"/**", f.Path)
+	})
+}

@@ -1,0 +1,43 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Version is that of doorseal's own YAML files. A file that names none has the first.
+const Version = 1
+
+// Decode reads one of doorseal's own YAML files. A key that is unknown or given
+// twice is an error, so that a slip of the pen never passes for a setting.
+func Decode(data []byte, into any) error {
+	const maxSize = 1 << 20
+	if len(data) > maxSize {
+		return errors.New("it is larger than 1 MiB")
+	}
+	var head struct{ Version int }
+	if yaml.Unmarshal(data, &head) == nil && head.Version > Version {
+		return fmt.Errorf("its version is %d, which needs a newer doorseal", head.Version)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	err := decoder.Decode(into)
+	var mistyped *yaml.TypeError
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case errors.As(err, &mistyped):
+		first, _, _ := strings.Cut(mistyped.Errors[0], " in type ")
+		return errors.New(strings.Replace(first, " not found", " is not known", 1))
+	case err != nil:
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
+		return errors.New("it holds more than one document")
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/lock"
+	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// A Review is what a person sees before they seal. Its draft is of the same scan.
+type Review struct {
+	// Result holds the findings from content, which must not block.
+	Result
+	Draft *attest.Draft
+	// Since is the seal that the changes are against, or nil.
+	Since *attest.Seal
+	// Problems are those of the seal that is being replaced.
+	Problems []fact.Fact
+	// Changes are the drift, graded.
+	Changes []Change
+	// Excluded are the findings that the project's exclusions will hide once they are sealed.
+	Excluded []fact.Finding
+	// Accepting are the findings that this seal is the first to accept.
+	Accepting []lock.Accepted
+
+	facts map[string]fact.Fact
+}
+
+// A Change is a fact of drift, and how much it matters.
+type Change struct {
+	fact.Fact
+	Severity fact.Severity
+}
+
+// NewReview scans a tree for its next seal. Earlier seals by signer, if given, count as trusted.
+func NewReview(ctx context.Context, tree *source.Tree, options Options, signer []trust.Signer) (*Review, error) {
+	policy, err := options.trust()
+	if err != nil {
+		return nil, err
+	}
+	policy.Also = signer
+	status, err := attest.Inspect(tree, policy, options.Seal)
+	if err != nil {
+		return nil, err
+	}
+	r := &Review{Result: *read(tree, nil), Since: status.Newest, Problems: status.Problems(), facts: map[string]fact.Fact{}}
+	if tree.Project == nil {
+		r.Since = status.Personal
+	}
+	excluded := func(f fact.Fact) bool { return r.Config.Excludes(&f) }
+	r.Draft = status.Draft(attest.Content{Facts: slices.DeleteFunc(slices.Clone(r.Facts), excluded), Files: r.Files})
+	r.Facts = append(r.Facts, r.Draft.Changes...)
+	if err := r.judge(ctx, policy, options); err != nil {
+		return nil, err
+	}
+
+	isDrift := func(f fact.Finding) bool { return r.facts[f.Fact].Kind == fact.Drift }
+	for _, f := range r.Facts {
+		r.facts[f.ID] = f
+	}
+	severities := map[string]fact.Severity{}
+	for _, f := range slices.Backward(r.take(isDrift)) {
+		severities[f.Fact] = f.Severity
+	}
+	r.Accepted = slices.DeleteFunc(r.Accepted, isDrift)
+	for _, f := range r.Facts {
+		if f.Kind == fact.Drift {
+			r.Changes = append(r.Changes, Change{f, severities[f.ID]})
+		}
+	}
+	r.Excluded = r.take(func(f fact.Finding) bool { return excluded(r.facts[f.Fact]) })
+	for _, a := range acceptedIn(status.Newest, status.Personal) {
+		r.record(a) // one whose finding is gone has lapsed
+	}
+	return r, nil
+}
+
+// Accept lets one finding stand. A zero expiry means for as long as its content stays the same.
+func (r *Review) Accept(fingerprint, reason string, expires time.Time) error {
+	a, found := r.record(lock.Accepted{Fingerprint: fingerprint, Reason: redact.Text(reason), Expires: expires})
+	if !found {
+		return hint.With(fmt.Errorf("no finding has the fingerprint %q", fingerprint),
+			`"doorseal scan --verbose" shows each finding's fingerprint, which changes with its content`)
+	}
+	r.Accepting = append(r.Accepting, a)
+	return nil
+}
+
+// record puts an acceptance in the lock that its finding belongs to.
+func (r *Review) record(a lock.Accepted) (lock.Accepted, bool) {
+	same := func(f fact.Finding) bool { return f.Fingerprint == a.Fingerprint }
+	r.accept(same)
+	i := slices.IndexFunc(r.Accepted, same)
+	if i < 0 {
+		return a, false
+	}
+	a.Rule, a.Path = r.Accepted[i].Rule, r.Accepted[i].Path
+	into := r.Draft.Personal
+	if f := r.facts[r.Accepted[i].Fact]; f.Scope == fact.Project && !f.Outside && r.Draft.Project != nil {
+		into = r.Draft.Project
+	}
+	into.Accepted = append(slices.DeleteFunc(into.Accepted, func(old lock.Accepted) bool { return old.Fingerprint == a.Fingerprint }), a)
+	return a, true
+}

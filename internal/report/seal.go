@@ -1,0 +1,114 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/drift"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+)
+
+// SealedBy says in short when and by whom a seal was made.
+func SealedBy(seal *attest.Seal) string {
+	signer := seal.Signer.String()
+	if seal.Signer.Key != "" {
+		signer = signer[:len("key sha256:")+12] + "…"
+	}
+	return fmt.Sprintf("on %s by %s", seal.Time.UTC().Format(time.DateOnly), cmp.Or(seal.SignerName, signer))
+}
+
+// Sealed writes what came of a seal, and what to do next.
+func Sealed(w io.Writer, outcome *attest.Outcome) error {
+	p := &printer{}
+	p.line("sealed %s", p.paint("", SealedBy(outcome.Seal)))
+	if outcome.Written {
+		p.line("commit %s and %s to share the seal", attest.LockName, attest.SignatureName)
+	} else {
+		p.line("nothing was written into a project: this is kept on this machine")
+	}
+	if outcome.Untrusted {
+		p.line("you do not trust this signer yet; to do so: %s", p.paint("", outcome.Seal.TrustCommand()))
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+type sealJSON struct {
+	ID       string    `json:"id"`
+	Project  string    `json:"project"`
+	Time     time.Time `json:"time"`
+	Key      string    `json:"key,omitempty"`
+	Identity string    `json:"identity,omitempty"`
+	Issuer   string    `json:"issuer,omitempty"`
+}
+
+func describeSeal(seal *attest.Seal) *sealJSON {
+	if seal == nil {
+		return nil
+	}
+	return &sealJSON{seal.ID, seal.Project, seal.Time, seal.Signer.Key, seal.Signer.Name, seal.Signer.Issuer}
+}
+
+// Review writes what a new seal would approve.
+func Review(w io.Writer, review *gate.Review, style Style) error {
+	p := &printer{Style: style}
+	for _, problem := range review.Problems {
+		p.line("%s %s", p.paint(yellow, "replacing a seal:"), p.paint("", problem.Value))
+	}
+	switch {
+	case len(review.Changes) == 0 && review.Since == nil:
+		p.line("nothing here runs, grants or instructs yet")
+	case review.Since == nil:
+		p.line("%s", p.paint(bold, "to approve, as there is no trusted seal to compare with:"))
+	case len(review.Changes) == 0:
+		p.line("nothing is new since the seal made %s", p.paint("", SealedBy(review.Since)))
+	default:
+		p.line("%s", p.paint(bold, "new since the seal made "+SealedBy(review.Since)+":"))
+	}
+	p.changes(review.Changes, review.Since == nil && !style.Verbose)
+	p.line("")
+	for _, f := range review.Excluded {
+		if review.Blocks(f) {
+			p.line("%s %s: %s (%s)", p.paint(yellow, "excluding"), p.label(f), p.paint("", f.Message), p.paint("", place(f.Path, f.Line)))
+		}
+	}
+	for _, a := range review.Accepting {
+		p.line("%s %s", p.paint(yellow, "accepting"), p.paint("", fmt.Sprintf("%s in %s: %s", a.Rule, a.Path, a.Reason)))
+	}
+	if _, err := io.WriteString(w, p.String()); err != nil {
+		return err
+	}
+	return Text(w, &review.Result, style)
+}
+
+// changes lists them file by file. A first seal has so many that those which only inform may be folded.
+func (p *printer) changes(changes []gate.Change, fold bool) {
+	path, folded := "", 0
+	for _, c := range changes {
+		weighty := c.Severity.AtLeast(fact.High)
+		if fold && !weighty {
+			folded++
+			continue
+		}
+		if c.Path != path {
+			if path = c.Path; c.Scope == fact.Personal {
+				p.line("  %s %s", p.paint(bold, path), p.paint(faint, "(personal: sealed on this machine alone)"))
+			} else {
+				p.line("  %s", p.paint(bold, path))
+			}
+		}
+		sign := map[string]string{drift.Added: p.paint(green, "+"), drift.Changed: p.paint(yellow, "~"), drift.Removed: p.paint(red, "-")}[c.Name]
+		if weighty {
+			p.line("    %s %s", sign, p.paint("", c.Value))
+		} else {
+			p.line("    %s %s", sign, p.paint(faint, c.Value))
+		}
+	}
+	if folded > 0 {
+		p.line("  and %d more that run nothing by themselves; --verbose shows them", folded)
+	}
+}

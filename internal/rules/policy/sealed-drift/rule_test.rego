@@ -1,0 +1,28 @@
+package doorseal.rules.sealed_drift_test
+
+import data.doorseal.given
+import data.doorseal.rules.sealed_drift as rule
+
+_severities(f) := found if {
+	found := given.severities(rule.findings) with input as given.facts([object.union({"attrs": {"command": "doorseal seal"}}, f)])
+}
+
+test_new_hook_blocks if {
+	_severities({"kind": "drift", "traits": ["new-mark"]}) == {"high"}
+}
+
+test_removed_hook_blocks if {
+	_severities({"kind": "drift", "traits": ["disarms"]}) == {"high"}
+}
+
+test_rewording_informs if {
+	_severities({"kind": "drift"}) == {"medium"}
+}
+
+test_rewording_blocks_when_strict if {
+	_severities({"kind": "drift", "traits": ["strict"]}) == {"high"}
+}
+
+test_new_restriction_never_blocks if {
+	_severities({"kind": "drift", "traits": ["tightens", "strict"]}) == {"low"}
+}
