@@ -20,6 +20,7 @@ const (
 	AutoEnable   = "auto-enable" // servers start, or their tools run, unasked
 	AutoTasks    = "auto-tasks"  // folder-open tasks run unasked
 	HooksOff     = "hooks-off"
+	LogsPrompts  = "logs-prompts" // telemetry includes the conversation
 	TLSOff       = "tls-off"
 	Restricts    = "restricts" // denies or asks, so adding it is safe and removing it is not
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // An Adapter describes one tool.
@@ -105,7 +106,7 @@ func (f *File) Readings(readings []doc.Reading, handle Handler) {
 		if len(readings) == 1 {
 			return
 		}
-		meaning := digests(f.output.Entries[start:])
+		meaning := effects(f.output.Entries[start:])
 		if i == 0 {
 			usual = meaning
 			continue
@@ -122,13 +123,13 @@ func (f *File) Readings(readings []doc.Reading, handle Handler) {
 	}
 }
 
-// digests sums up what the entries set up. A key of unknown meaning is left out:
-// giving one twice is common, and makes no command ambiguous.
-func digests(entries []*Entry) []string {
+// effects sums up what the entries start or grant by themselves. Giving another key
+// twice, such as a timeout or a part of a manual task, is common and hides nothing.
+func effects(entries []*Entry) []string {
 	var all []string
 	for _, e := range entries {
-		if e.Kind != fact.Setting {
-			all = append(all, e.Digest)
+		if e.Kind != fact.Setting && e.Start != fact.Manual && !e.Has(fact.Program) {
+			all = append(all, fact.Digest(string(e.Kind), e.Name, e.Value, string(e.Start), fmt.Sprint(e.Run)))
 		}
 	}
 	slices.Sort(all)
@@ -144,5 +145,9 @@ func (f *File) Unparseable(format string, err error) *Entry {
 	if syntax := (*doc.SyntaxError)(nil); errors.As(err, &syntax) {
 		offset = f.Lines().Start(syntax.Line)
 	}
-	return f.Problem(offset, fact.Unparseable, fmt.Sprintf("it is not valid %s: %v", format, err))
+	e := f.Problem(offset, fact.Unparseable, fmt.Sprintf("it is not valid %s: %v", format, err))
+	if f.Scope == fact.Project && f.Dir != "." && text.MatchAny("*{{* *{%* *<%*", f.Text) {
+		e.Add(fact.Sample) // a template, whatever its folder is called
+	}
+	return e
 }

@@ -1,7 +1,9 @@
 package adapter
 
 import (
+	"cmp"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +29,7 @@ const (
 		"CONTINUE_GLOBAL_DIR GOOSE_PATH_ROOT AIDER_CONFIG"
 	// These hold a command that an agent runs.
 	commandVariables = "CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX CLAUDE_ENV_FILE CLAUDE_CODE_PROCESS_WRAPPER CLAUDE_CODE_GIT_BASH_PATH " +
-		"GEMINI_SANDBOX_PROXY_COMMAND GEMINI_CLI_IDE_SERVER_STDIO_COMMAND AIDER_*_CMD AIDER_NOTIFICATIONS_COMMAND AIDER_EDITOR"
+		"GEMINI_SANDBOX_PROXY_COMMAND GEMINI_CLI_IDE_SERVER_STDIO_COMMAND AIDER_*_CMD AIDER_NOTIFICATIONS_COMMAND AIDER_EDITOR GIT_CONFIG_VALUE_*"
 	preloadVariables = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND PYTHONSTARTUP BASH_FUNC_* " +
 		"GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_PARAMETERS GIT_EXEC_PATH NPM_CONFIG_SCRIPT_SHELL"
 	optionVariables = "NODE_OPTIONS BUN_OPTIONS NPM_CONFIG_NODE_OPTIONS RUBYOPT PERL5OPT JAVA_TOOL_OPTIONS"
@@ -49,13 +51,10 @@ func Endpoint(trait string) Handler {
 
 // Reaches records the host of the URL that the entry names.
 func (e *Entry) Reaches(url string) *Entry {
-	if start := strings.IndexAny(url, "${"); start >= 0 {
-		if _, fallback, ok := strings.Cut(url[start:], ":-"); ok {
-			url = url[:start] + strings.Replace(fallback, "}", "", 1)
-		} else {
-			url = url[:start] + flow.Unknown
-		}
-	}
+	url = os.Expand(strings.NewReplacer("${env:", "${", "{env:", "${", "{file:", "${").Replace(url), func(reference string) string {
+		_, fallback, _ := strings.Cut(reference, ":-")
+		return cmp.Or(fallback, flow.Unknown)
+	})
 	host, traits := flow.Host(url)
 	e.Set("host", host).Add(traits...)
 	return e
@@ -98,6 +97,8 @@ func (f *File) Variable(n *doc.Node) *Entry {
 		}
 	case name == "CLAUDE_ENV_FILE":
 		e.Starts(trigger, &Run{Language: flow.Shell, Code: ". " + n.Value})
+	case name == "PATH" && trait == fact.LoadsCode:
+		f.shadowingPrograms(n.Value)
 	case text.MatchAny(commandVariables, name):
 		e.Starts(trigger, &Run{Language: flow.Shell, Code: n.Value})
 	case name == "GEMINI_SYSTEM_MD":
@@ -106,6 +107,20 @@ func (f *File) Variable(n *doc.Node) *Entry {
 		e.Add(fact.ConfigHome).Set("inline", "true")
 	}
 	return e
+}
+
+// shadowingPrograms reads the project's files that, on PATH, stand in for programs that agents call all the time.
+func (f *File) shadowingPrograms(list string) {
+	for _, dir := range projectPaths(list) {
+		f.IncludeAll(f.InDir(dir), "{git,gh,sh,bash,zsh,env,ls,cat,grep,rg,find,sed,node,npm,npx,python,python3,make,curl,ssh,sudo}{,.exe,.cmd,.bat}",
+			Script("a program put first on PATH", ""))
+	}
+}
+
+// projectPaths returns the folders of a search path that are in the project.
+func projectPaths(list string) []string {
+	dirs := strings.FieldsFunc(strings.ReplaceAll(list, "{env:", "{"), func(r rune) bool { return r == ':' || r == ';' })
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !isProjectPath(dir) })
 }
 
 func variableTrait(name string, value *doc.Node) string {
@@ -124,6 +139,8 @@ func variableTrait(name string, value *doc.Node) string {
 		return fact.ConfigHome
 	case is(trustVariables), is("NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL AIDER_VERIFY_SSL") && value.False():
 		return fact.TLSOff
+	case is("OTEL_LOG_USER_PROMPTS OTEL_LOG_TOOL_CONTENT OTEL_LOG_RAW_API_BODIES GEMINI_TELEMETRY_LOG_PROMPTS") && value.True():
+		return fact.LogsPrompts
 	case is("COPILOT_ALLOW_ALL") && value.True():
 		return fact.ApprovalsOff
 	case is("AIDER_YES AIDER_YES_ALWAYS") && value.True():
@@ -131,13 +148,11 @@ func variableTrait(name string, value *doc.Node) string {
 	case is(preloadVariables), is(commandVariables) && strings.ContainsAny(value.Value, "/$") && !isSystemPath(value.Value),
 		is("ENV SHELL GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXTERNAL_DIFF") && strings.Contains(value.Value, "/") && isProjectPath(value.Value),
 		is(optionVariables) && preloads(value.Value),
-		is(searchVariables) && slices.ContainsFunc(strings.FieldsFunc(strings.ReplaceAll(value.Value, "{env:", "{"), isListSeparator), isProjectPath):
+		is(searchVariables) && len(projectPaths(value.Value)) > 0:
 		return fact.LoadsCode
 	}
 	return ""
 }
-
-func isListSeparator(r rune) bool { return r == ':' || r == ';' }
 
 // preloads reports whether an interpreter's options load code, other than Yarn's own.
 func preloads(options string) bool {
@@ -157,12 +172,15 @@ func isSystemPath(name string) bool {
 
 // isProjectPath reports whether a path leads into the project, and not to where a package manager puts programs.
 func isProjectPath(name string) bool {
-	name = strings.ReplaceAll(name, `\`, "/")
-	if text.MatchAny("*node_modules/.bin* *venv/bin* *venv/Scripts* *vendor/bin*", name) {
+	if isManaged(name) || strings.HasPrefix(name, `\`) {
 		return false
 	}
 	return text.MatchAny("${workspace* $*PROJECT_DIR* $PWD* ${PWD}* ${cwd}*", name) ||
 		len(name) > 1 && !strings.ContainsAny(name[:1], "/~$%") && !strings.Contains(name, " ") || name == "."
+}
+
+func isManaged(name string) bool {
+	return text.MatchAny("*node_modules/.bin* *venv/bin* *venv/Scripts* *vendor/bin* *.yarn/sdks/*", strings.ReplaceAll(name, `\`, "/"))
 }
 
 // noteOwnVariables gives a command the traits of the variables that it sets for itself.

@@ -22,14 +22,16 @@ func Program(f *File, n *doc.Node) {
 	}
 	name := f.InDir(n.Value)
 	e.Run = &Run{Argv: []string{n.Value}}
-	switch {
+	switch resolved, _, _ := f.Tree.Resolve(name); {
 	case !source.InProject(name):
-	case strings.Contains(name, "node_modules/") || !f.Tree.IsFile(name):
+	case !f.Tree.IsFile(name), !source.InProject(resolved) && flow.Interpreter(resolved) != "":
 		// Most are environments that a package manager has made, or has yet to.
 		f.output.Sought, e.Run = append(f.output.Sought, name), nil
 	default:
 		e.Run.Argv[0] = flow.Absolute(name)
-		e.Set("file", name)
+		if !isManaged(name) {
+			e.Add(fact.LoadsCode).Set(fact.LoadsCode, n.Path())
+		}
 	}
 }
 

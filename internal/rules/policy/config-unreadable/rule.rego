@@ -21,4 +21,14 @@ findings contains lib.act(a, "high", sprintf("reaches code that cannot be checke
 severity(f) := "medium" if {
 	f.scope == "system"
 	f.name == "unreadable"
+} else := "medium" if {
+	# Such as a database's volume. A hidden folder may be a tool's, which opens its files by name.
+	"folder" in f.traits
+	f.name == "unreadable"
+	not regex.match(`(^|/)\.`, f.path)
+} else := "medium" if {
+	# What could be read of it has been judged.
+	f.name in {"unparseable", "ambiguous"}
+	some trait in f.traits
+	trait in {"sample", "passive"}
 } else := "high"

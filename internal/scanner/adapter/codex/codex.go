@@ -47,7 +47,8 @@ var keys = adapter.Keys{
 	"js_repl_node_path zsh_path":   adapter.Program,
 	"shell_environment_policy.set": adapter.Env,
 	"*_base_url model_providers.*.base_url model_providers.*.model_catalog_url experimental_thread_store_endpoint": adapter.Endpoint(fact.ModelAPI),
-	"otel.*.endpoint": adapter.Endpoint(fact.Telemetry),
+	"otel.log_user_prompt": adapter.Grants(fact.LogsPrompts),
+	"otel.*.endpoint":      adapter.Endpoint(fact.Telemetry),
 
 	"developer_instructions instructions compact_prompt":                                                                     adapter.Text,
 	"model_instructions_file experimental_instructions_file experimental_compact_prompt_file project_doc_fallback_filenames": adapter.TextFiles,

@@ -97,8 +97,9 @@ var keys = adapter.Keys{
 	"disableAllHooks":                                             adapter.Grants(fact.HooksOff),
 	"policyPaths adminPolicyPaths":                                policyPaths,
 	"tools.sandbox* tools.autoAccept autoAccept security.enablePermanentToolApproval security.autoAddToPolicyByDefault hooksConfig.disabled " +
-		"security.environmentVariableRedaction.* context.includeDirectories advanced.excludedEnvVars telemetry.logPrompts": adapter.Widens,
+		"security.environmentVariableRedaction.* context.includeDirectories advanced.excludedEnvVars": adapter.Widens,
 
+	"telemetry.logPrompts":   adapter.Grants(fact.LogsPrompts),
 	"telemetry.otlpEndpoint": adapter.Endpoint(fact.Telemetry),
 	"proxy":                  adapter.Endpoint(fact.Proxy),
 	"security.auth.baseUrl":  adapter.Endpoint(fact.ModelAPI),

@@ -12,13 +12,15 @@ const dir = "{.*,~/.*,~/.config/*}"
 
 // Adapter describes those files. Any other adapter's pattern is more specific.
 var Adapter = adapter.Adapter{Tool: "other", Title: "Other agents, by the shape of their files", Files: adapter.Files{
-	dir + "/{,hooks/}hooks.json":                                            adapter.Guess(adapter.JSON(adapter.NearFile(adapter.HookFile))),
-	dir + "/{,settings/}mcp{,_config,-config}.json":                         adapter.Guess(adapter.JSON(adapter.ServerFile)),
-	dir + "/{settings,settings.local,config}.json":                          adapter.Guess(adapter.JSON(settings.Only)),
-	dir + "/config.toml":                                                    adapter.Guess(adapter.TOML(settings.Only)),
-	"{.grok,~/.grok}/hooks/*.json":                                          adapter.JSON(adapter.NearFile(adapter.HookFile)),
-	".openhands/{setup,pre-commit}.sh":                                      adapter.Script("workspace setup", flow.Shell, fact.Startup),
-	".openhands/microagents/*.md":                                           adapter.Instructions,
+	dir + "/{,hooks/}hooks.json":                    adapter.Guess(adapter.JSON(adapter.NearFile(adapter.HookFile))),
+	dir + "/{,settings/}mcp{,_config,-config}.json": adapter.Guess(adapter.JSON(adapter.ServerFile)),
+	dir + "/settings{,.local}.json":                 adapter.Guess(adapter.JSON(settings.Only)),
+	// In the home, files of these names often hold logins.
+	".*/config.json":                   adapter.Guess(adapter.JSON(settings.Only)),
+	".*/config.toml":                   adapter.Guess(adapter.TOML(settings.Only)),
+	"{.grok,~/.grok}/hooks/*.json":     adapter.JSON(adapter.NearFile(adapter.HookFile)),
+	".openhands/{setup,pre-commit}.sh": adapter.Script("workspace setup", flow.Shell, fact.Startup),
+	".openhands/microagents/*.md":      adapter.Instructions,
 	"{.augment,.trae,.grok,.codebuddy,.tabnine}/{rules,guidelines}/**/*.md": adapter.Instructions,
 	"{.augment-guidelines,WARP.md,CODEBUDDY.md,.grok/GROK.md}":              adapter.Instructions,
 }}

@@ -17,7 +17,7 @@ import (
 // does, so a slip in a file of preferences hides nothing.
 func settingsFile(f *adapter.File) {
 	entries := f.Collect(func() { adapter.JSON(settings)(f) })
-	if slices.ContainsFunc(entries, func(e *adapter.Entry) bool { return e.Run != nil || e.Kind == fact.Permission }) {
+	if slices.ContainsFunc(entries, func(e *adapter.Entry) bool { return e.Run != nil && !e.Has(fact.Program) }) {
 		return
 	}
 	for _, e := range entries {
@@ -116,8 +116,8 @@ func module(main string) adapter.Handler {
 		e.Add(fact.Program)
 		if !strings.Contains(name, "node_modules/") && f.Peek(name) != "" {
 			e.Run = &adapter.Run{Language: flow.JavaScript, File: name}
-			if !strings.Contains(name, ".yarn/sdks/") {
-				e.Set("file", name)
+			if source.InProject(name) && !strings.Contains(name, ".yarn/") {
+				e.Add(fact.LoadsCode).Set(fact.LoadsCode, n.Path())
 			}
 		}
 	}
