@@ -3,7 +3,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint tools generate
+.PHONY: build test lint tools generate bench-detection
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,3 +21,6 @@ tools:
 
 generate:
 	go generate ./...
+
+bench-detection:
+	go test ./internal/gate -run '^$$' -bench Detection -benchtime 1x

@@ -2,6 +2,8 @@
 // in policy/, and own every severity; this package only hosts them in OPA.
 package rules
 
+//go:generate go test -run TestRulesTable -update
+
 import (
 	"embed"
 	"fmt"

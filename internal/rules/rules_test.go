@@ -1,12 +1,15 @@
 package rules
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/tester"
+
+	"github.com/doorseal/doorseal/internal/testenv"
 )
 
 // TestRego runs every rule_test.rego, as "opa test" would.
@@ -43,4 +46,18 @@ func TestEveryRuleIsComplete(t *testing.T) {
 	if _, err := compile(all); err != nil {
 		t.Error(err)
 	}
+}
+
+// TestRulesTable keeps the docs' table of rules in step with their folders.
+func TestRulesTable(t *testing.T) {
+	var table strings.Builder
+	table.WriteString("| Rule | Usual severity | Reports when |\n|---|---|---|\n")
+	for _, id := range IDs() {
+		rule, err := Get(id)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintf(&table, "| [`%s`](../internal/rules/policy/%[1]s/README.md) | %s | %s |\n", id, rule.Severity, rule.Title)
+	}
+	testenv.GoldenSection(t, "../../docs/rules.md", table.String())
 }

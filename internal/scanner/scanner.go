@@ -3,6 +3,7 @@
 package scanner
 
 //go:generate go test -run TestAdapterList -update
+//go:generate go test -run TestToolsTable -update
 
 import (
 	"runtime"
