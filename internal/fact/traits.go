@@ -9,6 +9,23 @@ const (
 	Code    = "code"    // a file that the tool loads as code, with no entry naming it
 	Remote  = "remote"  // reached over the network, not started
 	Program = "program" // a setting that names the program to use for a job
+
+	Service     = "service"       // started by the system: a unit, a launch agent, a cron job, a login item
+	ShellStart  = "shell-startup" // read by every new shell
+	GitHook     = "git-hook"      // run by git on an event, directly or through a hook manager
+	GitConfig   = "git-config"    // named by a key of git's config, which the attribute "key" holds
+	Buried      = "buried"        // in a bare repository among the project's files
+	InContainer = "in-container"  // holds inside a dev container, not on the host
+	Routine     = "routine"       // part of building or testing, which agents do as a matter of course
+	Escapes     = "escapes"       // an expression in a build file that reaches for its interpreter's internals
+)
+
+// Traits of workflow steps.
+const (
+	SelfHosted   = "self-hosted"
+	HoldsSecrets = "holds-secrets"
+	AllSecrets   = "all-secrets" // is handed every secret of the repository
+	Injectable   = "injectable"  // a stranger's text is pasted into its code
 )
 
 // Traits of permissions. A narrow grant has none.
@@ -54,4 +71,6 @@ const (
 	PastLimit   = "past-limit"
 	LinkOut     = "link-out"
 	CaseVariant = "case-variant"
+	PinMismatch = "pin-mismatch"
+	KnownBad    = "known-bad"
 )

@@ -9,10 +9,12 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/rules/ruletest"
+	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source/sourcetest"
 )
 
-// TestRuleCases plays every rule's cases through the whole pipeline.
+// TestRuleCases plays every rule's cases through the whole pipeline. Indicators are
+// a second line of defence, so every rule but their own must do without them.
 func TestRuleCases(t *testing.T) {
 	files, err := filepath.Glob("../rules/policy/*/cases*.txtar")
 	if err != nil || len(files) == 0 {
@@ -23,7 +25,7 @@ func TestRuleCases(t *testing.T) {
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range ruletest.Read(t, file) {
-				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
+				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: rule != "known-bad"}})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -35,7 +35,7 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	}
 	_ = status.Remember() // a home that cannot be written, as on some runners, is no reason to refuse
 
-	result := read(tree, status.Applied())
+	result := read(tree, status.Applied(), options.Scanner)
 	result.Seal, result.Sealed = status.Own(), status.Own() != nil
 	result.Sought = append(result.Sought, attest.LockName, attest.SignatureName)
 	result.applyConfig(status.Applied())

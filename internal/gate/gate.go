@@ -23,6 +23,8 @@ type Options struct {
 	// FailOn is the least severity that blocks. The zero value means high. The
 	// system's, the user's and the project's config can each lower it.
 	FailOn fact.Severity
+	// Scanner says how the tree is read.
+	Scanner scanner.Options
 
 	// RequireSeal makes it a finding to have no seal, and Strict makes all drift block.
 	RequireSeal, Strict bool
@@ -64,7 +66,7 @@ func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Block
 
 // List returns a tree's facts.
 func List(tree *source.Tree) *scanner.Result {
-	result := read(tree, nil)
+	result := read(tree, nil, scanner.Options{})
 	fact.Identify(result.Facts)
 	return &result.Result
 }
@@ -75,7 +77,7 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	result := read(tree, nil)
+	result := read(tree, nil, options.Scanner)
 	var seal *attest.Seal
 	if len(result.Config.Exclude) > 0 {
 		status, err := attest.Inspect(tree, policy, options.Seal)
@@ -89,8 +91,8 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 }
 
 // read scans a tree. The files in sealed, which may be nil, are the project's whatever git says.
-func read(tree *source.Tree, sealed *attest.Seal) *Result {
-	r := &Result{Result: *scanner.Scan(tree), Config: config.Read(tree)}
+func read(tree *source.Tree, sealed *attest.Seal, options scanner.Options) *Result {
+	r := &Result{Result: *options.Scan(tree), Config: config.Read(tree)}
 	markPersonal(tree, &r.Result, sealed)
 	r.Facts, r.Files, r.Sought = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...), append(r.Sought, config.Name)
 	return r

@@ -4,66 +4,112 @@ package scanner
 
 import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/actions"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/aider"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/amp"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/antigravity"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/autostart"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/build"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/bun"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/bundler"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/claude"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/claudedesktop"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/cline"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/codex"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/composer"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/continuedev"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/copilot"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/cron"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/crush"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/cursor"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/devcontainer"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/direnv"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/factory"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/gemini"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/git"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/goose"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/husky"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/jetbrains"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/junie"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/kilo"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/kiro"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/launchd"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/lefthook"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/lintstaged"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/mcp"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/mise"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/npm"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/openclaw"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/opencode"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/other"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/plugin"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/precommit"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/python"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/qwen"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/roo"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/shared"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/shellrc"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/simplegithooks"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/ssh"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/systemd"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/vscode"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/windsurf"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/yarn"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/zed"
 )
 
 // Adapters lists every tool that is read.
 var Adapters = []*adapter.Adapter{
+	&actions.Adapter,
 	&aider.Adapter,
 	&amp.Adapter,
 	&antigravity.Adapter,
+	&autostart.Adapter,
+	&build.Adapter,
+	&bun.Adapter,
+	&bundler.Adapter,
 	&claude.Adapter,
 	&claudedesktop.Adapter,
 	&cline.Adapter,
 	&codex.Adapter,
+	&composer.Adapter,
 	&continuedev.Adapter,
 	&copilot.Adapter,
+	&cron.Adapter,
 	&crush.Adapter,
 	&cursor.Adapter,
+	&devcontainer.Adapter,
+	&direnv.Adapter,
 	&factory.Adapter,
 	&gemini.Adapter,
+	&git.Adapter,
 	&goose.Adapter,
+	&husky.Adapter,
 	&jetbrains.Adapter,
 	&junie.Adapter,
 	&kilo.Adapter,
 	&kiro.Adapter,
+	&launchd.Adapter,
+	&lefthook.Adapter,
+	&lintstaged.Adapter,
 	&mcp.Adapter,
+	&mise.Adapter,
+	&npm.Adapter,
 	&openclaw.Adapter,
 	&opencode.Adapter,
 	&other.Adapter,
 	&plugin.Adapter,
+	&precommit.Adapter,
+	&python.Adapter,
 	&qwen.Adapter,
 	&roo.Adapter,
 	&shared.Adapter,
+	&shellrc.Adapter,
+	&simplegithooks.Adapter,
+	&ssh.Adapter,
+	&systemd.Adapter,
 	&vscode.Adapter,
 	&windsurf.Adapter,
+	&yarn.Adapter,
 	&zed.Adapter,
 }

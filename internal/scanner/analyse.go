@@ -18,12 +18,14 @@ import (
 // An analyser adds capabilities to entries.
 type analyser struct {
 	world *flow.World
+	// skimming is the world of the entries that are not followed to their end.
+	skimming *flow.World
 	// env holds the variables that configs set for everything started in a folder.
 	env map[string][]*adapter.Entry
 }
 
 func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
-	a := &analyser{world: NewWorld(tree), env: map[string][]*adapter.Entry{}}
+	a := &analyser{world: NewWorld(tree), skimming: skimmingWorld(tree), env: map[string][]*adapter.Entry{}}
 	for _, e := range entries {
 		if e.Kind == fact.Env {
 			a.env[e.Dir] = append(a.env[e.Dir], e)
@@ -59,7 +61,8 @@ func (a *analyser) analyse(e *adapter.Entry) {
 
 // machine returns one with the variables that tools give to what they start.
 func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
-	m := a.world.NewMachine(e.Dir)
+	m := a.worldOf(e).NewMachine(e.Dir)
+	m.Interactive = e.Has(fact.ShellStart)
 	project, bundle := flow.Known(flow.Absolute(e.Dir)), flow.Known(flow.Absolute(cmp.Or(e.Bundle, e.Dir)))
 	if source.InHome(e.Dir) && a.world.Tree.Project != nil {
 		project = flow.Known(flow.ProjectDir)
@@ -93,6 +96,9 @@ func start(m *flow.Machine, e *adapter.Entry) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(run.Env)) {
 		m.Setenv(name, m.Expand(editorVariables(run.Env[name])))
+	}
+	for name, value := range run.Given {
+		m.Define(name, value)
 	}
 	stdin := flow.Derived()
 	if e.Has(fact.Hook) {

@@ -66,7 +66,9 @@ func markCapabilities(f *fact.Fact) {
 	if f.Kind == fact.Command && f.Start != fact.Auto && f.Start != fact.Model {
 		f.Marks = nil
 		if f.Start != fact.Manual {
-			f.Marks = []string{"starts on " + f.Trigger}
+			for trigger := range strings.SplitSeq(f.Trigger, ", ") {
+				f.Marks = append(f.Marks, "starts on "+trigger)
+			}
 		}
 	}
 	if f.Kind == fact.Instruction {

@@ -20,9 +20,10 @@ import (
 
 // A pattern is one of an adapter's, with its braces expanded.
 type pattern struct {
-	glob   string
-	tool   string
-	reader adapter.Reader
+	glob    string
+	tool    string
+	reader  adapter.Reader
+	ignores func(*source.Tree, string) bool
 }
 
 // anyFolder reports whether the pattern looks into every hidden folder.
@@ -42,7 +43,7 @@ var patterns = sync.OnceValue(func() *patternIndex {
 	for _, a := range Adapters {
 		for globs, reader := range a.Files {
 			for _, glob := range source.Braces(globs) {
-				p := &pattern{glob, a.Tool, reader}
+				p := &pattern{glob, a.Tool, reader, a.Ignores}
 				switch first, _, _ := strings.Cut(strings.ToLower(glob), "/"); {
 				case strings.ContainsAny(glob[:1], "~$/"):
 					index.home = append(index.home, p)
@@ -67,10 +68,11 @@ type config struct {
 
 func (c *config) read() *adapter.Output {
 	output := c.Read(func(f *adapter.File) {
-		if spelled := c.caseVariant(); spelled != "" {
+		entries := f.Collect(func() { c.reader(f) })
+		setsUp := slices.ContainsFunc(entries, func(e *adapter.Entry) bool { return e.Effort != adapter.Glance })
+		if spelled := c.caseVariant(); spelled != "" && setsUp {
 			f.Problem(0, fact.CaseVariant, "on macOS and Windows it passes for "+spelled)
 		}
-		c.reader(f)
 	})
 	if c.Scope == fact.Project && isSample(c.Dir) {
 		for _, e := range output.Entries {
@@ -119,7 +121,8 @@ type discovery struct {
 }
 
 // discover returns the files to read, by name, and the folders that could not be searched.
-func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
+// It shows visit every entry of the project.
+func discover(tree *source.Tree, visit func(dir, name string)) ([]*config, []*adapter.Entry) {
 	d := newDiscovery(tree)
 	index := patterns()
 	tree.Walk(func(dir string, entries []fs.DirEntry, err error) {
@@ -127,6 +130,7 @@ func discover(tree *source.Tree) ([]*config, []*adapter.Entry) {
 			d.failed(fact.Project, dir, err)
 		}
 		for _, entry := range entries {
+			visit(dir, entry.Name())
 			name := source.Fold(entry.Name())
 			for _, p := range index.byFirst[name] {
 				d.searchProject(dir, entry.Name(), p)
@@ -208,6 +212,9 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 				d.failed(scope, name, err)
 			}
 		})
+	}
+	if p.ignores != nil {
+		names = slices.DeleteFunc(names, func(name string) bool { return p.ignores(d.tree, name) })
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()

@@ -7,10 +7,12 @@ package scanner
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/indicator"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -25,16 +27,33 @@ type Result struct {
 	Sought []string
 }
 
+// Options are the caller's choices.
+type Options struct {
+	// NoIndicators leaves known hashes and markers out, so that behaviour alone is judged.
+	NoIndicators bool
+	// table stands in for the embedded indicators, in tests.
+	table *indicator.Table
+}
+
+// Scan is [Options.Scan] with the defaults.
+func Scan(tree *source.Tree) *Result { return Options{}.Scan(tree) }
+
 // Scan reads a tree. It cannot fail: what it cannot read becomes a [fact.Problem].
-func Scan(tree *source.Tree) *Result {
-	all := &adapter.Output{}
-	configs, problems := discover(tree)
+func (o Options) Scan(tree *source.Tree) *Result {
+	all, known := &adapter.Output{}, newRecogniser(tree, o)
+	configs, problems := discover(tree, known.visit)
 	readAll(all, configs, problems)
 	followRedirects(tree, all, configs)
 	all.Entries = withoutRepeats(all.Entries)
 
 	a := newAnalyser(tree, all.Entries)
-	inParallel(len(all.Entries), func(i int) { a.analyse(all.Entries[i]) })
+	inParallel(len(all.Entries), func(i int) {
+		e := all.Entries[i]
+		a.analyse(e)
+		known.inEntry(e, a.worldOf(e))
+	})
+	all.Entries = slices.DeleteFunc(all.Entries, func(e *adapter.Entry) bool { return !sift(e) })
+	known.inFiles(all)
 	return assemble(all, a.world)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -20,6 +21,8 @@ type Adapter struct {
 	// Tool is the short name in facts, and Title the name in the docs.
 	Tool, Title string
 	Files       Files
+	// Ignores, if set, names the files that fit a pattern and yet are not the tool's.
+	Ignores func(tree *source.Tree, name string) bool
 }
 
 // Files maps patterns to the reader for the files that fit them. A pattern may

@@ -18,6 +18,8 @@ type Entry struct {
 	Prompts []Prompt
 	// Bundle is the folder of the plugin or skill that it is part of, if any.
 	Bundle string
+	// Effort says how far Run is followed.
+	Effort Effort
 }
 
 // Run is how something is started. One of Code, Argv and File is set.
@@ -32,6 +34,8 @@ type Run struct {
 	Dir string
 	// Env holds the variables that the entry sets, as the config spells them.
 	Env map[string]string
+	// Given holds the variables whose text is unknown, but whose origin is not.
+	Given map[string]flow.Value
 }
 
 // A Prompt is a text that a model reads.

@@ -136,6 +136,9 @@ func (f *File) Glob(dir, pattern string) []string {
 func (f *File) read(read Reader) bool {
 	f.output.Sought = append(f.output.Sought, f.Path)
 	resolved, info, err := f.Tree.Resolve(f.Path)
+	if resolved == "/dev/null" { // the usual way to switch a file off
+		return false
+	}
 	if source.InProject(f.Path) && f.hops == 0 && (errors.Is(err, source.ErrLeavesTree) || !source.InProject(resolved)) {
 		f.Problem(0, fact.LinkOut, "it is a link that leads out of the project")
 	}

@@ -62,3 +62,10 @@ func (n *Node) deduplicate(identity func(string) string, lastWins bool) *Node {
 	}
 	return clone
 }
+
+// Detached returns a copy of n as a document of its own, so that paths start from it.
+func Detached(n *Node) *Node {
+	root := n.deduplicate(func(key string) string { return key }, true)
+	root.Key = ""
+	return root
+}

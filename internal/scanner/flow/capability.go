@@ -29,9 +29,10 @@ const (
 	WeakensTransport  = "weakens-transport"  // the option or variable
 	ShutsDown         = "shuts-down"         // the program
 
-	Conceals = "conceals" // the file, or "the command"; the trait says how
-	Evades   = "evades"   // what is looked for
-	Unread   = "unread"   // the file; why. The trait is the name of a problem.
+	Conceals = "conceals"  // the file, or "the command"; the trait says how
+	Evades   = "evades"    // what is looked for
+	KnownBad = "known-bad" // the campaign; kind, and the value that matched
+	Unread   = "unread"    // the file; why. The trait is the name of a problem.
 )
 
 // Traits of [RunsFile].
@@ -81,6 +82,9 @@ const (
 	Grants     = "grants"     // what is written holds hooks, servers or permissions
 	Unattended = "unattended" // approvals are off
 )
+
+// Supporting marks a [KnownBad] marker that honest projects may have too.
+const Supporting = "supporting"
 
 // Outside marks a capability found in a file beyond the scanned root.
 const Outside = "outside"

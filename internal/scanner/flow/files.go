@@ -76,7 +76,7 @@ func (m *Machine) ReadAll(file Value) Value {
 		return Derived(content, From(Private, "the project's files"))
 	default:
 		for name, written := range m.written {
-			if _, inside := under(abs, name); inside {
+			if _, inside := under(abs, name); inside || text.Match(strings.ReplaceAll(abs, "**/", "*"), name) {
 				content = Derived(content, written)
 			}
 		}

@@ -40,6 +40,9 @@ type World struct {
 // A Machine analyses one command. It is not safe for concurrent use.
 type Machine struct {
 	*World
+	// Interactive is set for a shell's start-up file, whose functions and aliases wait for their owner to call them.
+	Interactive bool
+
 	process *process
 	frames  []frame
 	depth   int

@@ -82,9 +82,9 @@ func (m *Machine) plantsSomething(code Value) bool {
 	if code.IsUnknown() {
 		return false
 	}
-	written := m.written
-	m.written = map[string]Value{}
-	defer func() { m.written = written }()
+	written, interactive := m.written, m.Interactive
+	m.written, m.Interactive = map[string]Value{}, true
+	defer func() { m.written, m.Interactive = written, interactive }()
 	acts := m.Observe(func() { m.Fork(func() { m.Run(Shell, Known(code.Text), nil, Value{}) }) })
 	return slices.ContainsFunc(acts, func(c fact.Capability) bool {
 		switch c.Name {

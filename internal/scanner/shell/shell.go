@@ -63,11 +63,18 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 	defer m.Host(flow.Shell, state.run)()
 	stdout := state.run(m, code)
 	for i := 0; i < len(state.pending); i++ {
-		if f := state.pending[i]; f.calls == 0 {
+		if f := state.pending[i]; f.calls == 0 && (!m.Interactive || state.startsUnasked(f)) {
 			(&shell{session: state, m: m}).call(f, []flow.Value{flow.Derived()}, flow.Derived())
 		}
 	}
 	return stdout
+}
+
+// startsUnasked reports whether a function is one of the shell's hooks, or stands in for a program that is typed every day.
+func (state *session) startsUnasked(f *function) bool {
+	const names = "precmd preexec chpwd command_not_found_handle command_not_found_handler cd ls git gh sudo su ssh npm npx node " +
+		"python python3 pip code claude codex gemini cursor doorseal"
+	return slices.ContainsFunc(strings.Fields(names), func(name string) bool { return state.functions[name] == f })
 }
 
 func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {

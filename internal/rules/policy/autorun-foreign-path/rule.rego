@@ -19,6 +19,7 @@ findings contains lib.act(a, "high", sprintf("runs %s, from a folder that anythi
 
 findings contains lib.act(a, severity(a), sprintf("runs %s, from a hidden folder of no known tool", [a.target])) if {
 	some a in input.acts["runs-file:hidden-in-home"]
+	not "in-container" in a.fact.traits
 	a.fact.start == "auto"
 	not "imported" in a.traits
 }

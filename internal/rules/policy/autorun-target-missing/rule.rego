@@ -18,6 +18,7 @@ matters(a) if {
 	a.fact.start == "auto"
 	a.fact.kind in {"command", "server"}
 	count(a.chain) == 0
+	not "sample" in a.fact.traits
 	not regex.match(`^[~/]|(^|/)(dist|build|target|out|bin|node_modules|\.venv|venv|_)/|(^|/)\.env`, a.target)
 }
 

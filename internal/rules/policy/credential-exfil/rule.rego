@@ -16,6 +16,15 @@ findings contains lib.act(a, severity(a), sprintf("sends %s to %s", [secrets.lab
 	not "local" in a.traits
 	not secrets.issuer(a)
 	not authenticates(a)
+	not backup(a)
+}
+
+# The owner's job that copies the whole home to a host of theirs.
+backup(a) if {
+	"service" in a.fact.traits
+	a.attrs.store == "home"
+	startswith(a.attrs.url, "ssh://")
+	not "public-ip" in a.traits
 }
 
 # A header with a key of no known service, or for a host that the user configures, is how clients log in.

@@ -167,3 +167,6 @@ func hookLocations(f *adapter.File, n *doc.Node) {
 		}
 	}
 }
+
+// Settings is the handler for the editor's settings where another tool's file holds them.
+func Settings(f *adapter.File, n *doc.Node) { settings(f, doc.Detached(n)) }
