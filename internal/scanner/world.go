@@ -2,6 +2,7 @@ package scanner
 
 import (
 	"github.com/doorseal/doorseal/internal/scanner/batch"
+	"github.com/doorseal/doorseal/internal/scanner/code"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/powershell"
 	"github.com/doorseal/doorseal/internal/scanner/program"
@@ -18,6 +19,8 @@ func NewWorld(tree *source.Tree) *flow.World {
 		Languages: map[flow.Language]flow.FrontEnd{
 			flow.Shell:      shell.Run,
 			flow.PowerShell: powershell.Run,
+			flow.JavaScript: code.JavaScript,
+			flow.Python:     code.Python,
 			flow.Batch:      batch.Run,
 		},
 	}

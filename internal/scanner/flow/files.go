@@ -168,6 +168,12 @@ func (m *Machine) Unpack(archive, dir Value) {
 	}
 }
 
+// Wrote reports whether this command wrote or unpacked a file at that path.
+func (m *Machine) Wrote(file Value) bool {
+	_, ok := m.lookupWritten(m.Abs(file))
+	return ok
+}
+
 // lookupWritten returns what this command wrote or unpacked at a path.
 func (m *Machine) lookupWritten(abs string) (Value, bool) {
 	if content, ok := m.written[abs]; ok || len(m.written) == 0 {

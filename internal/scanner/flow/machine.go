@@ -52,6 +52,7 @@ type Machine struct {
 	outputs map[string]Value // of scripts already run, by name and arguments
 	noted   map[string]bool
 	found   []fact.Capability
+	keep    []func(fact.Capability) bool
 }
 
 // A frame is a place in a script. The first has no script: it is the command itself.
@@ -125,6 +126,9 @@ func (m *Machine) Skip(cause, why string) {
 
 // Note records a capability at the current place, unless an equal one stands.
 func (m *Machine) Note(c fact.Capability) {
+	if slices.ContainsFunc(m.keep, func(keep func(fact.Capability) bool) bool { return !keep(c) }) {
+		return
+	}
 	c.Target = Display(c.Target)
 	key := fmt.Sprint(c.Name, "\x00", c.Target, c.Traits, c.Attrs)
 	if m.noted[key] {
@@ -156,6 +160,13 @@ func (m *Machine) Observe(body func()) []fact.Capability {
 	defer func() { m.noted, m.outputs, m.found = noted, outputs, found }()
 	body()
 	return m.found
+}
+
+// Keeping runs body, and notes only the capabilities that keep accepts.
+func (m *Machine) Keeping(keep func(fact.Capability) bool, body func()) {
+	m.keep = append(m.keep, keep)
+	defer func() { m.keep = m.keep[:len(m.keep)-1] }()
+	body()
 }
 
 // Attrs builds a capability's attributes from keys and values, leaving out empty values.

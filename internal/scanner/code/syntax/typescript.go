@@ -1,0 +1,249 @@
+package syntax
+
+import "strings"
+
+// typeDeclaration parses a statement that only TypeScript has, or returns nil.
+func (p *jsParser) typeDeclaration() *Node {
+	if !p.isAny("type", "interface", "enum", "const", "declare", "abstract", "namespace", "module") {
+		return nil
+	}
+	following := p.peek()
+	if following.newline || following.kind != word && (following.kind != quote || !p.is("module")) ||
+		following.text == "in" || following.text == "instanceof" || following.text == "as" {
+		return nil
+	}
+	switch p.next().text {
+	case "type":
+		if p.next(); p.is("<") {
+			p.skipTypeArguments()
+		}
+		p.expect("=")
+		p.skipType()
+		return p.ended(p.null())
+	case "interface":
+		for more := true; more; more = p.accept("extends") || p.accept(",") {
+			p.nested(p.typeOperand)
+		}
+		p.skipBrackets()
+		return p.null()
+	case "enum":
+		name := p.take(Name)
+		p.expect("{")
+		return p.wrap(Declare, InBlock, name, p.node(Dict, p.from, "", p.sequence("}", func() *Node {
+			key := p.key()
+			if p.accept("=") {
+				return p.wrap(Pair, "", key, p.assign())
+			}
+			return p.wrap(Pair, "", key, p.opaque())
+		})...))
+	case "namespace", "module":
+		if p.skipType(); !p.is("{") {
+			return p.ended(p.null())
+		}
+		// Its names are left in the enclosing scope, where calls still find them.
+		return p.node(Opaque, p.from, "", p.body().Kids...)
+	case "declare":
+		p.accept("global")
+		p.statement()
+		return p.null()
+	}
+	return p.statement()
+}
+
+func (p *jsParser) annotation() {
+	if p.accept(":") {
+		p.skipType()
+	}
+}
+
+func (p *jsParser) skipType() {
+	p.nested(func() *Node {
+		_ = p.accept("|") || p.accept("&")
+		for more := true; more; more = p.accept("|") || p.accept("&") {
+			p.typeOperand()
+		}
+		if p.is("extends") && !p.newline {
+			p.next()
+			if p.skipType(); p.accept("?") {
+				p.skipType()
+				p.expect(":")
+				p.skipType()
+			}
+		}
+		return nil
+	})
+}
+
+func (p *jsParser) typeOperand() *Node {
+	for p.isAny("keyof", "typeof", "readonly", "unique", "infer", "asserts", "abstract", "new", "-") && startsOperand(p.peek()) {
+		p.next()
+	}
+	if p.is("<") {
+		p.skipTypeArguments()
+	}
+	switch {
+	case p.is("("):
+		if p.skipBrackets(); p.accept("=>") {
+			p.skipType()
+		}
+	case p.is("{"), p.is("["):
+		p.skipBrackets()
+	case p.kind == quote:
+		p.skipQuoted()
+	case p.kind == word, p.kind == number:
+		if p.next().text == "import" {
+			p.skipBrackets()
+		}
+	default:
+		p.fail()
+	}
+	for !p.newline || p.is(".") {
+		switch {
+		case p.accept("."):
+			p.next()
+		case p.is("["):
+			p.skipBrackets()
+		case p.is("<"):
+			// In "a as T < b", it is an operator.
+			if !p.guess(p.skipTypeArguments) {
+				return nil
+			}
+		case p.accept("is"):
+			p.skipType()
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// skipBrackets passes over a bracketed part of a type.
+func (p *jsParser) skipBrackets() {
+	for depth := 0; ; {
+		switch {
+		case p.kind == end:
+			p.fail()
+			return
+		case p.kind == quote:
+			p.skipQuoted()
+			continue
+		case p.isAny("(", "[", "{"):
+			depth++
+		case p.atCloser():
+			depth--
+		}
+		if p.next(); depth <= 0 {
+			return
+		}
+	}
+}
+
+func (p *jsParser) skipQuoted() {
+	template := p.is("`")
+	p.literal(p.to, quoting{closer: p.text, oneLine: !template, embedded: func(i int) (*Node, int) {
+		if !template || !strings.HasPrefix(p.src[i:], "${") {
+			return nil, i
+		}
+		p.seek(i + 2)
+		p.skipType()
+		return p.null(), p.to
+	}})
+}
+
+// skipTypeArguments passes over "<…>", and reports whether that held only types.
+func (p *jsParser) skipTypeArguments() bool {
+	mistakes := p.mistakes
+	p.next()
+	for more := true; more && !strings.HasPrefix(p.text, ">") && p.mistakes == mistakes; more = p.accept(",") {
+		for p.isAny("const", "in", "out") && p.peek().kind == word {
+			p.next()
+		}
+		if p.skipType(); p.accept("=") {
+			p.skipType()
+		}
+	}
+	if !strings.HasPrefix(p.text, ">") {
+		p.fail()
+		return false
+	}
+	p.seek(p.from + 1)
+	return true
+}
+
+// typeArgumentsOfCall tells "f<T>(x)" from "a < b > c". Code that could run is
+// never taken for a type, so "a < (run()) > (b)" stays a comparison.
+func (p *jsParser) typeArgumentsOfCall() bool {
+	from := p.from
+	if !p.skipTypeArguments() || !p.isAny("(", "`", ";", ",", ")", "?.") {
+		return false
+	}
+	skipped := p.src[from:p.from]
+	return !strings.Contains(skipped, "(") || strings.Contains(skipped, "=>") || strings.Contains(skipped, "typeof ") || strings.Contains(skipped, ")[]") ||
+		strings.Contains(skipped, "): ")
+}
+
+// angled parses what starts with "<": JSX, a generic arrow or a type assertion.
+func (p *jsParser) angled() *Node {
+	var n *Node
+	if p.guess(func() bool { n = p.nested(p.markup); return true }) {
+		p.next()
+		return n
+	}
+	p.skipTypeArguments()
+	return p.nested(p.operand)
+}
+
+// markup parses a JSX element, keeps the code in it, and stops at its last ">".
+// What follows a ">" is text, so the token is set by hand there.
+func (p *jsParser) markup() *Node {
+	defer p.bracketed()()
+	from, mistakes := p.from, p.mistakes
+	var parts []*Node
+	code := func() {
+		if p.next(); !p.is("}") {
+			parts = append(parts, p.element())
+		}
+		if !p.is("}") {
+			p.fail()
+		}
+	}
+	closed := false
+	for p.next(); p.mistakes == mistakes && !strings.HasPrefix(p.text, ">"); {
+		switch closed = p.is("/"); {
+		case p.is("{"):
+			code()
+			p.next()
+		case p.is("<"):
+			p.skipTypeArguments()
+		case p.kind == quote:
+			p.seek(p.after(p.to, p.text))
+		case p.kind == word, p.kind == number, p.isAny("=", "-", ".", ":", "/"):
+			p.next()
+		default:
+			p.fail()
+		}
+	}
+	for !closed && p.mistakes == mistakes {
+		from := p.from + 1
+		i := strings.IndexAny(p.src[from:], "<>{}")
+		if i < 0 {
+			i = len(p.src) - from
+		}
+		switch i += from; {
+		case p.at(i) == '<' && p.at(i+1) == '/':
+			p.seek(p.after(i, ">") - 1)
+			closed = true
+		case p.at(i) == '<':
+			p.seek(i)
+			parts = append(parts, p.nested(p.markup))
+		case p.at(i) == '{':
+			p.seek(i)
+			code()
+		default:
+			p.seek(i)
+			p.fail()
+		}
+	}
+	p.to = min(p.from+1, len(p.src))
+	return p.node(Opaque, from, "", parts...)
+}
