@@ -96,7 +96,7 @@ func (in *interpreter) member(object *value, name string) *value {
 		return named("Function")
 	case object.kind == library:
 		return in.libraryMember(object, name)
-	case name == "__dict__", name == "default" && object.kind != data:
+	case name == "__dict__", name == "default" && (object.kind != data || object.isText()):
 		return object
 	case name == "prototype" && (object.kind == function || object.name == classType):
 		return object

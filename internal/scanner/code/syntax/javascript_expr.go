@@ -133,9 +133,6 @@ func (p *jsParser) arguments() []*Node {
 
 // element parses an item of a list or of arguments, or what may turn out to be a parameter.
 func (p *jsParser) element() *Node {
-	if p.is(",") {
-		return p.null()
-	}
 	var n *Node
 	if p.accept("...") {
 		n = p.wrap(Spread, "", p.assign())

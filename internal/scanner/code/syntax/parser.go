@@ -149,6 +149,10 @@ func (p *parser) expect(text string) {
 func (p *parser) sequence(closer string, item func() *Node) []*Node {
 	var items []*Node
 	for !p.atCloser() {
+		if closer == "]" && p.accept(",") {
+			items = append(items, p.null()) // a hole
+			continue
+		}
 		items = append(items, p.advancing(item))
 		if !p.accept(",") && !p.is(closer) {
 			p.fail()

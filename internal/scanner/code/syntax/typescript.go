@@ -4,6 +4,10 @@ import "strings"
 
 // typeDeclaration parses a statement that only TypeScript has, or returns nil.
 func (p *jsParser) typeDeclaration() *Node {
+	if p.is("global") && p.peek().text == "{" {
+		p.next()
+		return p.body()
+	}
 	if !p.isAny("type", "interface", "enum", "const", "declare", "abstract", "namespace", "module") {
 		return nil
 	}
@@ -43,7 +47,6 @@ func (p *jsParser) typeDeclaration() *Node {
 		// Its names are left in the enclosing scope, where calls still find them.
 		return p.node(Opaque, p.from, "", p.body().Kids...)
 	case "declare":
-		p.accept("global")
 		p.statement()
 		return p.null()
 	}
