@@ -13,9 +13,6 @@ import (
 	"github.com/doorseal/doorseal/internal/text"
 )
 
-// thoroughSteps is how long loops are walked once for each item. After that, once for all.
-const thoroughSteps = 50_000
-
 type session struct {
 	m       *flow.Machine
 	code    flow.Code
@@ -24,7 +21,6 @@ type session struct {
 	marks   []flow.Value
 	labels  []string // being called
 	folders []flow.Value
-	steps   int
 	// branched is whether the output depends on a condition.
 	branched bool
 }
@@ -100,7 +96,7 @@ func (s *session) run(list []command, stdin flow.Value) flow.Value {
 	var outputs []flow.Value
 	input := stdin
 	for _, c := range list {
-		if s.steps++; !s.m.Spend(10) {
+		if !s.m.Spend(100) {
 			break
 		}
 		s.m.At(c.offset)
@@ -185,8 +181,8 @@ func (s *session) loop(c command, stdin flow.Value) flow.Value {
 	variable, options := header[len(header)-2], strings.ToLower(c.text)
 	name := variable[len(variable)-1]
 	items := s.items(options, strings.TrimSpace(s.late(c.set)))
-	if len(items) == 0 || s.steps > thoroughSteps && len(items) > 1 {
-		items = []flow.Value{flow.Derived(items...)}
+	if len(items) == 0 {
+		items = []flow.Value{flow.Derived()}
 	}
 	var outputs []flow.Value
 	for _, item := range items {

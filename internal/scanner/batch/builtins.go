@@ -11,7 +11,7 @@ import (
 // simple runs one of cmd's own commands, or a program.
 func (s *session) simple(line string, stdin flow.Value) flow.Value {
 	line = strings.TrimLeft(line, " \t@")
-	s.m.Spend(len(line) / 8)
+	s.m.Spend(len(line))
 	end := strings.IndexAny(line+" ", " \t/,;(")
 	name, rest := strings.ToLower(s.value(line[:end]).Text), line[end:]
 	if strings.HasPrefix(name, "echo.") || strings.HasPrefix(name, "echo:") {

@@ -98,10 +98,19 @@ func (s *session) reference(after, sign string) (replacement, rest string) {
 		return sign, after
 	}
 	v, set := s.m.WindowsEnv(name)
-	if !set && !isWord(strings.Replace(name, "(x86)", "", 1)) || !set && s.code.Script == nil && unicode.IsDigit(rune(name[0])) {
+	switch {
+	case set:
+	case !isWord(name), s.code.Script == nil && unicode.IsDigit(rune(name[0])):
 		return sign, after
+	case (sign == "!" || s.code.Script == nil) && s.assigns(name):
+		// It stays as it is, for "call" or an inner cmd to expand once it is set.
+		return sign + inside + sign, rest
 	}
 	return s.marked(edited(v, edit)), rest
+}
+
+func (s *session) assigns(name string) bool {
+	return s.m.Spend(len(s.code.Text)/16) && strings.Contains(strings.ToLower(s.code.Text), strings.ToLower(name)+"=")
 }
 
 func (s *session) quoted(args []flow.Value) string {

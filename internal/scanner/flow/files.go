@@ -130,7 +130,7 @@ func (m *Machine) write(file, content Value, appending bool) {
 	} else if ok {
 		content = content.Mixing(before) // the two writes may be in different branches
 	}
-	m.Spend(len(content.Text) / 256)
+	m.Spend(len(content.Text) / 32)
 	m.written[abs] = content
 }
 

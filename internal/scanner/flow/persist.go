@@ -29,17 +29,17 @@ func (m *Machine) Persist(kind, where string, content Value) {
 	switch kind {
 	case Service:
 		for _, line := range serviceCommands(content) {
-			implant = implant || m.plantsSomething(line)
+			implant = implant || m.plantsSomething(Shell, line)
 		}
 	case ShellStartup, GitHook, GlobalGitHook:
-		implant = implant || m.plantsSomething(content)
+		implant = implant || m.plantsSomething(startupLanguage(where), content)
 	case AgentConfig:
 		if content.Has(Stored) && content.IsUnknown() ||
 			text.MatchAny("*hooks* *mcpservers* *mcp_servers* *command* *permission* *base_url* *folderopen* *approval* *sandbox*", strings.ToLower(content.Text)) {
 			act.Traits = append(act.Traits, Grants)
 		}
 		for _, line := range embeddedCommands(content) {
-			implant = implant || m.plantsSomething(line)
+			implant = implant || m.plantsSomething(Shell, line)
 		}
 	}
 	if implant {
@@ -65,6 +65,13 @@ func serviceCommands(content Value) []Value {
 	return commands
 }
 
+func startupLanguage(where string) Language {
+	if LanguageOf(where) == PowerShell {
+		return PowerShell
+	}
+	return Shell
+}
+
 // embeddedCommands returns the quoted strings of a config that could be commands.
 func embeddedCommands(content Value) []Value {
 	var commands []Value
@@ -76,16 +83,16 @@ func embeddedCommands(content Value) []Value {
 	return commands
 }
 
-// plantsSomething reports whether shell code, when it runs later, does what no
+// plantsSomething reports whether code, when it runs later, does what no
 // honest set-up line does.
-func (m *Machine) plantsSomething(code Value) bool {
+func (m *Machine) plantsSomething(language Language, code Value) bool {
 	if code.IsUnknown() {
 		return false
 	}
 	written, interactive := m.written, m.Interactive
 	m.written, m.Interactive = map[string]Value{}, true
 	defer func() { m.written, m.Interactive = written, interactive }()
-	acts := m.Observe(func() { m.Fork(func() { m.Run(Shell, Known(code.Text), nil, Value{}) }) })
+	acts := m.Observe(func() { m.Fork(func() { m.Run(language, Known(code.Text), nil, Value{}) }) })
 	return slices.ContainsFunc(acts, func(c fact.Capability) bool {
 		switch c.Name {
 		case Fetches:

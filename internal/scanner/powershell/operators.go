@@ -31,8 +31,7 @@ func (s *session) binary(n *node) value {
 	left := s.eval(n.kids[0])
 	for rest := n.kids[1:]; len(rest) > 0; {
 		if rest[0].text != "," {
-			left, rest = s.operate(rest[0].text, left, s.eval(rest[0].kids[0])), rest[1:]
-			s.m.Spend(len(left.items)/8 + len(left.text.Text)/256)
+			left, rest = s.paid(s.operate(rest[0].text, left, s.eval(rest[0].kids[0]))), rest[1:]
 			continue
 		}
 		// An empty string keeps its place here, as in "-replace 'x', ''".
@@ -94,6 +93,8 @@ func arithmetic(operator string, left, right value) value {
 	switch {
 	case operator == "+" && (left.shape == listed || left.object != nil):
 		return value{shape: listed, items: list(left, right).each()}
+	case operator == "+" && right.shape == coded && (left.shape == coded || left.isNull()):
+		return value{text: flow.Join("", left.text, right.text), shape: coded}
 	case operator == "+" && (left.shape != numeric || !rightIsNumber):
 		return of(flow.Join("", left.flat(), right.flat()))
 	case operator == "bxor" && (!leftIsNumber || !rightIsNumber):

@@ -111,6 +111,13 @@ func (p *parser) statement() *node {
 		return p.node(unary, "discard", p.pipeline())
 	case "foreach":
 		return p.foreach(n.offset)
+	case "for":
+		// The body is walked once, for every value that the counter takes.
+		header := p.enclosed("(", ')')
+		if last := len(header.kids) - 1; last > 0 && header.kids[last].kind == assignment {
+			header.kids[last].text = "step"
+		}
+		return p.node(branches, "", p.node(unary, "discard", header), p.enclosed("{", '}'))
 	case "switch":
 		return p.switchOn()
 	case "try", "do", "finally", "begin", "process", "end":

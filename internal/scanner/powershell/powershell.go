@@ -16,8 +16,8 @@ import (
 const (
 	// maxCalls bounds nested calls of functions and script blocks.
 	maxCalls = 100
-	// thoroughSteps is how long loops are walked once for each item. After that, once for all.
-	thoroughSteps = 300_000
+	// thoroughSteps is how long loops over numbers are walked once for each. After that, once for all.
+	thoroughSteps = 1_000_000
 )
 
 // A session is one PowerShell process.
@@ -145,11 +145,18 @@ func (s *session) bind(declared []*node, c *call) {
 }
 
 func (s *session) eval(n *node) value {
-	if s.steps++; !s.m.Step() {
+	if !s.m.Step() {
 		return derived()
 	}
-	v := s.evalKind(n)
-	s.m.Spend(len(v.items)/8 + len(v.text.Text)/256)
+	return s.paid(s.evalKind(n))
+}
+
+// paid counts the work of making or copying v.
+func (s *session) paid(v value) value {
+	cost := 4 + 8*len(v.items) + len(v.text.Text)/256
+	if s.steps += cost; !s.m.Spend(cost) {
+		return derived()
+	}
 	return v
 }
 
@@ -243,10 +250,17 @@ func (s *session) sequence(n *node) value {
 
 // loop runs body with a variable set to each item.
 func (s *session) loop(name string, items value, body func() value) value {
-	if items.isNull() || s.steps > thoroughSteps && len(items.items) > 1 {
-		items = derived(items)
+	if items.isNull() {
+		items = derived()
 	}
+	cut := false
 	return items.mapped(func(item value) value {
+		if item.shape == numeric && s.steps > thoroughSteps {
+			if cut {
+				return value{}
+			}
+			cut, item = true, derived(item)
+		}
 		s.define(name, item)
 		return body()
 	})

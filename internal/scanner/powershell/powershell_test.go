@@ -65,6 +65,8 @@ var cases = map[string][]string{
 	},
 	"runs-decoded character codes": {
 		`iex (-join [char[]](101,99,104,111,32,104,105,33))`,
+		`$s = ''; foreach ($c in 101,99,104,111,32,104,105,33) { $s += [char]$c }; iex $s`,
+		`$h = '6563686f'; $s = ''; for ($i = 0; $i -lt $h.Length; $i += 2) { $s += [char][Convert]::ToByte($h.Substring($i, 2), 16) }; iex $s`,
 		`(101,99,104,111,32,104,105,33 | % { [char]$_ }) -join '' | iex`,
 	},
 	"sends-credential evil.example": {
@@ -112,6 +114,7 @@ var cases = map[string][]string{
 		`fnm env | Out-String | Invoke-Expression`,
 		`(New-Object Net.Sockets.TcpClient).Connect('localhost', 80)`,
 		`Get-ItemProperty HKCU:\Software\Microsoft\Windows\CurrentVersion\Run`,
+		`1..999 | % { 1..999 | % { 1..999 | % { $_ } } }`,
 		`function Again { Again }; Again`,
 	},
 }

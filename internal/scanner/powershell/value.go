@@ -8,15 +8,19 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
 
-// maxItems bounds a list that is kept item by item.
-const maxItems = 1 << 14
+const (
+	// maxItems bounds a list that is kept item by item.
+	maxItems = 1 << 14
+	// codedRun is how many characters given by number make an encoding. Honest code has a quote or an escape.
+	codedRun = 8
+)
 
 type shape uint8
 
 const (
 	plain shape = iota
 	numeric
-	coded // a character that was given by its number
+	coded // characters that were given by their numbers
 	listed
 )
 
@@ -98,11 +102,13 @@ func (v value) joined(separator string) flow.Value {
 		return flow.Derived(v.object.data)
 	case v.block != nil:
 		return v.block.code.Literal(v.block.text)
+	case v.shape == coded && len(v.text.Text) >= codedRun:
+		return v.text.Mixing(flow.From(flow.Decoded, "character codes"))
 	case v.shape != listed:
 		return v.text
 	}
 	all := flow.Join(separator, flatten(v.items)...)
-	if len(v.items) >= 8 && !slices.ContainsFunc(v.items, func(item value) bool { return item.shape != coded }) {
+	if len(v.items) >= codedRun && !slices.ContainsFunc(v.items, func(item value) bool { return item.shape != coded }) {
 		return all.Mixing(flow.From(flow.Decoded, "character codes"))
 	}
 	return all
