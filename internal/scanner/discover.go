@@ -38,27 +38,30 @@ type patternIndex struct {
 	dotted, home []*pattern
 }
 
-var patterns = sync.OnceValue(func() *patternIndex {
+var patterns = sync.OnceValue(indexPatterns)
+
+func indexPatterns() *patternIndex {
 	index := &patternIndex{byFirst: map[string][]*pattern{}, byExt: map[string][]*pattern{}}
 	for _, a := range Adapters {
 		for globs, reader := range a.Files {
 			for _, glob := range source.Braces(globs) {
 				p := &pattern{glob, a.Tool, reader, a.Ignores}
-				switch first, _, _ := strings.Cut(strings.ToLower(glob), "/"); {
+				switch first, _, _ := strings.Cut(glob, "/"); {
 				case strings.ContainsAny(glob[:1], "~$/"):
 					index.home = append(index.home, p)
 				case strings.HasPrefix(first, ".*"):
 					index.dotted = append(index.dotted, p)
 				case strings.Contains(first, "*"):
-					index.byExt[path.Ext(first)] = append(index.byExt[path.Ext(first)], p)
+					index.byExt[source.Ext(first)] = append(index.byExt[source.Ext(first)], p)
 				default:
+					first = strings.ToLower(first)
 					index.byFirst[first] = append(index.byFirst[first], p)
 				}
 			}
 		}
 	}
 	return index
-})
+}
 
 // A config is a file that fits a pattern.
 type config struct {
@@ -85,8 +88,8 @@ func (c *config) read() *adapter.Output {
 // isSample reports whether a folder is one that people copy or test with, and seldom open as a project.
 func isSample(dir string) bool {
 	for part := range strings.SplitSeq(strings.ToLower(dir), "/") {
-		if text.MatchAny("test tests testdata test-* test_* __tests__ spec e2e *fixture* *snapshot* *template* *example* *sample* "+
-			"scaffold* skeleton* boilerplate* stubs docs {{*", part) {
+		if text.MatchAny("test tests testdata test-* test_* __tests__ *fixture* *snapshot* *template* *example* *sample* "+
+			"scaffold* skeleton* boilerplate* stubs {{*", part) {
 			return true
 		}
 	}

@@ -128,29 +128,39 @@ func Fold(name string) string {
 	return strings.ToLower(name)
 }
 
-// Braces expands every "{a,b}" in a pattern.
+// Braces expands every "{a,b}" in a pattern. One with very many is left as it is.
 func Braces(pattern string) []string {
-	const most = 256
-	end := strings.IndexByte(pattern, '}')
-	start := strings.LastIndexByte(pattern[:max(end, 0)], '{')
-	if start < 0 {
+	const mostGroups = 10
+	if groups := strings.Count(pattern, "{"); groups == 0 || groups > mostGroups || len(pattern) > 4096 {
 		return []string{pattern}
 	}
-	var all []string
-	if strings.Count(pattern, "{") > 8 {
-		return []string{pattern}
-	}
-	for choice := range strings.SplitSeq(pattern[start+1:end], ",") {
-		for _, expanded := range Braces(pattern[:start] + choice + pattern[end+1:]) {
-			if !slices.Contains(all, expanded) {
-				all = append(all, expanded)
+	return expandBraces(nil, "", pattern)
+}
+
+// expandBraces appends each expansion of rest to all, with done in front.
+func expandBraces(all []string, done, rest string) []string {
+	const most = 1024
+	start := strings.IndexByte(rest, '{')
+	choices, from, depth := make([]string, 0, 8), start+1, 0
+	for i := from; start >= 0 && i < len(rest); i++ {
+		switch c := rest[i]; {
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == ',' && depth == 0:
+			choices, from = append(choices, rest[from:i]), i+1
+		case c == '}':
+			done += rest[:start]
+			for _, choice := range append(choices, rest[from:i]) {
+				if len(all) < most {
+					all = expandBraces(all, done, choice+rest[i+1:])
+				}
 			}
-		}
-		if len(all) > most {
-			break
+			return all
 		}
 	}
-	return all
+	return append(all, done+rest)
 }
 
 // Ext returns a name's extension in lower case, with its dot.

@@ -32,7 +32,7 @@ func Manifest(f *File, root *doc.Node) {
 		"rules contextFileName": texts("**/*.{md,mdc}", Instructions),
 
 		"name displayName version description author* publisher homepage repository* license keywords tags category logo icon " +
-			"interface source strict": Ignore,
+			"interface source strict policy": Ignore,
 	}.All(f, root)
 	f.includeUsualParts()
 }

@@ -24,6 +24,9 @@ func Hooks(f *File, events *doc.Node) {
 			f.HookGroups(event.Key, event, "")
 		}
 	}
+	if events.Is(doc.String) {
+		Setting(f, events)
+	}
 	if events.Is(doc.List) {
 		for _, hook := range events.Children {
 			f.listedHook(hook)
@@ -44,15 +47,18 @@ func (f *File) listedHook(n *doc.Node) {
 // HookFile is the handler for a file of hooks. Its events may stand under "hooks",
 // under any other name, or at the top.
 func HookFile(f *File, root *doc.Node) {
-	if root.Is(doc.List) || root.First("action", "then") != nil {
-		Each((*File).listedHook)(f, &doc.Node{Children: root.Items()})
-		return
+	if root.Is(doc.List) {
+		Hooks(f, root)
+	}
+	single := root.First("action", "then").Is(doc.Map)
+	if single {
+		f.listedHook(root)
 	}
 	for _, member := range root.Members() {
 		switch key := strings.ToLower(member.Key); {
-		case isComment(key), key == "version", key == "description":
-		case key == "hooks":
+		case key == "hooks", slices.ContainsFunc(member.Members(), isEvent):
 			Hooks(f, member)
+		case isComment(key), key == "version", key == "description", single && !isEvent(member):
 		case key == "modules":
 			for _, module := range member.Items() {
 				f.Fact(fact.Command, module, "hook module", module.Value).
@@ -60,14 +66,18 @@ func HookFile(f *File, root *doc.Node) {
 			}
 		case key == "disableallhooks":
 			Grants(fact.HooksOff)(f, member)
-		case member.Is(doc.Map) && !isHook(member):
-			Hooks(f, member)
 		case slices.ContainsFunc(member.Items(), isHook):
 			f.HookGroups(member.Key, member, "")
+		case member.Get("hooks") != nil:
+			Hooks(f, member.Get("hooks"))
 		default:
 			Setting(f, member)
 		}
 	}
+}
+
+func isEvent(n *doc.Node) bool {
+	return n.Key != "hooks" && n.Is(doc.List) && slices.ContainsFunc(n.Children, isHook)
 }
 
 func isHook(n *doc.Node) bool {

@@ -19,7 +19,7 @@ type Keys map[string]Handler
 
 // All reads a file that is mostly config. A key with no handler becomes a
 // [fact.Setting], so that a change to it is still drift.
-func (k Keys) All(f *File, root *doc.Node) { k.walk(f, root, "", Setting) }
+func (k Keys) All(f *File, root *doc.Node) { k.walk(f, root, "", unknownKey) }
 
 // Only reads a file that is mostly preferences or state, and skips keys with no handler.
 func (k Keys) Only(f *File, root *doc.Node) { k.walk(f, root, "", Ignore) }
@@ -83,6 +83,21 @@ func Ignore(*File, *doc.Node) {}
 
 // Setting records a key whose meaning is not known.
 func Setting(f *File, n *doc.Node) { f.Fact(fact.Setting, n, n.Path(), summary(n)) }
+
+// unknownKey records a setting, and follows what looks like a command in it: tools
+// gain such keys faster than adapters do.
+func unknownKey(f *File, n *doc.Node) {
+	Setting(f, n)
+	n.Walk(func(child *doc.Node) {
+		switch key := strings.ToLower(child.Key); {
+		case !child.Is(doc.String):
+		case key == "command" && child.Parent.Get("args") != nil:
+			f.Helper(child.Parent, "the unknown setting "+n.Path())
+		case text.MatchAny("*command *helper", key):
+			f.Helper(child, "the unknown setting "+n.Path())
+		}
+	})
+}
 
 // summary spells a value for people, with no secret in it.
 func summary(n *doc.Node) string {

@@ -34,12 +34,13 @@ func Servers(f *File, servers *doc.Node) {
 func ServerFile(f *File, root *doc.Node) {
 	for _, member := range root.Members() {
 		switch key := strings.ToLower(member.Key); {
-		case isComment(key):
-		case text.MatchAny("mcpservers servers mcp_servers context_servers mcp", key) && !isServer(member):
-			if inner := member.Get("servers"); key == "mcp" && !isServer(inner) && inner != nil {
-				ServerFile(f, member)
-			} else {
-				Servers(f, member)
+		case isComment(key) && !isServer(member):
+		case key == "mcp" && member.Get("servers") != nil:
+			ServerFile(f, member)
+		case text.MatchAny("mcpservers servers mcp_servers context_servers mcp", key):
+			Servers(f, member)
+			if isServer(member) {
+				f.Server(member.Key, member)
 			}
 		default:
 			serverOrSetting(f, member)
@@ -57,7 +58,7 @@ func serverOrSetting(f *File, n *doc.Node) {
 
 func isServer(n *doc.Node) bool {
 	start := n.First("command", "cmd", "url", "httpUrl", "serverUrl", "uri")
-	return start.Is(doc.String) || start.Is(doc.List)
+	return start.Is(doc.String) || start.Is(doc.List) || n.Get("transport").Is(doc.Map)
 }
 
 // Server records one MCP server, in any tool's spelling. One that is marked as
@@ -65,8 +66,10 @@ func isServer(n *doc.Node) bool {
 func (f *File) Server(name string, n *doc.Node) *Entry {
 	trigger := "MCP server " + name
 	launch := n
-	if inner := n.First("transport", "command"); inner.Is(doc.Map) && !isServer(n) {
-		launch = inner
+	if command := n.Get("command"); command.Is(doc.Map) {
+		launch = command
+	} else if command == nil && n.Get("transport", "command") != nil {
+		launch = n.Get("transport")
 	}
 	command := launch.First("command", "cmd", "path")
 	e := f.Fact(fact.Server, n, name, "")
@@ -75,7 +78,7 @@ func (f *File) Server(name string, n *doc.Node) *Entry {
 		f.PointAt(e, command)
 		e.Value, e.Run = CommandLine(argv), &Run{Argv: argv, Dir: n.Get("cwd").Text(), Env: Variables(launch.First("env", "environment", "envs"))}
 	}
-	for _, request := range serverRequests(launch, e.Run) {
+	for _, request := range append(serverRequests(n, e.Run), serverRequests(n.Get("transport"), nil)...) {
 		remote := e
 		if e.Run != nil { // with several, which one counts depends on the reader
 			remote = f.Fact(fact.Server, n, name, "").Cover(request.url.Key)

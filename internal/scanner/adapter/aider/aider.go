@@ -25,12 +25,12 @@ var config = adapter.Keys{
 		adapter.Setting(f, n)
 		f.Include(f.InDir(n.Value), adapter.SharedEnvFile)
 	},
-	"set-env":          adapter.Env,
-	"read":             adapter.TextFiles,
-	"message *-prompt": adapter.Text,
-	"yes yes-always":   adapter.Grants(fact.FewApprovals),
-	"openai-api-base":  adapter.Endpoint(fact.ModelAPI),
-	"verify-ssl":       adapter.Lifts(fact.TLSOff),
+	"set-env":           adapter.Env,
+	"read message-file": adapter.TextFiles,
+	"message *-prompt":  adapter.Text,
+	"yes yes-always":    adapter.Grants(fact.FewApprovals),
+	"openai-api-base":   adapter.Endpoint(fact.ModelAPI),
+	"verify-ssl":        adapter.Lifts(fact.TLSOff),
 
 	"*model *api-key *-mode *-color *-theme *edit-format map-*": adapter.Ignore,
 }

@@ -26,10 +26,12 @@ var Adapter = adapter.Adapter{Tool: "copilot", Title: "GitHub Copilot", Files: a
 	dir + "/lsp{,-config}.json":                           adapter.JSON(adapter.LanguageServers),
 	dir + "/extensions/*/extension.{mjs,cjs,js,ts}":       adapter.Script("extension", flow.JavaScript, fact.Startup),
 
-	dir + "/{copilot-instructions,instructions/**/*}.md": adapter.Instructions,
-	dir + "/prompts/**/*.md":                             adapter.OnDemand("command"),
-	dir + "/{agents,chatmodes}/**/*.md":                  adapter.OnDemand("subagent"),
-	dir + "/skills/**/SKILL.md":                          adapter.Skill,
+	dir + "/{copilot-instructions,instructions/**/*}.md":              adapter.Instructions,
+	"$COPILOT_CUSTOM_INSTRUCTIONS_DIRS/{AGENTS,**/*.instructions}.md": adapter.Instructions,
+	"$COPILOT_SKILLS_DIRS/*/SKILL.md":                                 adapter.Skill,
+	dir + "/prompts/**/*.md":                                          adapter.OnDemand("command"),
+	dir + "/{agents,chatmodes}/**/*.md":                               adapter.OnDemand("subagent"),
+	dir + "/skills/**/SKILL.md":                                       adapter.Skill,
 }}
 
 var settings = adapter.Keys{

@@ -69,7 +69,7 @@ var keys = sync.OnceValue(func() adapter.Keys {
 		"chat.permissions.default claude*.initialPermissionMode":                                                      adapter.Grants(fact.ApprovalsOff, "autoApprove", "autopilot", "bypassPermissions"),
 		"claude*.allowDangerouslySkipPermissions":                                                                     adapter.Grants(fact.FewApprovals),
 		"chat.tools.terminal.autoApprove *.terminal.allowList":                                                        adapter.CommandTable,
-		"*.allowedCommands *.trustedCommands":                                                                         adapter.AllowedCommands,
+		"*.allowedCommands *.trustedCommands *CommandsAllowList":                                                      adapter.AllowedCommands,
 		"chat.*autoApprove* chat.defaultConfiguration chat.useCustomAgentHooks chat.*Locations chat.plugins.* chat.mcp.* " +
 			"security.* task.* extensions.allowed": adapter.Widens,
 

@@ -174,7 +174,7 @@ func (l *taskList) run(at layers, system string) *adapter.Run {
 	kind, command, args := strings.ToLower(at.get("type").Text()), strings.Join(l.words(at.get("command")), " "), l.words(at.get("args"))
 	shell := at.get("options", "shell")
 	switch argv := detectedTask(at[1]); {
-	case argv != nil && command == "":
+	case argv != nil && (command == "" || kind == "npm"): // an npm task ignores "command"
 		run.Argv = argv
 	case command == "" && shell.Get("args") == nil:
 		return nil
@@ -210,7 +210,12 @@ func (l *taskList) useShell(run *adapter.Run, shell *doc.Node) {
 func shellLine(command string, args []string) string {
 	for _, arg := range args {
 		quoted := len(arg) > 1 && arg[0] == arg[len(arg)-1] && strings.ContainsAny(arg[:1], `"'`)
-		if strings.ContainsAny(arg, " \t") && !quoted {
+		expands := (strings.HasPrefix(arg, "${") || strings.Contains(arg, "$(")) && !strings.Contains(arg, `"`)
+		switch {
+		case quoted || !strings.ContainsAny(arg, " \t"):
+		case expands:
+			arg = `"` + arg + `"`
+		default:
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		command += " " + arg
