@@ -116,7 +116,7 @@ func (c Content) part(personal bool) Content {
 		}
 	}
 	for _, f := range c.Files {
-		if stated[f.Path] || !f.Outside && !f.Personal && !personal {
+		if !f.Outside && (stated[f.Path] || !f.Personal && !personal) {
 			part.Files = append(part.Files, f)
 		}
 	}
