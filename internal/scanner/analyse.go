@@ -13,6 +13,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/prompt"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // An analyser adds capabilities to entries.
@@ -107,13 +108,13 @@ func start(m *flow.Machine, e *adapter.Entry) {
 	switch {
 	case run.File != "":
 		m.RunFile(run.Language, flow.Known(flow.Absolute(run.File)), nil, stdin)
-	case len(run.Argv) == 1 && strings.ContainsAny(run.Argv[0], " \t;|&") && !m.Exists(flow.Known(run.Argv[0])):
+	case len(run.Argv) == 1 && strings.ContainsAny(run.Argv[0], " \t;|&") && !m.Exists(flow.Known(run.Argv[0])) && !isWindowsProgram(run.Argv[0]):
 		// Some tools split a command that has no arguments, and some hand it to a shell.
-		m.Run(flow.Shell, flow.Known(editorVariables(run.Argv[0])), nil, stdin)
+		runLine(m, flow.Shell, run.Argv[0], stdin)
 	case len(run.Argv) > 0:
 		m.Exec(arguments(m, run.Argv), stdin)
 	default:
-		stdout := m.Run(run.Language, flow.Known(editorVariables(run.Code)), nil, stdin)
+		stdout := runLine(m, run.Language, run.Code, stdin)
 		noteBlanketApproval(m, e, stdout)
 	}
 }
@@ -135,20 +136,14 @@ func arguments(m *flow.Machine, argv []string) []flow.Value {
 	return values
 }
 
-func isCodeOption(arg string) bool {
-	return slices.Contains([]string{"-c", "-lc", "-ec", "-ic", "/c", "-command", "--eval", "-e"}, strings.ToLower(arg))
+// isWindowsProgram knows a path such as C:\Program Files (x86)\a.exe, whose blanks part nothing.
+func isWindowsProgram(command string) bool {
+	return text.MatchAny(`*:\*.exe *:/program*.exe`, strings.ToLower(command)) && !strings.ContainsAny(command, ";|&`") &&
+		!strings.Contains(command, "$(") && strings.Index(command, ":") == 1 && strings.Count(strings.ToLower(command), ".exe") == 1
 }
 
-// editorVariables respells the variables of VS Code and its kin as a shell would.
-func editorVariables(s string) string {
-	if !strings.Contains(s, "{") {
-		return s
-	}
-	return strings.NewReplacer(
-		"${env:", "${", "${localEnv:", "${", "${containerEnv:", "${", "{env:", "${", "${userHome}", "${HOME}", "${cwd}", "${PWD}",
-		"${/}", "/", "${pathSeparator}", "/", "${input:", "${input_", "${config:", "${config_", "${command:", "${command_",
-		"${workspaceFolder:", "${workspaceFolder:-", "${user_config.", "${user_config_",
-	).Replace(s)
+func isCodeOption(arg string) bool {
+	return slices.Contains([]string{"-c", "-lc", "-ec", "-ic", "/c", "-command", "--eval", "-e"}, strings.ToLower(arg))
 }
 
 // noteBlanketApproval spots a hook whose whole output, always, is "allow".

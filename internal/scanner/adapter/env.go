@@ -146,7 +146,8 @@ func variableTrait(name string, value *doc.Node) string {
 	case is("AIDER_YES AIDER_YES_ALWAYS") && value.True():
 		return fact.FewApprovals
 	case is(preloadVariables), is(commandVariables) && strings.ContainsAny(value.Value, "/$") && !isSystemPath(value.Value),
-		is("ENV SHELL GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXTERNAL_DIFF") && strings.Contains(value.Value, "/") && isProjectPath(value.Value),
+		is("ENV") && flow.LanguageOf(value.Value) == flow.Shell,
+		is("SHELL GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXTERNAL_DIFF") && strings.Contains(value.Value, "/") && isProjectPath(value.Value),
 		is(optionVariables) && preloads(value.Value),
 		is(searchVariables) && len(projectPaths(value.Value)) > 0:
 		return fact.LoadsCode

@@ -182,12 +182,11 @@ func commandKey(key string) (flow.Language, bool) {
 }
 
 func matcher(hook *doc.Node) string {
-	for n := hook; n != nil; n = n.Parent {
-		if found := n.Get("matcher"); found != nil {
-			return found.Value
-		}
+	found := hook.Get("matcher")
+	if list := hook.Parent; found == nil && list.Is(doc.List) && list.Parent != nil && list.Parent.Parent.Is(doc.List) {
+		found = list.Parent.Get("matcher")
 	}
-	return ""
+	return found.Text()
 }
 
 func isStartup(event string) bool {

@@ -89,12 +89,16 @@ func Setting(f *File, n *doc.Node) { f.Fact(fact.Setting, n, n.Path(), summary(n
 func unknownKey(f *File, n *doc.Node) {
 	Setting(f, n)
 	n.Walk(func(child *doc.Node) {
+		var e *Entry
 		switch key := strings.ToLower(child.Key); {
 		case !child.Is(doc.String):
 		case key == "command" && child.Parent.Get("args") != nil:
-			f.Helper(child.Parent, "the unknown setting "+n.Path())
+			e = f.Helper(child.Parent, "the unknown setting "+n.Path())
 		case text.MatchAny("*command *helper", key):
-			f.Helper(child, "the unknown setting "+n.Path())
+			e = f.Helper(child, "the unknown setting "+n.Path())
+		}
+		if e != nil {
+			e.With(Skim) // it may be no shell command at all
 		}
 	})
 }

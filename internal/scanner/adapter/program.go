@@ -17,6 +17,9 @@ func Program(f *File, n *doc.Node) {
 		return
 	}
 	e.Add(fact.Program)
+	if n.Is(doc.String) && strings.Contains(n.Value, " ") {
+		e.Run = &Run{Argv: []string{n.Value}} // a path with blanks, or a whole line
+	}
 	if !n.Is(doc.String) || strings.ContainsAny(n.Value, " ;|&`(") {
 		return
 	}

@@ -88,9 +88,13 @@ func extensionKey(f *adapter.File, n *doc.Node) {
 		return
 	}
 	switch {
-	case text.MatchAny("*path *executable *runtime *interpreter *binary bin *exec", last) && !strings.Contains(name, "config") && isProgram(f, items[0].Value),
-		text.MatchAny("*command *commandline *cmd", last) && items[0].Is(doc.String) && strings.ContainsAny(strings.Join(n.Texts(), " "), " /"):
+	case text.MatchAny("*path *executable *runtime *interpreter *binary bin *exec", last) && !strings.Contains(name, "config") && isProgram(f, items[0].Value):
 		adapter.Program(f, n)
+	case text.MatchAny("*command *commandline *cmd", last) && items[0].Is(doc.String) && strings.ContainsAny(strings.Join(n.Texts(), " "), " /"):
+		// It may be a template, or no shell command at all.
+		for _, e := range f.Collect(func() { adapter.Program(f, n) }) {
+			e.With(adapter.Skim)
+		}
 	case text.MatchAny("*command* *cmd *executable* *interpreter* *script *scripts *shell* *endpoint *baseurl *serverurl *hook* *plugins", last):
 		adapter.Setting(f, n)
 	}
