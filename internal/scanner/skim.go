@@ -1,7 +1,7 @@
 package scanner
 
 import (
-	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -19,25 +19,21 @@ func (a *analyser) worldOf(e *adapter.Entry) *flow.World {
 	return a.skimming
 }
 
-// skimmingWorld is one whose front ends only enter the files that are worth it.
-// The shape of the others, and their hash, are still looked at.
+// skimmingWorld is one that only enters the files that are worth it.
 func skimmingWorld(tree *source.Tree) *flow.World {
 	world := NewWorld(tree)
-	world.Languages = maps.Clone(world.Languages)
-	for language, frontEnd := range world.Languages {
-		world.Languages[language] = func(m *flow.Machine, code flow.Code) flow.Value {
-			if code.Script != nil && !worthEntering(code.Script) {
-				return flow.Derived(code.Stdin)
-			}
-			return frontEnd(m, code)
-		}
-	}
+	world.Enters = worthEntering
 	return world
 }
 
-// telltales are words of which code that fetches, decodes, steals or persists holds at least one, unless it is obfuscated.
-const telltales = "eval exec( Function( runIn base64 b64decode atob( fromCharCode fromhex marshal curl wget fetch( urlopen requests. https.get " +
-	".request( Net::HTTP open-uri socket /dev/tcp homedir expanduser .home( Dir.home .ssh .npmrc .aws tmpdir gettempdir"
+// telltales are the words, in lower case, of code that decodes, fetches and runs, steals or persists. A
+// script, less its blanks, is entered if it has a word of the first sort, or one that fetches and one that runs.
+const (
+	telltales = "b64decode atob( fromcharcode fromhex marshal.loads decode64 createdecipher /dev/tcp .ssh .npmrc .aws .bashrc .zshrc " +
+		"launchagents crontab systemctl stringify(process.env) (os.environ) homedir() path.home() dir.home ,'base64') ,\"base64\") ,'hex') base64-d"
+	fetching = "curl wget fetch( urlopen urlretrieve requests. https.get http.get .request( net::http open-uri socket"
+	running  = "eval exec newfunction( runin spawn subprocess system( |sh |bash chmod"
+)
 
 func worthEntering(script *flow.Script) bool {
 	name := "/" + script.Name
@@ -46,15 +42,16 @@ func worthEntering(script *flow.Script) bool {
 		return !text.MatchAny(shellFrameworks, name)
 	case text.Match("*/.yarn/*", name) && len(script.Text) > 100<<10 && strings.Contains(script.Text, "yarnpkg"):
 		return false // a release of Yarn
-	case text.MatchAny("/.* */.github/* */.vscode/* */.claude/*", name) && !text.MatchAny("*/scripts/* *rc.*", name):
+	case len(script.Text) < 300: // too short for anything but starting another
+		return true
+	case text.MatchAny("/.github /.vscode /.claude /.cursor /.gemini /.config", path.Dir(name)):
 		return true
 	}
-	for word := range strings.FieldsSeq(telltales) {
-		if strings.Contains(script.Text, word) {
-			return true
-		}
+	code := strings.ToLower(strings.ReplaceAll(script.Text, " ", ""))
+	has := func(words string) bool {
+		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(code, word) })
 	}
-	return false
+	return has(telltales) || has(fetching) && has(running)
 }
 
 // shellFrameworks are what start-up files load from installed packages. They are large, and update themselves by downloading.

@@ -33,6 +33,8 @@ type World struct {
 	Program func(m *Machine, argv []Value, stdin Value) Value
 	// Variable follows the code that setting a variable makes other programs load.
 	Variable func(m *Machine, name string, value Value)
+	// Enters, if set, picks the scripts whose code is walked. The shape of the others is still looked at.
+	Enters func(*Script) bool
 
 	scripts sync.Map // name → func() *Script
 }

@@ -298,7 +298,9 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []st
 			m.Note(fact.Capability{Name: Unread, Target: name, Traits: []string{ProblemOf(err)}, Attrs: Attrs("why", err.Error())})
 		case !script.compiled:
 			m.In(Code{Script: script}, func() { m.noteConcealed(name, script.hidden) })
-			scripts = append(scripts, script)
+			if m.Enters == nil || m.Enters(script) {
+				scripts = append(scripts, script)
+			}
 		}
 	}
 	return scripts
