@@ -18,6 +18,7 @@ const (
 	InContainer = "in-container"  // holds inside a dev container, not on the host
 	Routine     = "routine"       // part of building or testing, which agents do as a matter of course
 	Escapes     = "escapes"       // an expression in a build file that reaches for its interpreter's internals
+	Optional    = "optional"      // of a package: the install goes on if it fails
 )
 
 // Traits of workflow steps.

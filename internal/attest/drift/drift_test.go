@@ -20,7 +20,9 @@ func with(f fact.Fact, trait string) fact.Fact { return *f.Add(trait) }
 func TestFind(t *testing.T) {
 	hook := func(digest string) fact.Fact { return of(fact.Command, fact.Auto, digest, digest) }
 	deny := func(digest string) fact.Fact { return with(of(fact.Permission, "", digest, digest), fact.Restricts) }
-	text := func(digest string, marks ...string) fact.Fact { return of(fact.Instruction, fact.Auto, digest, marks...) }
+	text := func(digest string, marks ...string) fact.Fact {
+		return of(fact.Instruction, fact.Auto, digest, marks...)
+	}
 	tool := func(digest string) fact.Fact { return of(fact.Tool, "", digest, digest) }
 	through := func(step string) fact.Fact {
 		f := of(fact.Command, fact.Auto, "a", "a", "fetches x")

@@ -79,6 +79,7 @@ const (
 // Traits of [WritesPersistence] and [StartsAgent].
 const (
 	Implant    = "implant"    // what is written fetches, decodes or starts something hidden
+	Launches   = "launches"   // the implant does no more than load a readable script from the home
 	Grants     = "grants"     // what is written holds hooks, servers or permissions
 	Unattended = "unattended" // approvals are off
 )

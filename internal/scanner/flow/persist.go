@@ -32,7 +32,12 @@ func (m *Machine) Persist(kind, where string, content Value) {
 			implant = implant || m.plantsSomething(Shell, line)
 		}
 	case ShellStartup, GitHook, GlobalGitHook:
-		implant = implant || m.plantsSomething(startupLanguage(where), content)
+		planted := m.planted(startupLanguage(where), content)
+		worse := func(c fact.Capability) bool { return c.Name != RunsFile || c.Has(InTemp) || c.Has(Opaque) }
+		if !implant && len(planted) > 0 && !slices.ContainsFunc(planted, worse) {
+			act.Traits = append(act.Traits, Launches)
+		}
+		implant = implant || len(planted) > 0
 	case AgentConfig:
 		if content.Has(Stored) && content.IsUnknown() ||
 			text.MatchAny("*hooks* *mcpservers* *mcp_servers* *command* *permission* *base_url* *folderopen* *approval* *sandbox*", strings.ToLower(content.Text)) {
@@ -86,14 +91,19 @@ func embeddedCommands(content Value) []Value {
 // plantsSomething reports whether code, when it runs later, does what no
 // honest set-up line does.
 func (m *Machine) plantsSomething(language Language, code Value) bool {
+	return len(m.planted(language, code)) > 0
+}
+
+// planted returns those acts of the code.
+func (m *Machine) planted(language Language, code Value) []fact.Capability {
 	if code.IsUnknown() {
-		return false
+		return nil
 	}
 	written, interactive := m.written, m.Interactive
 	m.written, m.Interactive = map[string]Value{}, true
 	defer func() { m.written, m.Interactive = written, interactive }()
 	acts := m.Observe(func() { m.Fork(func() { m.Run(language, Known(code.Text), nil, Value{}) }) })
-	return slices.ContainsFunc(acts, func(c fact.Capability) bool {
+	dishonest := func(c fact.Capability) bool {
 		switch c.Name {
 		case Fetches:
 			return !c.Has(Local)
@@ -104,7 +114,8 @@ func (m *Machine) plantsSomething(language Language, code Value) bool {
 			return true
 		}
 		return false
-	})
+	}
+	return slices.DeleteFunc(acts, func(c fact.Capability) bool { return !dishonest(c) })
 }
 
 // IsHiddenInHome reports whether a name is in a dot-folder of the home that

@@ -13,6 +13,12 @@ findings contains lib.act(a, severity(a), sprintf("runs %s, which no registry ha
 	a.fact.kind != "instruction"
 }
 
+# A pinned fork is common. One that is optional may fail, and so install nothing but run its scripts.
+findings contains lib.finding(f, "medium", sprintf("the optional dependency %s comes from %s, which no registry has seen", [f.name, f.value])) if {
+	some f in input.having["optional"]
+	f.kind == "package"
+}
+
 # From any other host, this is fetching code and running it under another name.
 severity(a) := "medium" if {
 	regex.match(`^(github:|gitlab:|bitbucket:|[\w.-]+/)|[/@](github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|pkg\.pr\.new|pytorch\.org)[/:]`, a.target)

@@ -83,7 +83,10 @@ func dependencies(f *adapter.File, n *doc.Node) {
 		}
 		e := f.Fact(fact.Package, dependency, dependency.Key, spec).Tagged(fact.Remote)
 		e.Trigger, e.Start = "install", fact.Install
-		e.Set("ecosystem", "npm").Set("from", dependency.Parent.Key)
+		e.Set("ecosystem", "npm").Set("from", n.Key)
+		if n.Key == "optionalDependencies" {
+			e.Add(fact.Optional)
+		}
 	}
 }
 
