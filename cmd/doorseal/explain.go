@@ -1,16 +1,18 @@
 package main
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/report"
 	"github.com/doorseal/doorseal/internal/rules"
 )
 
 func explainCommand() *cobra.Command {
-	return &cobra.Command{
+	var policy policyFlags
+	cmd := &cobra.Command{
 		Use:   "explain RULE",
 		Short: "Say what a rule looks for, what it leaves alone, and how to fix a finding",
 		Args:  cobra.ExactArgs(1),
@@ -18,12 +20,22 @@ func explainCommand() *cobra.Command {
 			return rules.IDs(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rule, err := rules.Get(args[0])
-			if err != nil {
-				return hint.With(err, `a rule's name stands in brackets in each finding, as in "high[config-unreadable]"`)
+			rule, unknown := rules.Get(args[0])
+			if unknown == nil {
+				return report.Explain(cmd.OutOrStdout(), rule)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s[%s]: %s\n\n%s\nFix: %s.\n", rule.Severity, rule.ID, rule.Title, rule.Page(), rule.Fix)
-			return err
+			all, err := policy.inForce(cmd)
+			if err != nil {
+				return err
+			}
+			i := slices.IndexFunc(all, func(r *rules.Rule) bool { return r.ID == args[0] })
+			if i < 0 {
+				return hint.With(unknown, `a rule's name stands in brackets in each finding, as in "high[config-unreadable]"`,
+					"a rule of your own needs the same --policy as the scan")
+			}
+			return report.Explain(cmd.OutOrStdout(), all[i])
 		},
 	}
+	policy.register(cmd)
+	return cmd
 }

@@ -57,6 +57,7 @@ func rootCommand() *cobra.Command {
 		doctorCommand(),
 		guestCommand(),
 
+		rulesCommand(),
 		explainCommand(),
 		versionCommand(),
 	)

@@ -46,25 +46,25 @@ func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.St
 type verdictFlags struct {
 	outputFlags
 	failOn choice
+	policy policyFlags
 }
 
 func (v *verdictFlags) register(cmd *cobra.Command) {
-	v.outputFlags.register(cmd, "text", "json")
+	v.outputFlags.register(cmd, report.Formats()...)
+	v.policy.register(cmd)
 	v.failOn = choice{"high", []string{"low", "medium", "high", "critical"}}
 	cmd.Flags().Var(&v.failOn, "fail-on", "the least severity that blocks: low, medium, high or critical")
 }
 
 func (v *verdictFlags) options() gate.Options {
-	return gate.Options{FailOn: fact.Severity(v.failOn.value)}
+	return v.policy.with(gate.Options{FailOn: fact.Severity(v.failOn.value)})
 }
 
 // conclude writes the report, and returns the error that sets the exit status.
 func (v *verdictFlags) conclude(cmd *cobra.Command, result *gate.Result) error {
 	err := v.write(cmd, func(w io.Writer, style report.Style) error {
-		if v.format.value == "json" {
-			return report.JSON(w, result)
-		}
-		return report.Text(w, result, style)
+		style.Version = version
+		return report.Write(w, v.format.value, result, style)
 	})
 	if err == nil && result.Blocked() {
 		return &exitError{status: exitBlocked}

@@ -34,6 +34,7 @@ type runFlags struct {
 	cpus, memory  int
 	bootTimeout   time.Duration
 	allowUnsealed bool
+	policy        policyFlags
 }
 
 func runCommand() *cobra.Command {
@@ -57,6 +58,7 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 		},
 	}
 	flags.register(cmd)
+	flags.policy.register(cmd)
 	cmd.Flags().Var(&flags.tier, "tier", "microvm, or none to run on the host with no sandbox")
 	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
 	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
@@ -94,7 +96,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 	if f.tier.value == "none" {
-		if err := admit(cmd, tree, f.allowUnsealed); err != nil {
+		if err := f.admit(cmd, tree); err != nil {
 			return 0, err
 		}
 		return runOnHost(args)
@@ -109,7 +111,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 	defer snapshot.Close()
 	// The tree keeps the real folder's name, and so its seal, but reads what the guest will mount.
 	tree.Project = snapshot.FS
-	if err := admit(cmd, tree, f.allowUnsealed); err != nil {
+	if err := f.admit(cmd, tree); err != nil {
 		return 0, err
 	}
 

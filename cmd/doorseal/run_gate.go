@@ -16,8 +16,8 @@ import (
 
 // admit gates a project, and returns an error unless a command may start in it. It writes only to
 // stderr, as stdout is the command's.
-func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
-	result, err := gate.Check(cmd.Context(), tree, gate.Options{})
+func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
+	result, err := gate.Check(cmd.Context(), tree, f.policy.with(gate.Options{}))
 	if err != nil {
 		return err
 	}
@@ -27,14 +27,14 @@ func admit(cmd *cobra.Command, tree *source.Tree, allowUnsealed bool) error {
 		return cmp.Or(report.Text(os.Stderr, result, style), hint.With(
 			errors.New("command not started: the project did not pass the check"),
 			`see every finding with "doorseal check --verbose"`))
-	case result.Sealed, allowUnsealed:
+	case result.Sealed, f.allowUnsealed:
 		return nil
 	case !isTerminal(os.Stdin) || !isTerminal(os.Stderr):
 		return hint.With(errors.New("command not started: the project has no seal, and there is no terminal to review it at"),
 			`review and approve it with "doorseal seal"`, "or run it unreviewed with --allow-unsealed")
 	}
 	// Sealing it on this machine alone means that the question comes once.
-	if err := (&sealFlags{local: true}).seal(cmd, tree, os.Stderr); err != nil {
+	if err := (&sealFlags{local: true, policy: f.policy}).seal(cmd, tree, os.Stderr); err != nil {
 		return fmt.Errorf("command not started: %w", err)
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 
 type sealFlags struct {
 	signing                     signingFlags
+	policy                      policyFlags
 	yes, local, forget, verbose bool
 	accept                      []string
 	reason, expires, failOn     string
@@ -63,6 +64,7 @@ func sealCommand() *cobra.Command {
 	flags.StringVar(&f.expires, "expires", "", "end the acceptance on a `DATE` (2030-01-31), or after a while (30d, 12h)")
 	flags.StringVar(&f.failOn, "fail-on", "high", "the least severity that stands in the way of a seal")
 	f.signing.register(cmd)
+	f.policy.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("forget", "accept")
 	return cmd
 }
@@ -73,7 +75,7 @@ func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) er
 	if err != nil {
 		return err
 	}
-	var options gate.Options
+	options := f.policy.with(gate.Options{})
 	if options.FailOn, err = fact.ParseSeverity(cmp.Or(f.failOn, "high")); err != nil {
 		return err
 	}

@@ -44,7 +44,13 @@ type Finding struct {
 	Fix   string   `json:"fix"`
 	// Fingerprint survives reformatting, and changes with the content judged.
 	Fingerprint string `json:"fingerprint"`
+	// Policy is the folder or bundle that holds the rule, unless it is built in.
+	Policy string `json:"policy,omitempty"`
 
+	// Title is the rule's.
+	Title string `json:"-"`
+	// Act names the capability judged, if the finding is about one.
+	Act string `json:"-"`
 	// Fact is the ID of the fact judged, and Excerpt is the source at Line.
 	Fact    string `json:"-"`
 	Excerpt string `json:"-"`

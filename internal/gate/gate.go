@@ -13,7 +13,7 @@ import (
 	"github.com/doorseal/doorseal/internal/attest/trust"
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules"
+	"github.com/doorseal/doorseal/internal/rules/bundle"
 	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -25,6 +25,9 @@ type Options struct {
 	FailOn fact.Severity
 	// Scanner says how the tree is read.
 	Scanner scanner.Options
+	// Policy names folders or bundles of extra rules, and PolicyKey the public key that must have signed them.
+	Policy    []string
+	PolicyKey string
 
 	// RequireSeal makes it a finding to have no seal, and Strict makes all drift block.
 	RequireSeal, Strict bool
@@ -56,6 +59,9 @@ type Result struct {
 	Seal   *attest.Seal
 	// Config is the project's, less what loosens anything and is not sealed.
 	Config *config.Config
+
+	// projectPolicy holds the rules that the tree brings.
+	projectPolicy []*bundle.Bundle
 }
 
 // Blocks reports whether a finding is severe enough to block.
@@ -94,6 +100,7 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 func read(tree *source.Tree, sealed *attest.Seal, options scanner.Options) *Result {
 	r := &Result{Result: *options.Scan(tree), Config: config.Read(tree)}
 	markPersonal(tree, &r.Result, sealed)
+	r.readPolicy(tree)
 	r.Facts, r.Files, r.Sought = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...), append(r.Sought, config.Name)
 	return r
 }
@@ -111,8 +118,7 @@ func (r *Result) content() attest.Content { return attest.Content{Facts: r.Facts
 // judge turns the facts into findings.
 func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Options) (err error) {
 	r.FailOn = Strictest(cmp.Or(options.FailOn, fact.High), policy.System.FailOn, policy.User.FailOn, r.Config.FailOn)
-	fact.Identify(r.Facts)
-	r.Findings, err = rules.Judge(ctx, r.Facts)
+	err = r.find(ctx, policy, options)
 	now := time.Now()
 	r.accept(func(f fact.Finding) bool {
 		return slices.ContainsFunc(policy.System.Exceptions, func(e trust.Exception) bool { return e.Covers(f, now) })

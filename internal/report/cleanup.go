@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/doorseal/doorseal/internal/fact"
@@ -24,4 +25,13 @@ func Cleanup(findings []fact.Finding) []string {
 		"Clean the remote side: every branch, workflow, runner, deploy key, and any repository or release that nobody made.",
 		"If the payload ran, rebuild the machine before you seal again.",
 	}
+}
+
+// cleanupText is the warning and the numbered steps, as plain text or Markdown.
+func cleanupText(steps []string) string {
+	lines := cleanupWarning
+	for i, step := range steps {
+		lines += fmt.Sprintf("\n%d. %s", i+1, step)
+	}
+	return lines
 }

@@ -4,7 +4,11 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
@@ -18,6 +22,29 @@ type Style struct {
 	Color bool
 	// Verbose unfolds the findings that do not block.
 	Verbose bool
+	// Version is doorseal's, for the formats that name their maker.
+	Version string
+}
+
+// Formats names the forms that a verdict can take. The first is the usual one.
+func Formats() []string { return []string{"text", "json", "sarif", "github", "markdown", "html"} }
+
+// Write writes a verdict in one of the [Formats].
+func Write(w io.Writer, format string, result *gate.Result, style Style) error {
+	switch format {
+	case "json":
+		return JSON(w, result)
+	case "sarif":
+		return SARIF(w, result, style)
+	case "github":
+		return GitHub(w, result, style)
+	case "markdown":
+		return Markdown(w, result)
+	case "html":
+		return HTML(w, result, style)
+	default:
+		return Text(w, result, style)
+	}
 }
 
 // JSON writes the verdict and every finding.
@@ -29,11 +56,15 @@ func JSON(w io.Writer, result *gate.Result) error {
 		Findings []fact.Finding `json:"findings"`
 		Accepted []fact.Finding `json:"accepted,omitempty"`
 		Seal     *sealJSON      `json:"seal,omitempty"`
-	}{schema, "pass", Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...), result.Accepted, describeSeal(result.Seal)}
-	if result.Blocked() {
-		out.Verdict = "block"
-	}
+	}{schema, verdictJSON(result), Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...), result.Accepted, describeSeal(result.Seal)}
 	return writeJSON(w, out)
+}
+
+func verdictJSON(result *gate.Result) string {
+	if result.Blocked() {
+		return "block"
+	}
+	return "pass"
 }
 
 // FactsJSON writes facts.
@@ -44,9 +75,24 @@ func FactsJSON(w io.Writer, facts []fact.Fact) error {
 	}{schema, append([]fact.Fact{}, facts...)})
 }
 
+// writeJSON escapes what a terminal or a CI's log would obey. The values stay the same.
 func writeJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
+	var raw, safe strings.Builder
+	encoder := json.NewEncoder(&raw)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	for _, r := range strings.ReplaceAll(raw.String(), "##[", `##\u005b`) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err := io.WriteString(w, safe.String())
+	return err
 }

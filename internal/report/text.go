@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,16 +16,6 @@ import (
 // and low ones to a count.
 func Text(w io.Writer, result *gate.Result, style Style) error {
 	p := &printer{Style: style}
-	var folded []fact.Finding
-	for _, f := range result.Findings {
-		switch {
-		case result.Blocks(f) || style.Verbose || f.Severity.AtLeast(fact.High):
-			p.finding(f)
-		case f.Severity == fact.Medium:
-			folded = append(folded, f)
-		}
-	}
-	p.folded(folded)
 	if steps := Cleanup(result.Findings); steps != nil {
 		p.line("%s", p.paint(bold, cleanupWarning))
 		for i, step := range steps {
@@ -32,6 +23,16 @@ func Text(w io.Writer, result *gate.Result, style Style) error {
 		}
 		p.line("")
 	}
+	var folded []fact.Finding
+	for _, f := range result.Findings {
+		switch {
+		case style.Verbose || weighty(result, f):
+			p.finding(f)
+		case f.Severity == fact.Medium:
+			folded = append(folded, f)
+		}
+	}
+	p.folded(folded)
 	p.summary(result)
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -52,7 +53,14 @@ type printer struct {
 	Style
 }
 
-func (p *printer) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+// line keeps a file's name from starting a line with "::", which a CI's runner would obey.
+func (p *printer) line(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", `\u{3a}:`, 1)
+	}
+	p.WriteString(line + "\n")
+}
 
 // paint is the way that every piece of scanned text takes into the output.
 func (p *printer) paint(attribute, s string) string {
@@ -84,7 +92,12 @@ func (p *printer) finding(f fact.Finding) {
 	if f.Evidence != "" && f.Evidence != f.Excerpt {
 		note("act", f.Evidence)
 	}
-	note("fix", f.Fix)
+	if f.Fix != "" {
+		note("fix", f.Fix)
+	}
+	if f.Policy != "" {
+		note("policy", f.Policy)
+	}
 	note("more", "doorseal explain "+f.Rule)
 	note("fingerprint", f.Fingerprint)
 	p.line("")
@@ -112,38 +125,14 @@ func (p *printer) folded(findings []fact.Finding) {
 }
 
 func (p *printer) summary(result *gate.Result) {
-	var counts []string
-	folded := false
-	for _, severity := range []fact.Severity{fact.Critical, fact.High, fact.Medium, fact.Low} {
-		n := 0
-		for _, f := range result.Findings {
-			if f.Severity == severity {
-				n++
-				folded = folded || !p.Verbose && !result.Blocks(f) && !severity.AtLeast(fact.High)
-			}
-		}
-		if n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, severity))
-		}
-	}
-	verdict, found := p.paint(green, "passed"), "no findings"
+	color, more := green, ""
 	if result.Blocked() {
-		verdict = p.paint(red, "blocked")
+		color = red
 	}
-	if len(counts) > 0 {
-		found = strings.Join(counts, ", ") + " " + plural(len(result.Findings), "finding")
+	if !p.Verbose && slices.ContainsFunc(result.Findings, func(f fact.Finding) bool { return !weighty(result, f) }) {
+		more = "; --verbose shows them all"
 	}
-	fmt.Fprintf(p, "%s: %s in %d %s", verdict, found, len(result.Files), plural(len(result.Files), "file"))
-	if len(result.Accepted) > 0 {
-		fmt.Fprintf(p, "; %d accepted", len(result.Accepted))
-	}
-	if result.Seal != nil {
-		p.WriteString("; sealed " + p.paint("", SealedBy(result.Seal)))
-	}
-	if folded {
-		p.WriteString("; --verbose shows them all")
-	}
-	p.line("")
+	p.line("%s: %s%s", p.paint(color, verdict(result)), tally(result), more)
 }
 
 func plural(n int, noun string) string {

@@ -16,7 +16,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 )
 
-//go:embed policy/lib.rego policy/secrets.rego policy/*/rule.rego policy/*/README.md
+//go:embed policy/*.rego policy/*/rule.rego policy/*/README.md
 var embedded embed.FS
 
 // A Rule is one Rego module, and what its METADATA says.
@@ -28,7 +28,10 @@ type Rule struct {
 	Fix      string
 	// Infection is set for acts of code that may also have installed a token monitor.
 	Infection bool
+	// Policy is the folder or bundle that holds the rule, unless it is built in.
+	Policy string
 
+	page   string
 	module *ast.Module
 }
 
@@ -49,36 +52,53 @@ func Get(id string) (*Rule, error) {
 	if !slices.Contains(IDs(), id) {
 		return nil, fmt.Errorf("there is no rule %q", id)
 	}
-	return parse(id, "policy/"+id+"/rule.rego", builtIn(id+"/rule.rego"))
+	module, err := parse("policy/"+id+"/rule.rego", builtIn(id+"/rule.rego"))
+	if err != nil {
+		return nil, err
+	}
+	return newRule(id, module)
 }
 
-// Page returns the Markdown that explains a built-in rule.
-func (r *Rule) Page() string { return builtIn(r.ID + "/README.md") }
+// Page returns the Markdown that explains the rule.
+func (r *Rule) Page() string {
+	if r.Policy != "" {
+		return r.page
+	}
+	return builtIn(r.ID + "/README.md")
+}
 
 func builtIn(name string) string {
 	data, _ := fs.ReadFile(embedded, "policy/"+name) // a test sees that every rule has its files
 	return string(data)
 }
 
-func parse(id, file, source string) (*Rule, error) {
-	module, err := ast.ParseModuleWithOpts(file, source, ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()})
+func parse(file, source string) (*ast.Module, error) {
+	return ast.ParseModuleWithOpts(file, source, ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()})
+}
+
+func metadataOf(module *ast.Module) *ast.Annotations {
+	if i := slices.IndexFunc(module.Annotations, func(a *ast.Annotations) bool { return a.Scope == "package" }); i >= 0 {
+		return module.Annotations[i]
+	}
+	return nil
+}
+
+func newRule(id string, module *ast.Module) (*Rule, error) {
+	metadata := metadataOf(module)
+	if metadata == nil || metadata.Title == "" {
+		return nil, errorAt(module.Package.Location, "the package's METADATA gives no title")
+	}
+	named, _ := metadata.Custom["severity"].(string)
+	severity, err := fact.ParseSeverity(named)
 	if err != nil {
-		return nil, err
+		return nil, errorAt(metadata.Location, "%v", err)
 	}
-	i := slices.IndexFunc(module.Annotations, func(a *ast.Annotations) bool { return a.Scope == "package" })
-	if i < 0 {
-		return nil, fmt.Errorf("%s:1: the package has no METADATA", file)
-	}
-	metadata := module.Annotations[i]
-	severity, _ := metadata.Custom["severity"].(string)
-	rule := &Rule{ID: id, Title: metadata.Title, Infection: metadata.Custom["infection"] == true, module: module}
 	fix, _ := metadata.Custom["fix"].(string)
-	rule.Fix = strings.TrimSpace(fix)
-	if rule.Severity, err = fact.ParseSeverity(severity); err != nil {
-		return nil, fmt.Errorf("%s:%d: %w", file, metadata.Location.Row, err)
-	}
 	module.Annotations, module.Comments = nil, nil // the compiler would only work through them again
-	return rule, nil
+	return &Rule{
+		ID: id, Title: metadata.Title, Severity: severity, Fix: strings.TrimSpace(fix), Infection: metadata.Custom["infection"] == true,
+		page: metadata.Description, module: module,
+	}, nil
 }
 
 // mayFire reports whether a rule could find anything in the input. Compiling is

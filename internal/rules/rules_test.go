@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
 
 	"github.com/doorseal/doorseal/internal/testenv"
@@ -26,13 +27,13 @@ func TestRego(t *testing.T) {
 }
 
 func TestEveryRuleIsComplete(t *testing.T) {
-	var all []*Rule
+	all := map[string]*ast.Module{}
 	for _, id := range IDs() {
 		rule, err := Get(id)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, rule)
+		all[id] = rule.module
 		if rule.Title == "" || rule.Fix == "" || rule.Page() == "" {
 			t.Errorf("%s lacks a title, a fix or a page", id)
 		}

@@ -131,7 +131,8 @@ func Clip(s string, limit int) string {
 	return s[:limit] + "…"
 }
 
-// Visible spells out the characters that a terminal would obey or hide.
+// Visible spells out the characters that a terminal would obey or hide, and the "##["
+// that starts a command anywhere in a CI's log.
 func Visible(s string) string {
 	var b strings.Builder
 	for _, r := range strings.ToValidUTF8(s, "\ufffd") {
@@ -146,7 +147,7 @@ func Visible(s string) string {
 			b.WriteRune(r)
 		}
 	}
-	return b.String()
+	return strings.ReplaceAll(b.String(), "##[", `##\u{5b}`)
 }
 
 // Match reports whether s fits pattern, in which "*" stands for any text.

@@ -28,6 +28,9 @@ type File struct {
 	OnlyTheseSigners bool          `yaml:"only-these-signers,omitempty"`
 	FailOn           fact.Severity `yaml:"fail-on,omitempty"`
 	Revoked          []Revocation  `yaml:"revoked,omitempty"`
+	// Policy names folders or bundles of extra rules, and PolicyKey the public key that must have signed them.
+	Policy    []string `yaml:"policy,omitempty"`
+	PolicyKey string   `yaml:"policy-key,omitempty"`
 	// Exceptions count only in the system's file.
 	Exceptions []Exception `yaml:"exceptions,omitempty"`
 }
@@ -101,12 +104,18 @@ func (f *File) validate() error {
 func (f *File) signers() []Signer {
 	var all []Signer
 	for _, s := range f.Signers {
-		if s.TrustedRoot != "" && !filepath.IsAbs(s.TrustedRoot) {
-			s.TrustedRoot = filepath.Join(filepath.Dir(f.Path), s.TrustedRoot)
-		}
+		s.TrustedRoot = f.Resolve(s.TrustedRoot)
 		all = append(all, s)
 	}
 	return all
+}
+
+// Resolve returns a path that the file names, so that it holds from anywhere.
+func (f *File) Resolve(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(f.Path), path)
 }
 
 // Edit changes the user's file, one process at a time.

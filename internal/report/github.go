@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// GitHub writes an annotation for each finding, as workflow commands. Low ones need verbose.
+func GitHub(w io.Writer, result *gate.Result, style Style) error {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace
+	separators := strings.NewReplacer(":", "%3A", ",", "%2C").Replace
+	property := func(s string) string { return separators(data(text.Visible(s))) }
+
+	var out strings.Builder
+	if steps := Cleanup(result.Findings); steps != nil {
+		fmt.Fprintf(&out, "::error title=Read this before you rotate anything::%s\n", data(cleanupText(steps)))
+	}
+	for _, f := range result.Findings {
+		level := "warning"
+		switch {
+		case result.Blocks(f):
+			level = "error"
+		case f.Severity == fact.Low && !style.Verbose:
+			continue
+		case f.Severity == fact.Low:
+			level = "notice"
+		}
+		at := ""
+		if source.InProject(f.Path) {
+			at = fmt.Sprintf("file=%s,line=%d,", property(f.Path), max(f.Line, 1))
+		}
+		// The log shows only the message, so it names the place too.
+		message := shown(place(f.Path, f.Line)) + ": " + describe(f) + "\nfingerprint: " + f.Fingerprint
+		fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, at, property(string(f.Severity)+"["+f.Rule+"]"), data(message))
+	}
+	fmt.Fprintf(&out, "%s: %s\n", verdict(result), tally(result))
+	_, err := io.WriteString(w, out.String())
+	return err
+}

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+)
+
+// maxMarkdown leaves room under the 65,536 characters of a comment on GitHub.
+const maxMarkdown = 60_000
+
+// Markdown writes a comment for a pull request: what blocks in full, and the rest folded.
+func Markdown(w io.Writer, result *gate.Result) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "## doorseal: %s\n\nFound %s.\n", verdict(result), prose(tally(result)))
+	if steps := Cleanup(result.Findings); steps != nil {
+		fmt.Fprintf(&out, "\n> [!CAUTION]\n> %s\n", strings.ReplaceAll(cleanupText(steps), "\n", "\n> "))
+	}
+	changes, folded, left := changesIn(result), false, 0
+	for i, f := range result.Findings {
+		change := changes[factKey{f.Path, f.Fact}]
+		entry := fmt.Sprintf("- **%s** %s at %s: %s\n", f.Severity, code(f.Rule), code(shown(place(f.Path, f.Line))), prose(shown(f.Message)))
+		if weighty(result, f) {
+			entry = markdownFinding(f, change)
+		}
+		if out.Len()+len(entry) > maxMarkdown {
+			left = len(result.Findings) - i
+			break
+		}
+		if !folded && !weighty(result, f) {
+			folded = true
+			fmt.Fprintf(&out, "\n<details><summary>%d that only inform</summary>\n\n", len(result.Findings)-i)
+		}
+		out.WriteString(entry)
+	}
+	if folded {
+		out.WriteString("\n</details>\n")
+	}
+	if left > 0 {
+		fmt.Fprintf(&out, "\nLeft out for length: %d %s. The JSON format has them all.\n", left, plural(left, "finding"))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func markdownFinding(f fact.Finding, change *fact.Fact) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n### %s: %s\n\n%s at %s\n\n", f.Severity, prose(shown(f.Message)), code(f.Rule), code(shown(place(f.Path, f.Line))))
+	if change != nil {
+		// Each side is one line behind a sign, so it cannot close the fence.
+		before, after := beforeAndAfter(change)
+		out.WriteString("```diff\n")
+		for _, side := range []detail{{"-", before}, {"+", after}} {
+			if side.value != "" {
+				fmt.Fprintf(&out, "%s %s\n", side.name, side.value)
+			}
+		}
+		out.WriteString("```\n\n")
+	}
+	for _, d := range append(details(f), detail{"fingerprint", f.Fingerprint}) {
+		write := code
+		if d.name == "fix" {
+			write = prose
+		}
+		fmt.Fprintf(&out, "- %s: %s\n", d.name, write(d.value))
+	}
+	return out.String()
+}
+
+// code puts one line in a code span, the only place where GitHub makes no link, mention or emoji of it.
+func code(s string) string {
+	fence := "`"
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	if s == "" || len(fence) > 1 {
+		s = " " + s + " "
+	}
+	return fence + s + fence
+}
+
+// prose leaves plain words as they are, and puts each run of other words in a code span.
+// Text with backticks of its own is one span, so that it reads as it was quoted.
+func prose(s string) string {
+	if strings.Contains(s, "`") {
+		return code(s)
+	}
+	var out, run []string
+	flush := func() {
+		if len(run) > 0 {
+			out, run = append(out, code(strings.Join(run, " "))), nil
+		}
+	}
+	for word := range strings.FieldsSeq(s) {
+		if isPlain(word) {
+			flush()
+			out = append(out, word)
+		} else {
+			run = append(run, word)
+		}
+	}
+	flush()
+	return strings.Join(out, " ")
+}
+
+// isPlain is for a word of letters or a small number. Both together could be a commit or an issue.
+func isPlain(word string) bool {
+	word = strings.TrimRight(strings.TrimLeft(word, `("`), `)",;:.`)
+	return strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz'-") == "" || len(word) < 7 && strings.Trim(word, "0123456789") == ""
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/rules"
+)
+
+// Rules writes a line for each rule.
+func Rules(w io.Writer, all []*rules.Rule, style Style) error {
+	p := &printer{Style: style}
+	width := 0
+	for _, rule := range all {
+		width = max(width, len(rule.ID))
+	}
+	for _, rule := range all {
+		from := ""
+		if rule.Policy != "" {
+			from = " " + p.paint(faint, "(from "+rule.Policy+")")
+		}
+		p.line("%s  %-8s  %s%s", p.paint(bold, fmt.Sprintf("%-*s", width, rule.ID)), rule.Severity, p.paint("", rule.Title), from)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// RulesJSON is [Rules] for programs.
+func RulesJSON(w io.Writer, all []*rules.Rule) error {
+	type listed struct {
+		ID       string        `json:"id"`
+		Severity fact.Severity `json:"severity"`
+		Title    string        `json:"title"`
+		Fix      string        `json:"fix"`
+		Policy   string        `json:"policy,omitempty"`
+	}
+	out := struct {
+		Schema int      `json:"schema"`
+		Rules  []listed `json:"rules"`
+	}{Schema: schema}
+	for _, r := range all {
+		out.Rules = append(out.Rules, listed{r.ID, r.Severity, r.Title, r.Fix, r.Policy})
+	}
+	return writeJSON(w, out)
+}
+
+// Explain writes a rule's page, which may come from the scanned tree.
+func Explain(w io.Writer, rule *rules.Rule) error {
+	p := &printer{}
+	p.line("%s[%s]: %s\n", rule.Severity, rule.ID, p.paint("", rule.Title))
+	if rule.Policy != "" {
+		p.line("From the policy %s.\n", p.paint("", rule.Policy))
+	}
+	for line := range strings.Lines(rule.Page()) {
+		p.line("%s", p.paint("", strings.TrimRight(line, "\r\n")))
+	}
+	if rule.Fix != "" {
+		p.line("\nFix: %s.", p.paint("", rule.Fix))
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// Tests writes each failed test and a count, and reports whether any failed.
+func Tests(w io.Writer, outcomes []rules.Outcome, style Style) (bool, error) {
+	p := &printer{Style: style}
+	failed := 0
+	for _, o := range outcomes {
+		if o.Failure != nil {
+			failed++
+			p.line("%s %s: %s", p.paint(red, "FAIL"), p.paint(bold, o.Name), p.paint("", o.Failure.Error()))
+		}
+	}
+	p.line("%d passed, %d failed", len(outcomes)-failed, failed)
+	_, err := io.WriteString(w, p.String())
+	return failed > 0, err
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/attest/drift"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// shown makes scanned text one short line with no secret and nothing invisible in it.
+// Each format then escapes its own syntax.
+func shown(s string) string { return text.Visible(text.Clip(redact.Text(s), 1000)) }
+
+func verdict(result *gate.Result) string {
+	if result.Blocked() {
+		return "blocked"
+	}
+	return "passed"
+}
+
+// tally counts the findings in words, such as "1 high, 2 low findings in 4 files".
+func tally(result *gate.Result) string {
+	bySeverity := map[fact.Severity]int{}
+	for _, f := range result.Findings {
+		bySeverity[f.Severity]++
+	}
+	var counts []string
+	for _, severity := range []fact.Severity{fact.Critical, fact.High, fact.Medium, fact.Low} {
+		if n := bySeverity[severity]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, severity))
+		}
+	}
+	words := "no findings"
+	if len(counts) > 0 {
+		words = strings.Join(counts, ", ") + " " + plural(len(result.Findings), "finding")
+	}
+	words += fmt.Sprintf(" in %d %s", len(result.Files), plural(len(result.Files), "file"))
+	if len(result.Accepted) > 0 {
+		words += fmt.Sprintf("; %d accepted", len(result.Accepted))
+	}
+	if result.Seal != nil {
+		words += "; sealed " + shown(SealedBy(result.Seal))
+	}
+	return words
+}
+
+// A detail is one labelled line about a finding.
+type detail struct{ name, value string }
+
+// details returns what a finding has to say beyond its message and place.
+func details(f fact.Finding) []detail {
+	var all []detail
+	for _, d := range []detail{{"chain", strings.Join(f.Chain, " → ")}, {"act", f.Evidence}, {"fix", f.Fix}, {"policy", f.Policy}} {
+		if d.value != "" {
+			all = append(all, detail{d.name, shown(d.value)})
+		}
+	}
+	return all
+}
+
+// describe puts a finding in plain lines.
+func describe(f fact.Finding) string {
+	lines := shown(f.Message)
+	for _, d := range details(f) {
+		lines += "\n" + d.name + ": " + d.value
+	}
+	return lines
+}
+
+// weighty reports whether a finding is shown in full.
+func weighty(result *gate.Result, f fact.Finding) bool {
+	return result.Blocks(f) || f.Severity.AtLeast(fact.High)
+}
+
+// A factKey finds the fact that a finding judges. IDs alone repeat where several trees are joined.
+type factKey struct{ path, id string }
+
+func changesIn(result *gate.Result) map[factKey]*fact.Fact {
+	changes := map[factKey]*fact.Fact{}
+	for i := range result.Facts {
+		if f := &result.Facts[i]; f.Kind == fact.Drift {
+			changes[factKey{f.Path, f.ID}] = f
+		}
+	}
+	return changes
+}
+
+// beforeAndAfter returns the two sides of a change, or "" for a side that does not exist.
+func beforeAndAfter(change *fact.Fact) (before, after string) {
+	before, after = shown(change.Attrs["before"]), shown(change.Attrs["after"])
+	// A lock holds a digest of a script or a text, not its content.
+	if change.Name != drift.Added && before == "" {
+		before = "(the sealed content)"
+	}
+	if change.Name != drift.Removed && after == "" {
+		after = "(new content)"
+	}
+	return before, after
+}
