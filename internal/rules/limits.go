@@ -95,9 +95,10 @@ func limitTexts() {
 		},
 		"sprintf": func(a []*ast.Term) int64 { return length(a[0]) + formatted(literal(a[0]), length(a[1])) },
 	} {
+		ast.BuiltinMap[name].CanSkipBctx = false // or OPA would pass no context
 		call := topdown.GetBuiltin(name)
 		topdown.RegisterBuiltinFunc(name, func(b topdown.BuiltinContext, args []*ast.Term, next func(*ast.Term) error) error {
-			if b.Context.Value(limitedKey{}) != nil && size(args) > maxText {
+			if b.Context != nil && b.Context.Value(limitedKey{}) != nil && size(args) > maxText {
 				return topdown.Halt{Err: &topdown.Error{Code: topdown.BuiltinErr, Location: b.Location, Message: name + " could make more than 8 MiB"}}
 			}
 			return call(b, args, next)
