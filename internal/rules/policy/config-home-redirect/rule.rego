@@ -20,4 +20,5 @@ findings contains lib.finding(f, "medium", sprintf("%s moves the agent's config 
 	some f in input.having["config-home"]
 	f.scope == "project"
 	count(f.attrs) == 0
+	not regex.match(`^/(home/[^/]+|root)/\.(claude|codex|copilot)$`, f.value) # the usual place, as containers spell it
 }
