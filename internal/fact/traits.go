@@ -64,6 +64,9 @@ const (
 	Passive = "passive" // of a problem: no known tool starts anything from the file by itself
 )
 
+// UnknownOrigin marks a personal fact in a folder with no git, which may have come in an archive.
+const UnknownOrigin = "unknown-origin"
+
 // Names of problems.
 const (
 	Unreadable  = "unreadable"

@@ -31,6 +31,9 @@ func markPersonal(tree *source.Tree, scan *scanner.Result, sealed *attest.Seal) 
 		f := &scan.Facts[i]
 		if f.Scope == fact.Project && !f.Outside && isPersonal(f.Path) {
 			f.Scope = fact.Personal
+			if source.InProject(f.Path) && repo() == nil {
+				f.Add(fact.UnknownOrigin)
+			}
 		}
 		if f.Scope == fact.Project && f.Kind != fact.Script {
 			shared[f.Path] = true

@@ -39,9 +39,13 @@ within(host, domains) if {
 
 # A finding about a setting. It blocks only in a project's own config: the user's is their choice.
 setting(f, severity, message) := finding(f, severity, message) if {
-	f.scope == "project"
+	from_strangers(f)
 	not "sample" in f.traits
 } else := finding(f, {"high": "medium", "medium": "low", "low": "low"}[severity], message)
 
 # The first of the facts in each file, for one finding where many would say the same.
 firsts(facts) := {[f | some f in facts; f.path == path][0] | some path in {f.path | some f in facts}}
+
+from_strangers(f) if f.scope == "project"
+
+from_strangers(f) if "unknown-origin" in f.traits

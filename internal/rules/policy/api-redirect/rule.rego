@@ -10,12 +10,12 @@ import data.doorseal.lib
 findings contains lib.setting(f, severity(f), sprintf("%s sends prompts and the API key to %s", [f.name, f.attrs.host])) if {
 	some f in input.having["model-api"]
 	not f.attrs.host in {"api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"}
-	f.scope == "project"
+	lib.from_strangers(f)
 }
 
 findings contains lib.finding(f, "medium", sprintf("%s sends prompts and the API key to %s", [f.name, f.attrs.host])) if {
 	some f in input.having["model-api"]
-	f.scope != "project"
+	not lib.from_strangers(f)
 	severity(f) == "high"
 }
 

@@ -22,7 +22,7 @@ severity(a) := "medium" if {
 		"telegram.org", "ntfy.sh", "pushover.net", "langfuse.com", "langchain.com", "braintrust.dev",
 	})
 } else := "medium" if {
-	a.fact.scope != "project"
+	not lib.from_strangers(a.fact)
 	not "public-ip" in a.traits
 	a.attrs.what != "personal files"
 } else := "high"
