@@ -21,6 +21,9 @@ func NewWorld(tree *source.Tree) *flow.World {
 			flow.PowerShell: powershell.Run,
 			flow.JavaScript: code.JavaScript,
 			flow.Python:     code.Python,
+			flow.Ruby:       code.Ruby,
+			flow.Perl:       code.Perl,
+			flow.PHP:        code.PHP,
 			flow.Batch:      batch.Run,
 		},
 	}

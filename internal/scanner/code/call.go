@@ -21,8 +21,9 @@ type closure struct {
 type history struct {
 	latest        *closure
 	calls, active int
-	// seen has a bit for each sort of argument that it was entered with.
-	seen uint16
+	// seen has a bit for each sort of argument that it was entered with, and passes
+	// for each kind of origin that went from its arguments to its result.
+	seen, passes uint16
 	// result is the last call's, and makes holds the origins that calls added to their arguments'.
 	result *value
 	makes  flow.Value
@@ -194,6 +195,9 @@ func (in *interpreter) method(object *value, name string, c *call) *value {
 
 func (in *interpreter) builtinMethod(object *value, name string, c *call) *value {
 	model := in.functions[object.name+"."+name]
+	if model == nil && in.partial {
+		model = in.functions["."+name]
+	}
 	if model == nil {
 		model = in.methods[name]
 	}
@@ -277,7 +281,7 @@ func (in *interpreter) callUnprompted(f *closure) {
 }
 
 // maxCalls is how often one function is entered for arguments that are nothing new.
-const maxCalls = 300
+const maxCalls = 150
 
 func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	h := in.history[f.node]
@@ -313,8 +317,10 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	}
 	in.frame = outer
 	h.active--
-	for _, origin := range h.result.Origins {
-		if !slices.Contains(given.Origins, origin) {
+	for _, origin := range in.gather(16, h.result).Origins {
+		if slices.Contains(given.Origins, origin) {
+			h.passes |= 1 << origin.Kind
+		} else if h.result.kind != dict {
 			h.makes = h.makes.Mixing(flow.From(origin.Kind, origin.Detail))
 		}
 	}
@@ -341,7 +347,9 @@ func (in *interpreter) recall(h *history, c *call) *value {
 	if h.result != nil && len(c.all()) == 0 {
 		return h.result
 	}
-	result := in.derive(append(c.all(), of(h.makes))...)
+	result := in.derive(c.all()...)
+	result.Origins = slices.DeleteFunc(slices.Clone(result.Origins), func(o flow.Origin) bool { return h.passes&(1<<o.Kind) == 0 })
+	result = in.derive(result, of(h.makes))
 	result.scrambled = h.result != nil && h.result.scrambled
 	return result
 }

@@ -26,6 +26,15 @@ func JavaScript(m *flow.Machine, code flow.Code) flow.Value { return run(m, java
 // Python is the front end for Python.
 func Python(m *flow.Machine, code flow.Code) flow.Value { return run(m, python(), code) }
 
+// Ruby is the front end for Ruby.
+func Ruby(m *flow.Machine, code flow.Code) flow.Value { return run(m, ruby(), code) }
+
+// Perl is the front end for Perl.
+func Perl(m *flow.Machine, code flow.Code) flow.Value { return run(m, perl(), code) }
+
+// PHP is the front end for PHP.
+func PHP(m *flow.Machine, code flow.Code) flow.Value { return run(m, php(), code) }
+
 // A dialect is what the interpreter needs to know of one language.
 type dialect struct {
 	language flow.Language
@@ -58,6 +67,8 @@ type interpreter struct {
 	// searchPath is where Python looks for modules.
 	searchPath *value
 	printed    []flow.Value
+	// sockets holds the origins of the raw connections that were made.
+	sockets flow.Value
 
 	frame   *frame
 	history map[*syntax.Node]*history
@@ -80,7 +91,7 @@ type interpreter struct {
 const (
 	startingFuel = 400_000
 	// workPerStep converts the interpreter's work to the machine's steps.
-	workPerStep = 8
+	workPerStep = 4
 	maxDepth    = 2000
 	// maxHops is well below the machine's limit, which counts other scripts too.
 	maxHops = flow.MaxHops / 3
@@ -117,7 +128,7 @@ func (in *interpreter) runModule(module *value) {
 
 	// Text with unknown parts is not the text that will run.
 	var mistake *syntax.Error
-	if errors.As(err, &mistake) && (mistake.TooDeep || !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown())) {
+	if errors.As(err, &mistake) && !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown()) {
 		in.m.At(mistake.Offset)
 		if mistake.TooDeep {
 			in.m.Skip(fact.PastLimit, mistake.Error())

@@ -18,7 +18,7 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"trim strip chomp trimEnd rstrip trimStart lstrip": trim,
 		"toLowerCase lower downcase casefold":              recase(strings.ToLower),
 		"toUpperCase upper upcase":                         recase(strings.ToUpper),
-		"split splitlines chars":                           split,
+		"split splitlines chars partition":                 split,
 		"join":                                             join,
 		"concat":                                           concatenate,
 		"replace replaceAll gsub sub":                      replace,
@@ -31,7 +31,8 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"chr":                                              onSelf(fromCodes),
 		"reverse toReversed":                               func(c *call) *value { return c.reverse(c.self) },
 		"includes startsWith endsWith startswith endswith indexOf lastIndexOf test has include? start_with? count": search,
-		"digest hexdigest isdigit exists is_file is_dir isFile isDirectory stat":                                   opaque,
+		"match matchAll": func(c *call) *value { search(c); return c.derive(setting(c.self, c.arg(0))) },
+		"digest hexdigest isdigit exists is_file is_dir isFile isDirectory stat": opaque,
 
 		// Collections.
 		"push append add unshift appendleft put <<": add,
@@ -65,7 +66,8 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"on once addListener addEventListener": listen,
 		"pipe pipeTo pipeThrough":              func(c *call) *value { return c.pipe(c.self, c.arg(0)) },
 		"write end send sendall sendline writelines puts print communicate": write,
-		"json": func(c *call) *value { return c.parseJSON(c.self) },
+		"to_json": func(c *call) *value { return of(c.json(c.self)) },
+		"json":    func(c *call) *value { return c.parseJSON(c.self) },
 		"read readline readlines recv gets text arrayBuffer bytes blob buffer getReader getvalue makefile fileno to_s to_str to_a " +
 			"valueOf sort toSorted normalize as_posix freeze force_encoding __enter__ result nothrow quiet unref setEncoding": itself,
 

@@ -46,6 +46,10 @@ func request(c *call) *value {
 	}
 	headers = append(headers, c.option("headers", "header"), c.option("auth"), c.option("cookies"), c.fieldOf(c.self, "headers"), c.fieldOf(c.self, "auth"))
 	r.Headers = c.gather(1000, headers...)
+	// A header with a piece of a .env file holds a key that was picked out of it.
+	if !r.Headers.Has(flow.Stored) && slices.Equal(r.Headers.Details(flow.Credential), []string{"dotenv"}) {
+		r.Headers = flow.Select(r.Headers, someSecret)
+	}
 	if len(body) > 0 {
 		r.Body = c.concat("&", body...).Value
 	}
@@ -204,6 +208,7 @@ func connect(c *call) *value {
 	}
 	answer := c.send(flow.Request{URL: url})
 	socket.Value, socket.sink = answer.Value, answer.sink
+	c.sockets = c.sockets.Mixing(answer.Value)
 	// The callback may use a name that the socket is about to be given.
 	for _, arg := range c.args {
 		if arg.closure != nil {

@@ -313,6 +313,8 @@ func (in *interpreter) slice(v, from, to, step *value) *value {
 	switch stride, strides := step.integer(); {
 	case v.kind == list && exact && step == null && start < stop:
 		return listOf(slices.Clip(v.items[start:stop])...)
+	case v.kind == list && exact && step == null:
+		return listOf(in.derive(of(v.Value))) // there may be more items than are known
 	case v.kind == list:
 		return listOf(in.element(v))
 	case v.kind == data && exact && step == null && (v.IsKnown() || to == null && start <= strings.Index(v.Text, flow.Unknown)):

@@ -158,6 +158,9 @@ func (c *call) noteRemoteShell(argv []flow.Value, stdin flow.Value) {
 		stdin = stdin.Mixing(argv[0])
 	case flow.Interpreter(program) == "":
 		return
+	case c.partial && flow.Interpreter(program) == flow.Shell && !strings.Contains(flow.Join(" ", argv...).Text, " -c"):
+		// These languages have many ways to hand a socket to a child.
+		stdin = stdin.Mixing(c.sockets)
 	}
 	c.openAccess(stdin)
 }

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,6 +45,10 @@ func split(c *call) *value {
 	switch {
 	case c.name == "chars", separator.kind == data && separator.Text == "":
 		return whole.with(whole.Text).as(characters)
+	case setting(whole, separator) != whole:
+		// Whoever keeps the names too may keep the whole file.
+		picked := setting(whole, separator)
+		return listOf(c.derive(whole), picked, picked)
 	case !whole.isText() || separator != null && !separator.IsKnown() || len(whole.Text) > 1<<16:
 		return c.element(whole.with(whole.Text))
 	}
@@ -53,6 +58,9 @@ func split(c *call) *value {
 		parts = strings.Split(strings.TrimSuffix(whole.Text, "\n"), "\n")
 	case separator == null:
 		parts = strings.Fields(whole.Text)
+	case c.name == "partition":
+		before, after, _ := strings.Cut(whole.Text, separator.Text)
+		parts = []string{before, separator.Text, after}
 	case separator.name != regexpType:
 		limit := -1
 		if n, ok := c.arg(1, "maxsplit").integer(); ok && c.language == flow.Python {
@@ -71,6 +79,20 @@ func split(c *call) *value {
 	}
 	return result
 }
+
+// setting returns what a pattern with "=" picks out of a text. Out of a .env file,
+// that is one secret, and no longer the whole store.
+func setting(text, pattern *value) *value {
+	before, _, picks := strings.Cut(pattern.Text, "=")
+	if !picks || !slices.Contains(text.Details(flow.Credential), "dotenv") {
+		return text
+	}
+	name := before[strings.LastIndexFunc(before, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })+1:]
+	return of(flow.Select(text.Without(flow.Stored), cmp.Or(name, someSecret)))
+}
+
+// someSecret names a secret whose name is unknown.
+const someSecret = "SECRET"
 
 // join takes the list as its object, or in Python as its argument.
 func join(c *call) *value {
@@ -122,7 +144,7 @@ func (in *interpreter) compile(pattern *value) *regexp.Regexp {
 }
 
 func replace(c *call) *value {
-	subject, old, replacement := c.self, c.arg(0), c.arg(1)
+	subject, old, replacement := setting(c.self, c.arg(0)), c.arg(0), c.arg(1)
 	if replacement.isCallable() {
 		piece := c.element(subject.with(subject.Text))
 		made := c.call(replacement, &call{args: []*value{piece}, rest: piece})
@@ -182,7 +204,8 @@ func substr(c *call) *value {
 // braceFormat fills in "{}", "{0}" and "{name}".
 func braceFormat(c *call) *value {
 	if !c.self.isText() {
-		return unmodelled(c)
+		// What is filled in is data, whatever the format says.
+		return c.derive(c.self, of(c.gather(64, c.all()...).Without(flow.Fetched, flow.Decoded)))
 	}
 	var parts []*value
 	rest, next := c.self.Text, 0

@@ -86,7 +86,9 @@ func (p *jsParser) typeOperand() *Node {
 	}
 	switch {
 	case p.is("("):
-		if p.skipBrackets(); p.accept("=>") {
+		// In "(): (() => A) => {…}", the second arrow is not the type's.
+		grouped := p.peek().text == "("
+		if p.skipBrackets(); !grouped && p.accept("=>") {
 			p.skipType()
 		}
 	case p.is("{"), p.is("["):
