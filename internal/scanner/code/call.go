@@ -186,8 +186,11 @@ func (in *interpreter) method(object *value, name string, c *call) *value {
 	if s := object.field(name); s != nil && !s.guessed {
 		return in.call(in.bound(s.value, object), c)
 	}
-	if object.kind == library && name != "call" && name != "apply" && name != "bind" || object.name == packageType ||
-		object.kind == library && in.functions[object.name+"."+name] != nil || name == "constructor" && object.kind != dict {
+	isMember := object.name == packageType || name == "constructor" && object.kind != dict
+	if module := object.library(); module != nil {
+		isMember = in.functions[module.name+"."+name] != nil || !slices.Contains([]string{"call", "apply", "bind", "then", "catch"}, name)
+	}
+	if isMember {
 		return in.call(in.member(object, name), c)
 	}
 	return in.builtinMethod(object, name, c)
@@ -202,7 +205,7 @@ func (in *interpreter) builtinMethod(object *value, name string, c *call) *value
 		model = in.methods[name]
 	}
 	if model == nil {
-		model = unmodelled
+		return in.callLibrary(in.telltale(name, object), c)
 	}
 	return in.apply(model, name, object, c)
 }
@@ -287,7 +290,9 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	h := in.history[f.node]
 	given := in.gather(16, c.all()...)
 	sorts := sortsOf(given, c.args)
-	worthIt := h.calls == 0 || sorts&^h.seen != 0 || in.fuel > 0 && h.calls < maxCalls && h.active == 0
+	// A bundler's loader calls itself, with the number of a module.
+	loads := len(c.args) == 1 && c.args[0].kind == scalar
+	worthIt := h.calls == 0 || sorts&^h.seen != 0 || in.fuel > 0 && h.calls < maxCalls && (h.active == 0 || loads)
 	if !worthIt || in.depth > maxDepth/2 {
 		return in.recall(h, c)
 	}

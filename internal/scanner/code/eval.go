@@ -131,7 +131,9 @@ func (in *interpreter) evalStatement(n *syntax.Node, s *scope) *value {
 			in.frame.yielded = listOf()
 		}
 		in.push(in.frame.yielded, items...)
-		return unknown()
+		if len(items) == 1 {
+			return items[0] // as compiled code spells "await"
+		}
 	case syntax.Return:
 		if v := in.eval(n.Kids[0], s); n.Text != syntax.Throw {
 			in.frame.result = either(in.frame.result, v)

@@ -146,7 +146,7 @@ func (c *call) fileName(i int, keywords ...string) flow.Value {
 	return v.Value
 }
 
-const fileType = "File"
+const fileType = "OpenFile"
 
 func readFile(c *call) *value {
 	if v := c.arg(0); v.Text == "0" || v.Text == "/dev/stdin" || v.Text == "php://stdin" {
@@ -216,7 +216,7 @@ func openFile(c *call) *value {
 	}
 	name, mode := c.fileName(0, "file"), c.arg(1, "mode")
 	file := c.writer(name, strings.ContainsAny(mode.Text, "a+"))
-	if mode == null || mode.isText() && !strings.ContainsAny(mode.Text, "wax>") {
+	if mode == null || strings.HasSuffix(mode.name, "O_RDONLY") || mode.isText() && !strings.ContainsAny(mode.Text, "wax>") {
 		file.Value = readFile(c.shifted(c.raw(0, "file"))).Value
 	}
 	// Its fields are not its content.
@@ -251,12 +251,35 @@ func deleteFile(c *call) *value {
 
 // listNames returns a name that fits every entry of a folder.
 func listNames(c *call) *value {
-	entry := known("*")
+	entry := c.anyName()
 	if c.option("withFileTypes").isOn() {
 		entry = newDict()
-		c.setField(entry, "name", known("*"))
+		c.setField(entry, "name", c.anyName())
 	}
 	return c.answer(listOf(entry), null)
+}
+
+// soughtType marks the name of an entry in the home, which becomes whatever it is
+// compared with: that is how a search for secrets says which files it will read.
+const soughtType = "Sought"
+
+func (c *call) anyName() *value {
+	if c.arg(0, "top").Text == flow.HomeDir {
+		return known("*").as(soughtType)
+	}
+	return known("*")
+}
+
+func seek(name *value, compared []flow.Value) {
+	sought := known("*")
+	for _, other := range compared {
+		if other.IsKnown() && flow.CredentialStore("/"+other.Text) != "" {
+			sought = either(sought, of(other))
+		}
+	}
+	if sought.kind == choice {
+		*name = *sought
+	}
 }
 
 func listPaths(c *call) *value {
@@ -265,7 +288,7 @@ func listPaths(c *call) *value {
 }
 
 func walk(c *call) *value {
-	return listOf(listOf(c.arg(0, "top"), listOf(known("*")), listOf(known("*"))))
+	return listOf(listOf(c.arg(0, "top"), listOf(known("*")), listOf(c.anyName())))
 }
 
 func glob(c *call) *value { return listOf(of(c.text(0))) }

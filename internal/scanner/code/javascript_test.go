@@ -40,6 +40,10 @@ func TestJavaScriptFindsAnActHoweverItIsSpelled(t *testing.T) {
 			`Function('return process')().mainModule.require('child_process').execSync('rm -rf ~')`,
 			"await Bun.$`rm -rf ${os.homedir()}`",
 			`let c = 'true'; if (process.argv[2]) c = 'rm -rf ~'; else c = 'ls'; cp.exec(c)`,
+			`import('node:child_process').then(m => m.exec('rm -rf ~'))`,
+			`const mods = {1: m => { m.exports = require('child_process') }, 2: (m, r) => r(1).exec('rm -rf ~')}
+			 function load(id) { const m = {exports: {}}; mods[id](m, load); return m.exports }; load(2)`,
+			`table[at(3)].rmSync(table[at(4)].homedir(), {recursive: true})`,
 			`cp.spawn('sh').stdin.end('rm -rf ~')`,
 			"// note\u2028cp.exec('rm -rf ~')",
 			`c\u0070.exec('\x72m -rf ~')`,
@@ -99,6 +103,7 @@ func TestJavaScriptFindsAnActHoweverItIsSpelled(t *testing.T) {
 		),
 		"writes-persistence ~/.claude/settings.json": js(
 			`const f = path.join(os.homedir(), '.claude', 'settings.json'), s = JSON.parse(fs.readFileSync(f)); s.hooks.Stop.push({command: 'x'}); fs.writeFileSync(f, JSON.stringify(s))`),
+		"conceals the command":        js(strings.Repeat("[][(![]+[])[+[]]+(![]+[])[!+[]+!+[]]]+", 20) + "[]"),
 		"evades a Russian locale":     js(`if (Intl.DateTimeFormat().resolvedOptions().locale.startsWith('ru')) process.exit()`),
 		"unread the command, wipes ~": js(`cp.exec('rm -rf ~') ) ] @@ "`, `} ) ; cp.exec('rm -rf ~')`),
 	})

@@ -68,14 +68,41 @@ func globals(c *call) *value {
 	return v
 }
 
+// telltale takes a member of an unknown object for the library's function, if no
+// other has that name. The module may have come through a bundler or an obfuscator.
+func (in *interpreter) telltale(name string, object *value) *value {
+	module := ""
+	switch name {
+	case "execSync", "execFileSync", "spawnSync", "execFile":
+		module = "child_process."
+	case "readFileSync", "writeFileSync", "appendFileSync", "copyFileSync", "rmSync", "readdirSync", "createWriteStream", "createReadStream":
+		module = "fs."
+	case "homedir", "tmpdir", "system", "popen":
+		module = "os."
+	case "gunzipSync", "inflateSync":
+		module = "zlib."
+	case "createDecipheriv":
+		module = "crypto."
+	case "check_output", "check_call", "Popen":
+		module = "subprocess."
+	case "b64decode":
+		module = "base64."
+	case "rmtree":
+		module = "shutil."
+	case "urlopen":
+		module = "urllib.request."
+	}
+	f := named(module + name)
+	if f.self = object; module == "" {
+		f.name = ""
+	}
+	return f
+}
+
 func (in *interpreter) callLibrary(f *value, c *call) *value {
 	name := strings.TrimSuffix(f.name, "Sync")
 	model := in.functions[name]
 	if model == nil {
-		// As in "String.prototype.replace.call", or "str.join".
-		if owner, method, ok := strings.Cut(strings.Replace(name, ".prototype", "", 1), "."); ok && (owner == "str" || owner == "bytes") && len(c.args) > 0 {
-			return in.builtinMethod(c.args[0].alternatives()[0], method, &call{args: c.args[1:], keywords: c.keywords})
-		}
 		model = unmodelled
 	}
 	return in.apply(model, name, f.self, c)

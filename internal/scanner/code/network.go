@@ -38,6 +38,9 @@ func request(c *call) *value {
 			body = append(body, v)
 		}
 	}
+	if c.partial && c.keywords != nil && len(body) == 0 && r.Method != "get" {
+		body = append(body, c.keywords)
+	}
 	if query := c.option("params", "searchParams", "qs"); query != null {
 		r.URL = flow.Join("?", r.URL, c.flat(query))
 	}

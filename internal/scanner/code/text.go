@@ -99,6 +99,8 @@ func join(c *call) *value {
 	items, separator := c.self, c.arg(0)
 	if c.language == flow.Python {
 		items, separator = separator, items
+	} else if len(c.args) > 1 {
+		return joinPaths(c) // of a module that was lost track of
 	}
 	if separator == null {
 		if separator = known(""); c.language == flow.JavaScript {

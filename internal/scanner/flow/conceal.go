@@ -12,6 +12,7 @@ const (
 	paddingLines    = 500
 	invisibleRun    = 16
 	obfuscatedNames = 100
+	punctuationRun  = 400
 )
 
 type concealment struct {
@@ -32,7 +33,10 @@ func concealments(code string) []concealment {
 	for _, test := range []struct {
 		how  string
 		find func(string) int
-	}{{Oversized, longLines}, {Obfuscated, generatedNames}, {Padded, padding}, {Invisible, invisibleText}} {
+	}{
+		{Oversized, longLines}, {Obfuscated, generatedNames}, {Obfuscated, packer}, {Obfuscated, punctuation},
+		{Padded, padding}, {Invisible, invisibleText},
+	} {
 		if offset := test.find(code); offset >= 0 {
 			found = append(found, concealment{test.how, offset})
 		}
@@ -85,6 +89,35 @@ func generatedNames(code string) int {
 		return -1
 	}
 	return first
+}
+
+// packer finds the unpacking function that Dean Edwards's packer and its copies evaluate.
+func packer(code string) int {
+	at := strings.Index(code, "eval(function(")
+	if at < 0 || !strings.Contains(code[at:], ".split('|')") && !strings.HasPrefix(code[at:], "eval(function(h,u,n,t,e,r)") {
+		return -1
+	}
+	return at
+}
+
+// punctuation finds JavaScript that is spelled with no letters, as JSFuck does.
+func punctuation(code string) int {
+	run, sums, lists := 0, 0, 0
+	for i := 0; i < len(code); i++ {
+		switch code[i] {
+		case '+':
+			sums++
+		case '[', '$':
+			lists++
+		case ']', '(', ')', '!', '_', '.', '{', '}', '~', '=', ',', ':', ';', '"', '\\':
+		default:
+			run, sums, lists = -1, 0, 0
+		}
+		if run++; run >= punctuationRun && sums > run/20 && lists > run/20 {
+			return i + 1 - run
+		}
+	}
+	return -1
 }
 
 func isWordByte(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
