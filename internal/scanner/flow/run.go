@@ -166,7 +166,9 @@ func (m *Machine) interpret(code Code) (stdout Value) {
 
 func (m *Machine) noteDecoded(code Value) {
 	for _, encoding := range code.Details(Decoded) {
-		m.Act(RunsDecoded, encoding)
+		if !code.Has(Fetched) || encoding != "compression" { // downloads come compressed, which hides nothing
+			m.Act(RunsDecoded, encoding)
+		}
 	}
 }
 
@@ -227,7 +229,10 @@ func (m *Machine) runWritten(language Language, abs string, content Value, args 
 			traits = append(traits, Runtime)
 		}
 		m.noteFetched(content, traits)
-		content = content.Without(Fetched)
+		if content.Has(Fetched) {
+			m.noteDecoded(content)
+			content = content.Without(Fetched, Decoded)
+		}
 	}
 	if language == "" && Interpreter(abs) != "" {
 		m.Program(m, append([]Value{Known(ProgramName(abs))}, args...), stdin)

@@ -19,6 +19,12 @@ findings contains lib.act(a, severity(a), sprintf("writes agent config outside t
 findings contains lib.act(a, "high", sprintf("plants code in %s", [a.target])) if {
 	some a in input.acts["writes-persistence:implant"]
 	a.attrs.kind == "agent-config"
+	not containers_own(a)
+}
+
+containers_own(a) if {
+	"in-container" in a.fact.traits
+	startswith(a.target, "~/")
 }
 
 foreign(c) if {

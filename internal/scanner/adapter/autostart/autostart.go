@@ -24,7 +24,7 @@ func name(f *adapter.File) string { return strings.TrimSuffix(path.Base(f.Path),
 func desktopEntry(f *adapter.File, root *doc.Node) {
 	entry := root.Get("Desktop Entry")
 	for _, n := range entry.Members() {
-		if n.Key == "Exec" && n.Value != "" {
+		if strings.EqualFold(n.Key, "Exec") && n.Value != "" {
 			e := f.Command(n, "login item "+name(f), n.Value).AsService(name(f))
 			e.Run.Code = strings.NewReplacer(`\\`, `\`, `\s`, " ", "%%", "%").Replace(n.Value)
 			e.Run.Dir = entry.Get("Path").Text()

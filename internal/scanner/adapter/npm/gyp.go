@@ -21,8 +21,9 @@ func gyp(f *adapter.File) {
 	for at := 0; at < len(f.Text); at++ {
 		switch c := f.Text[at]; c {
 		case '#':
-			line, _, _ := strings.Cut(f.Text[at:], "\n")
-			at += len(line)
+			for at < len(f.Text) && f.Text[at] != '\n' && f.Text[at] != '\r' {
+				at++
+			}
 		case '"', '\'':
 			literal, length := pythonString(f.Text[at:])
 			gypString(f, at, literal)

@@ -94,8 +94,10 @@ func pnpmfile(f *adapter.File) { f.Code("pnpm install", flow.JavaScript).When(fa
 
 func npmrc(f *adapter.File, root *doc.Node) {
 	for _, n := range root.Members() {
-		key, value := strings.ReplaceAll(strings.ToLower(n.Key), "_", "-"), doc.Unquote(n.Value)
+		key, value := strings.ReplaceAll(strings.ToLower(n.Key), "_", "-"), npmValue(n.Value)
+		n.Value = value
 		switch {
+		case value == "":
 		case key == "registry" || strings.HasSuffix(key, ":registry"):
 			f.Fact(fact.Endpoint, n, n.Key, value).Reaches(value).Add(fact.Registry)
 		case key == "proxy" || key == "https-proxy", key == "cafile", key == "ca":
@@ -114,4 +116,12 @@ func npmrc(f *adapter.File, root *doc.Node) {
 			adapter.Permission(nil)(f, n)
 		}
 	}
+}
+
+// npmValue takes a value out of its quotes or, if it has none, from before its comment.
+func npmValue(value string) string {
+	if unquoted := doc.Unquote(value); unquoted != value {
+		return unquoted
+	}
+	return doc.Unquote(value[:strings.IndexAny(value+";", ";#")])
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 const units = "{~/.config/systemd/user,~/.local/share/systemd/user,/etc/systemd/system,/etc/systemd/user}"
@@ -58,7 +59,7 @@ func unit(f *adapter.File, root *doc.Node) {
 		}
 		env := environment(section)
 		for _, n := range section.Members() {
-			if !strings.HasPrefix(n.Key, "Exec") || n.Key == "ExecSearchPath" || n.Key == "ExecPaths" || n.Value == "" {
+			if !text.MatchAny("execstart* execstop* execreload* execcondition", strings.ToLower(n.Key)) || n.Value == "" {
 				continue
 			}
 			e := f.Command(n, "service "+name, strings.TrimLeft(n.Value, "@-:+!|")).AsService(name)
