@@ -13,6 +13,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/rules/ruletest"
+	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/source/sourcetest"
 	"github.com/doorseal/doorseal/internal/testenv"
@@ -57,7 +58,7 @@ func surveyAttacks(t testing.TB, w io.Writer) {
 			tallies[behaviour] = &tally{}
 		}
 		for _, c := range ruletest.Read(t, file) {
-			result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
+			result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: true}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -95,7 +96,7 @@ func surveyRepositories(t testing.TB, w io.Writer, dir string) (wrong, median in
 	var counts []int
 	for _, repository := range repositories {
 		name := repository.Name()
-		result, err := Scan(t.Context(), &source.Tree{Project: source.Folder(filepath.Join(dir, name))}, Options{})
+		result, err := Scan(t.Context(), &source.Tree{Project: source.Folder(filepath.Join(dir, name))}, Options{Scanner: scanner.Options{NoIndicators: true}})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

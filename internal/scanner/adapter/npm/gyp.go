@@ -85,9 +85,10 @@ func python(f *adapter.File, offset int, code string) {
 func balanced(s string) string {
 	depth := 0
 	for i, c := range s {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return s[:i]
 			}
