@@ -1,17 +1,26 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing/format/index"
 
 	"github.com/doorseal/doorseal/internal/source"
 )
+
+// An indexEntry is a staged file, or in a sparse index a whole folder, whose name ends in a slash.
+type indexEntry struct {
+	entry
+	// stage is above zero in a conflict.
+	stage uint8
+	// intended is set for what "git add -N" announced, which no commit will hold.
+	intended bool
+}
 
 // Tracked reports whether a file came, or will go, with the repository: it is in
 // the index, or below a link or submodule that is. Where the index cannot be
@@ -26,18 +35,135 @@ func (r *Repo) Tracked(name string) bool {
 	return err != nil
 }
 
-func (r *Repo) readIndex() (map[string]bool, error) {
-	data, err := readFile(filepath.Join(r.gitDir, "index"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var decoded index.Index
-	if err == nil {
-		err = index.NewDecoder(bytes.NewReader(data)).Decode(&decoded)
-	}
-	tracked := make(map[string]bool, len(decoded.Entries))
-	for _, entry := range decoded.Entries {
-		tracked[source.Fold(strings.TrimSuffix(entry.Name, "/"))] = true
+func (r *Repo) readTracked() (map[string]bool, error) {
+	entries, err := r.readIndex()
+	tracked := make(map[string]bool, len(entries))
+	for _, e := range entries {
+		tracked[source.Fold(strings.TrimSuffix(e.name, "/"))] = true
 	}
 	return tracked, err
+}
+
+// readIndex returns the entries in git's order.
+func (r *Repo) readIndex() ([]indexEntry, error) {
+	size := r.objects().hash.Size()
+	entries, link, err := readIndexFile(r.indexFile, size)
+	if errors.Is(err, fs.ErrNotExist) && filepath.Base(r.indexFile) == "index" && sameFile(filepath.Dir(r.indexFile), r.gitDir) {
+		return nil, nil // nothing was ever staged
+	}
+	if name := id(link.take(size)); err == nil && strings.Trim(string(name), "\x00") != "" {
+		var shared []indexEntry
+		if shared, _, err = readIndexFile(filepath.Join(r.gitDir, "sharedindex."+name.String()), size); err == nil {
+			entries, err = joinSplit(shared, entries, &link)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read git's index, %s: %w", r.indexFile, err)
+	}
+	return entries, nil
+}
+
+// readIndexFile also returns the extension that links a split index to its other part.
+func readIndexFile(name string, idSize int) (entries []indexEntry, link cursor, err error) {
+	data, err := readFile(name)
+	if err != nil {
+		return nil, link, err
+	}
+	c := &cursor{data: data[:max(len(data)-idSize, 0)]}
+	magic, version, count := string(c.take(4)), c.number(4), c.number(4)
+	if magic != "DIRC" || count > len(data)/(42+idSize) {
+		return nil, link, errDamaged
+	}
+	if version < 2 || version > 4 {
+		return nil, link, fmt.Errorf("it has version %d, which doorseal does not know", version)
+	}
+	entries = make([]indexEntry, count)
+	previous := ""
+	for i := range entries {
+		entries[i] = readIndexEntry(c, version, idSize, previous)
+		previous = entries[i].name
+	}
+	for c.more() {
+		switch extension, content := string(c.take(4)), c.take(c.number(4)); {
+		case extension == "link":
+			link.data = content
+		case !c.short && extension != "sdir" && (extension[0] < 'A' || extension[0] > 'Z'):
+			return nil, link, fmt.Errorf("it needs the extension %q, which doorseal does not know", extension)
+		}
+	}
+	if c.short {
+		return nil, link, errDamaged
+	}
+	return entries, link, nil
+}
+
+func readIndexEntry(c *cursor, version, idSize int, previous string) (e indexEntry) {
+	const extended, intentToAdd, longestName = 0x4000, 0x2000, 1 << 15
+	before := len(c.data)
+	c.take(24) // times, device and inode, which prove nothing
+	e.mode = uint32(c.number(4))
+	c.take(12)
+	e.id = id(c.take(idSize))
+	flags := c.number(2)
+	e.stage = uint8(flags >> 12 & 3)
+	e.intended = flags&extended != 0 && c.number(2)&intentToAdd != 0
+	if version < 4 {
+		e.name = string(c.until(0))
+		c.take((len(c.data) - before) & 7) // padding
+	} else if kept := len(previous) - c.distance(); kept >= 0 && kept < longestName {
+		e.name = previous[:kept] + string(c.until(0))
+	} else {
+		c.take(-1)
+	}
+	return e
+}
+
+// joinSplit applies the changes of a split index to its shared part.
+func joinSplit(shared, changes []indexEntry, link *cursor) ([]indexEntry, error) {
+	var entries []indexEntry
+	deleted, replaced := readBitmap(link, len(shared)), readBitmap(link, len(shared))
+	for i, e := range shared {
+		if replaced[i] {
+			if len(changes) == 0 {
+				return nil, errDamaged
+			}
+			changes[0].name = e.name
+			e, changes = changes[0], changes[1:]
+		}
+		if !deleted[i] {
+			entries = append(entries, e)
+		}
+	}
+	if link.short {
+		return nil, errDamaged
+	}
+	// Of two entries with one name, the changed one counts.
+	entries = slices.Concat(changes, entries)
+	order := func(a, b indexEntry) int { return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.stage, b.stage)) }
+	slices.SortStableFunc(entries, order)
+	return slices.CompactFunc(entries, func(a, b indexEntry) bool { return order(a, b) == 0 }), nil
+}
+
+// readBitmap reads the first bits of an EWAH bitmap, in which each marker word
+// gives a run of equal words and the count of plain words after it.
+func readBitmap(c *cursor, size int) []bool {
+	bits, at := make([]bool, size), 0
+	if !c.more() {
+		return bits
+	}
+	c.take(4)
+	words := &cursor{data: c.take(8 * c.number(4))}
+	c.take(4)
+	for words.more() {
+		marker := uint64(words.number(8))
+		for end := min(at+64*int(uint32(marker>>1)), size); at < end; at++ {
+			bits[at] = marker&1 != 0
+		}
+		for plain := marker >> 33; plain > 0 && words.more(); plain-- {
+			for word, end := words.number(8), min(at+64, size); at < end; word, at = word>>1, at+1 {
+				bits[at] = word&1 != 0
+			}
+		}
+	}
+	return bits
 }

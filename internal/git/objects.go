@@ -1,134 +1,189 @@
 package git
 
 import (
-	"bytes"
+	"bufio"
+	"compress/zlib"
+	"crypto"
+	"encoding/hex"
+	"errors"
 	"io"
-	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/go-git/go-billy/v5"
-	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/storer"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// regularFiles keeps go-git from waiting on a FIFO or reading a device.
-type regularFiles struct{ billy.Filesystem }
+// An id is the hash that names an object, as raw bytes.
+type id string
 
-func (f regularFiles) Open(name string) (billy.File, error) {
-	if info, err := f.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return nil, source.ErrNotRegular
-	}
-	return f.Filesystem.Open(name)
+func (i id) String() string { return hex.EncodeToString([]byte(i)) }
+
+type object struct {
+	kind string
+	data []byte
 }
 
-func (r *Repo) openStorage() *filesystem.Storage {
-	files := dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir))
-	return filesystem.NewStorage(regularFiles{files}, cache.NewObjectLRUDefault())
+var errAbsent = errors.New("this clone lacks it, as a shallow or partial one may")
+
+// A store reads objects as they are stored: it follows no replace ref, and fetches nothing.
+type store struct {
+	hash crypto.Hash
+	// dirs are the folder of objects and its alternates.
+	dirs []string
+
+	mutex sync.Mutex
+	packs []*pack
+	// unpacked keeps the objects that deltas build on, up to maxUnpacked bytes.
+	unpacked     map[place]object
+	unpackedSize int
+	buffer       *bufio.Reader
+	inflater     io.ReadCloser
 }
 
-// Head returns the commit that is checked out, or "" if none can be read.
-func (r *Repo) Head() string {
-	ref, err := storer.ResolveReference(r.storage(), plumbing.HEAD)
-	if err != nil {
-		return ""
-	}
-	return ref.Hash().String()
-}
-
-// Tips returns the commits at HEAD and at the ends of the local and remote branches.
-func (r *Repo) Tips() []string {
-	var tips []string
-	if head := r.Head(); head != "" {
-		tips = append(tips, head)
-	}
-	if refs, err := r.storage().IterReferences(); err == nil {
-		for ref, err := refs.Next(); err == nil; ref, err = refs.Next() {
-			if ref.Type() == plumbing.HashReference && (ref.Name().IsBranch() || ref.Name().IsRemote()) {
-				tips = append(tips, ref.Hash().String())
+func openStore(dir string, hash crypto.Hash) *store {
+	const mostAlternates = 64
+	s := &store{hash: hash, dirs: []string{dir}, unpacked: map[place]object{}, buffer: bufio.NewReader(nil)}
+	for i := 0; i < len(s.dirs); i++ {
+		for line := range strings.Lines(readText(filepath.Join(s.dirs[i], "info", "alternates"))) {
+			if other := beside(s.dirs[i], line); line[0] != '#' && !slices.Contains(s.dirs, other) && len(s.dirs) < mostAlternates {
+				s.dirs = append(s.dirs, other)
 			}
 		}
 	}
-	slices.Sort(tips)
-	return slices.Compact(tips)
+	s.findPacks()
+	return s
 }
 
-// Reaches reports whether commit is one of the tips, or in their history.
-func (r *Repo) Reaches(tips []string, commit string) bool {
-	queue, seen := slices.Clone(tips), map[string]bool{}
-	for ; len(queue) > 0 && queue[0] != commit; queue = queue[1:] {
-		if !seen[queue[0]] {
-			seen[queue[0]] = true
-			queue = append(queue, r.headers(queue[0], "parent")...)
+func (s *store) findPacks() {
+	for _, dir := range s.dirs {
+		entries, _ := source.Folder(dir).ReadDir("pack") // a young repository has none
+		for _, entry := range entries {
+			name, ok := strings.CutSuffix(filepath.Join(dir, "pack", entry.Name()), ".idx")
+			if ok && !slices.ContainsFunc(s.packs, func(p *pack) bool { return p.name == name }) {
+				s.packs = append(s.packs, &pack{name: name, idSize: s.hash.Size()})
+			}
 		}
-	}
-	return len(queue) > 0
-}
-
-// File returns a file's content in a commit.
-func (r *Repo) File(commit, name string) ([]byte, error) {
-	trees := r.headers(commit, "tree")
-	if len(trees) == 0 {
-		return nil, fs.ErrNotExist
-	}
-	hash := plumbing.NewHash(trees[0])
-	for part := range strings.SplitSeq(r.full(name), "/") {
-		tree, err := r.object(plumbing.TreeObject, hash)
-		if err != nil {
-			return nil, err
-		}
-		if hash = treeEntry(tree, part); hash.IsZero() {
-			return nil, fs.ErrNotExist
-		}
-	}
-	return r.object(plumbing.BlobObject, hash)
-}
-
-// headers returns the values of one header of a commit. go-git's own parser of
-// commits would bring OpenPGP, and its start-up time, with it.
-func (r *Repo) headers(commit, key string) []string {
-	data, _ := r.object(plumbing.CommitObject, plumbing.NewHash(commit)) // a shallow clone lacks some
-	head, _, _ := strings.Cut(string(data), "\n\n")
-	var values []string
-	for line := range strings.SplitSeq(head, "\n") {
-		if value, ok := strings.CutPrefix(line, key+" "); ok {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-func treeEntry(tree []byte, name string) (hash plumbing.Hash) {
-	for {
-		entry, rest, _ := bytes.Cut(tree, []byte{0})
-		if len(rest) < len(hash) {
-			return plumbing.ZeroHash
-		}
-		if _, entryName, _ := bytes.Cut(entry, []byte{' '}); string(entryName) == name {
-			return plumbing.Hash(rest[:len(hash)])
-		}
-		tree = rest[len(hash):]
 	}
 }
 
-func (r *Repo) object(kind plumbing.ObjectType, hash plumbing.Hash) ([]byte, error) {
-	if size, err := r.storage().EncodedObjectSize(hash); err == nil && size > source.MaxFileSize {
+// parse returns the id that a whole hexadecimal name stands for, or "".
+func (s *store) parse(name string) id {
+	if raw, err := hex.DecodeString(name); err == nil && len(raw) == s.hash.Size() {
+		return id(raw)
+	}
+	return ""
+}
+
+// read returns an object. The caller must not change its data.
+func (s *store) read(name id) (object, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	found, err := s.find(name, 0)
+	if errors.Is(err, errAbsent) {
+		s.findPacks() // git may have packed it meanwhile
+		found, err = s.find(name, 0)
+	}
+	return found, err
+}
+
+// readAs returns the content of an object that must be of one kind.
+func (s *store) readAs(kind string, name id) ([]byte, error) {
+	found, err := s.read(name)
+	if err == nil && found.kind != kind {
+		return nil, errDamaged
+	}
+	return found.data, err
+}
+
+// find looks everywhere. Depth counts the deltas that wait for the object.
+func (s *store) find(name id, depth int) (object, error) {
+	if len(name) != s.hash.Size() {
+		return object{}, errDamaged
+	}
+	for i, p := range s.packs {
+		if offset, ok := p.offsetOf(name); ok {
+			if file, err := openFile(p.name + ".pack"); err == nil {
+				defer file.Close()
+				s.packs[0], s.packs[i] = p, s.packs[0] // the next one is likely there too
+				return s.unpack(file, place{p, offset}, depth)
+			}
+		}
+	}
+	for _, dir := range s.dirs {
+		if file, err := openFile(filepath.Join(dir, name.String()[:2], name.String()[2:])); err == nil {
+			defer file.Close()
+			return s.readLoose(file)
+		} else if !errors.Is(err, os.ErrNotExist) {
+			return object{}, source.Cause(err)
+		}
+	}
+	return object{}, errAbsent
+}
+
+func (s *store) readLoose(file io.Reader) (object, error) {
+	stream, err := s.inflate(file)
+	if err != nil {
+		return object{}, err
+	}
+	content := bufio.NewReaderSize(stream, 32)
+	header, err := content.ReadSlice(0)
+	kind, digits, _ := strings.Cut(strings.TrimSuffix(string(header), "\x00"), " ")
+	size, sizeErr := strconv.Atoi(digits)
+	if err != nil || sizeErr != nil {
+		return object{}, errDamaged
+	}
+	data, err := readExactly(content, size)
+	return object{kind, data}, err
+}
+
+// inflate reuses one reader, as making one costs more than most objects do.
+func (s *store) inflate(compressed io.Reader) (_ io.Reader, err error) {
+	if s.buffer.Reset(compressed); s.inflater == nil {
+		s.inflater, err = zlib.NewReader(s.buffer)
+	} else {
+		err = s.inflater.(zlib.Resetter).Reset(s.buffer, nil)
+	}
+	if err != nil {
+		return nil, errDamaged
+	}
+	return s.inflater, nil
+}
+
+// readExactly reads a stream to its end, where its checksum is tested.
+func readExactly(stream io.Reader, size int) ([]byte, error) {
+	if size < 0 || size > source.MaxFileSize {
 		return nil, source.ErrTooLarge
 	}
-	object, err := r.storage().EncodedObject(kind, hash)
-	if err != nil {
-		return nil, err
+	data := make([]byte, size+1)
+	if _, err := io.ReadFull(stream, data[:size]); err != nil {
+		return nil, errDamaged
 	}
-	content, err := object.Reader()
-	if err != nil {
-		return nil, err
+	if n, err := io.ReadFull(stream, data[size:]); n > 0 || !errors.Is(err, io.EOF) {
+		return nil, errDamaged
 	}
-	defer content.Close()
-	return io.ReadAll(io.LimitReader(content, source.MaxFileSize))
+	return data[:size], nil
+}
+
+// complete returns the objects whose hexadecimal names start with prefix, of two digits or more.
+func (s *store) complete(prefix string) []id {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var found []id
+	for _, p := range s.packs {
+		found = append(found, p.complete(prefix)...)
+	}
+	for _, dir := range s.dirs {
+		entries, _ := source.Folder(dir).ReadDir(prefix[:2]) // absent if none starts so
+		for _, entry := range entries {
+			if name := s.parse(prefix[:2] + entry.Name()); strings.HasPrefix(name.String(), prefix) {
+				found = append(found, name)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }

@@ -1,53 +1,118 @@
-// Package git reads a repository's files directly. It never starts git and never
-// reads git's config, either of which would let a suspect repository run a command.
+// Package git reads a repository's files directly. It never starts git and obeys
+// none of git's config, either of which would let a suspect repository run a command.
+//
+// The formats are read here because go-git reads neither split nor sparse indexes,
+// takes one kind of hash a build, and loads every pack's whole index for one object.
 package git
 
 import (
+	"crypto"
+	_ "crypto/sha1" // git's names for objects
+	_ "crypto/sha256"
+	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-git/v5/storage/filesystem"
-
 	"github.com/doorseal/doorseal/internal/source"
 )
 
 // A Repo is the repository around a project's folder. Names are relative to that
 // folder. It caches, so find it anew for each scan, and use it from one goroutine.
+// The trees that it returns may be read from several.
 type Repo struct {
 	// root is the top of the working tree, and prefix leads from there to the project.
 	root, prefix string
 	// gitDir holds HEAD and the index. In a linked worktree, commonDir holds the rest.
 	gitDir, commonDir string
+	indexFile         string
 
-	tracked  func() (map[string]bool, error)
-	storage  func() *filesystem.Storage
-	patterns map[string][]pattern
+	tracked    func() (map[string]bool, error)
+	objects    func() *store
+	packedRefs func() (map[string]string, error)
+	patterns   map[string][]pattern
+	folders    map[id]*folder
 }
 
-// Find returns the repository that holds dir, or nil.
+// Find returns the repository whose working tree holds dir, or nil.
 func Find(dir string) *Repo {
 	if dir == "" {
 		return nil
 	}
 	for root := dir; ; root = filepath.Dir(root) {
-		gitDir := filepath.Join(root, ".git")
-		if info, err := os.Stat(gitDir); err == nil {
-			if !info.IsDir() {
-				gitDir = beside(root, strings.TrimPrefix(readText(gitDir), "gitdir:"))
-			}
-			prefix, _ := filepath.Rel(root, dir) // root is above dir
-			r := &Repo{root: root, prefix: filepath.ToSlash(prefix), gitDir: gitDir, patterns: map[string][]pattern{}}
-			r.commonDir = beside(gitDir, readText(filepath.Join(gitDir, "commondir")))
-			r.tracked, r.storage = sync.OnceValues(r.readIndex), sync.OnceValue(r.openStorage)
-			return r
+		if gitDir := gitDirOf(root); gitDir != "" {
+			return newRepo(root, dir, gitDir)
 		}
 		if root == filepath.Dir(root) {
 			return nil
 		}
 	}
+}
+
+// Open is [Find] for a caller that needs a repository, and takes a bare one too.
+// For the repository of the working folder it honours GIT_DIR and GIT_INDEX_FILE,
+// which git sets for a hook. Dir is absolute, with no link in it.
+func Open(dir string, getenv func(string) string) (*Repo, error) {
+	r := Find(dir)
+	working, _ := os.Getwd() // without one, no variable applies
+	working, _ = filepath.EvalSymlinks(working)
+	switch gitDir := beside(working, getenv("GIT_DIR")); {
+	case dir == working && getenv("GIT_DIR") != "" && (r == nil || !sameFile(r.gitDir, gitDir)):
+		r = newRepo(dir, dir, gitDir)
+	case gitDirOf(dir) == "" && isBare(dir, r):
+		r = newRepo(dir, dir, dir)
+	case r == nil:
+		return nil, fmt.Errorf("%s is not in a git repository", dir)
+	}
+	if !exists(r.gitDir, "HEAD") || !exists(r.commonDir, "objects") {
+		return nil, fmt.Errorf("%s is not a git folder", r.gitDir)
+	}
+	if here := Find(working); getenv("GIT_INDEX_FILE") != "" && (dir == working || here != nil && here.gitDir == r.gitDir) {
+		r.indexFile = beside(r.root, getenv("GIT_INDEX_FILE"))
+	}
+	return r, nil
+}
+
+// isBare does not let files that came with the repository around dir pass for one.
+func isBare(dir string, around *Repo) bool {
+	return exists(dir, "HEAD") && exists(dir, "objects") && (around == nil || !around.Tracked("HEAD"))
+}
+
+func newRepo(root, dir, gitDir string) *Repo {
+	prefix, _ := filepath.Rel(root, dir) // root is above dir
+	r := &Repo{
+		root: root, prefix: filepath.ToSlash(prefix), gitDir: gitDir, indexFile: filepath.Join(gitDir, "index"),
+		commonDir: beside(gitDir, readText(filepath.Join(gitDir, "commondir"))),
+		patterns:  map[string][]pattern{}, folders: map[id]*folder{},
+	}
+	r.tracked, r.packedRefs = sync.OnceValues(r.readTracked), sync.OnceValues(r.readPackedRefs)
+	r.objects = sync.OnceValue(func() *store { return openStore(filepath.Join(r.commonDir, "objects"), r.hash()) })
+	return r
+}
+
+// gitDirOf returns the git folder of the working tree whose top is root, or "".
+func gitDirOf(root string) string {
+	gitDir := filepath.Join(root, ".git")
+	switch info, err := os.Stat(gitDir); {
+	case err != nil:
+		return ""
+	case info.IsDir():
+		return gitDir
+	}
+	return beside(root, strings.TrimPrefix(readText(gitDir), "gitdir:"))
+}
+
+// hash returns what the repository names its objects with.
+func (r *Repo) hash() crypto.Hash {
+	for line := range strings.Lines(strings.ToLower(readText(filepath.Join(r.commonDir, "config")))) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "objectformat" && strings.Contains(value, "sha256") {
+			return crypto.SHA256
+		}
+	}
+	return crypto.SHA1
 }
 
 // full returns a name as git has it, from the top of the working tree.
@@ -61,14 +126,40 @@ func beside(dir, target string) string {
 	return filepath.Join(dir, target)
 }
 
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errors.Join(errA, errB) == nil && os.SameFile(infoA, infoB)
+}
+
+// openFile opens a regular file, and never waits on a FIFO.
+func openFile(name string) (*os.File, error) {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, source.ErrNotRegular
+	}
+	return os.Open(name)
+}
+
 // readFile reads a regular file of bounded size.
 func readFile(name string) ([]byte, error) {
-	file, err := (&source.Tree{Project: source.Folder(filepath.Dir(name))}).Read(filepath.Base(name))
-	if err != nil {
-		return nil, err
+	if info, err := os.Stat(name); err != nil {
+		return nil, source.Cause(err)
+	} else if !info.Mode().IsRegular() {
+		return nil, source.ErrNotRegular
+	} else if info.Size() > maxOwnFile {
+		return nil, errors.New("it is larger than 1 GiB")
 	}
-	return file.Data, nil
+	data, err := os.ReadFile(name)
+	return data, source.Cause(err)
 }
+
+// maxOwnFile leaves room for the index of several million files.
+const maxOwnFile = 1 << 30
 
 // readText is for files whose absence means the same as emptiness.
 func readText(name string) string {
