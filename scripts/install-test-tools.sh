@@ -22,6 +22,8 @@ go_tool() {
 }
 
 debian git git
+debian pre-commit pre-commit
+debian npm npm
 debian gcc gcc # for the race detector
 debian xz xz-utils # these three pack test kernels
 debian zstd zstd
@@ -39,3 +41,10 @@ if ((${#packages[@]})); then
 fi
 
 go_tool golangci-lint 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+go_tool actionlint 1.7.12 github.com/rhysd/actionlint/cmd/actionlint
+
+# npm_tool PROGRAM VERSION
+npm_tool() { have "$1" || npm install --global --prefix "$tools" --ignore-scripts --silent "$1@$2"; }
+
+npm_tool husky 9.1.7
+npm_tool lefthook 2.3.3

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/source"
 )
 
 func checkCommand() *cobra.Command {
@@ -19,6 +16,9 @@ func checkCommand() *cobra.Command {
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&flags.requireSeal, "require-seal", false, "block if there is no seal")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "block on drift that would only inform, such as reworded instructions")
+	flags.drift = choice{"block", []string{"block", "review"}}
+	cmd.Flags().Var(&flags.drift, "drift", "block, or review: report drift without blocking, for a team that seals after the merge")
+	cmd.Flags().BoolVarP(&flags.quiet, "quiet", "q", false, "print nothing unless something blocks")
 	return cmd
 }
 
@@ -28,23 +28,29 @@ type gateFlags struct {
 	verdict             verdictFlags
 	signers             signerFlags
 	requireSeal, strict bool
+	drift               choice
+	quiet               bool
 }
 
 func (f *gateFlags) register(cmd *cobra.Command) {
 	f.sources.register(cmd)
+	f.sources.git.register(cmd)
 	f.verdict.register(cmd)
 	f.signers.register(cmd)
 }
 
-func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge func(context.Context, *source.Tree, gate.Options) (*gate.Result, error)) (err error) {
+func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (err error) {
 	options := f.verdict.options()
 	options.RequireSeal, options.Strict = f.requireSeal, f.strict
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return err
 	}
-	result, err := judgeAll(&f.sources, paths, func(tree *source.Tree) (*gate.Result, error) { return judge(cmd.Context(), tree, options) })
+	result, err := judgeAll(cmd.Context(), &f.sources, paths, judge, options)
 	if err != nil {
 		return err
+	}
+	if result.DriftInforms = f.drift.value == "review"; f.quiet && f.verdict.file == "" && !result.Blocked() {
+		return nil
 	}
 	return f.verdict.conclude(cmd, result)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,15 +18,13 @@ func listCommand() *cobra.Command {
 		Use:   "list [PATH…]",
 		Short: "Show what runs, on which trigger, from which file",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			targets, err := sources.open(paths)
+			var facts []fact.Fact
+			err := sources.each(paths, func(v view) error {
+				facts = append(facts, v.facts(output.format.value == "text")...)
+				return nil
+			})
 			if err != nil {
 				return err
-			}
-			var facts []fact.Fact
-			for _, target := range targets {
-				found := gate.List(target.Tree).Facts
-				target.rename(found)
-				facts = append(facts, found...)
 			}
 			return output.write(cmd, func(w io.Writer, style report.Style) error {
 				if output.format.value == "json" {
@@ -36,6 +35,22 @@ func listCommand() *cobra.Command {
 		},
 	}
 	sources.register(cmd)
+	sources.git.register(cmd)
 	output.register(cmd, "text", "json")
 	return cmd
+}
+
+// facts returns the view's facts as "list" shows them. For people, the refs that hold a file follow its name.
+func (v view) facts(forPeople bool) []fact.Fact {
+	facts := gate.List(v.Tree).Facts
+	if v.base != nil {
+		facts = gate.NewFacts(facts, gate.List(v.base).Facts)
+	}
+	v.rename(facts)
+	for i := 0; v.refs != nil && i < len(facts); i++ {
+		if facts[i].Set("refs", strings.Join(v.refs, " ")); forPeople {
+			facts[i].Path += onRefs(v.refs)
+		}
+	}
+	return facts
 }

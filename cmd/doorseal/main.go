@@ -52,6 +52,7 @@ func rootCommand() *cobra.Command {
 		checkCommand(),
 		keyCommand(),
 		trustCommand(),
+		hookCommand(),
 
 		runCommand(),
 		doctorCommand(),

@@ -13,7 +13,9 @@ import (
 
 // sourceFlags choose what is read.
 type sourceFlags struct {
-	home bool
+	home  bool
+	git   gitFlags
+	shard shard
 }
 
 func (s *sourceFlags) register(cmd *cobra.Command) {
@@ -30,10 +32,13 @@ type target struct {
 // open returns a target for each path, which defaults to the working folder.
 func (s *sourceFlags) open(paths []string) ([]target, error) {
 	var targets []target
-	if len(paths) == 0 && !s.home {
+	if len(paths) == 0 && (!s.home || s.git.given()) {
 		paths = []string{"."}
 	}
 	for _, dir := range paths {
+		if !s.shard.holds(dir) {
+			continue
+		}
 		tree, err := source.Open(dir)
 		if err != nil {
 			return nil, err
@@ -51,6 +56,15 @@ func (s *sourceFlags) open(paths []string) ([]target, error) {
 		targets = append(targets, target{Tree: tree})
 	}
 	return targets, nil
+}
+
+// each visits every view of every target, and lets go of each before the next.
+func (s *sourceFlags) each(paths []string, visit func(view) error) error {
+	targets, err := s.open(paths)
+	for i := 0; err == nil && i < len(targets); i++ {
+		err, targets[i] = s.git.each(targets[i], visit), target{}
+	}
+	return err
 }
 
 // name returns how a report names one of the target's files.

@@ -7,7 +7,7 @@ import (
 )
 
 func verifyCommand() *cobra.Command {
-	var flags gateFlags
+	flags := gateFlags{requireSeal: true}
 	cmd := &cobra.Command{
 		Use:   "verify [PATH…]",
 		Short: "Prove that the config is exactly what a trusted signer sealed",

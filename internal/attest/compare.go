@@ -51,7 +51,7 @@ func (s *Status) absence(content Content) string {
 	}
 	holds := func(commit string) bool { _, err := repo.File(commit, LockName); return err == nil }
 	switch {
-	case s.baseHasOne, head != "" && holds(head):
+	case s.baseHasOne && !s.record.Ended, head != "" && holds(head):
 		return "deleted"
 	case s.record.Project == "":
 		return ""

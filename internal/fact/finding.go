@@ -46,6 +46,8 @@ type Finding struct {
 	Fingerprint string `json:"fingerprint"`
 	// Policy is the folder or bundle that holds the rule, unless it is built in.
 	Policy string `json:"policy,omitempty"`
+	// Refs are the branches and tags that have it, where all of them were read.
+	Refs []string `json:"refs,omitempty"`
 
 	// Title is the rule's.
 	Title string `json:"-"`

@@ -53,6 +53,10 @@ type Result struct {
 	// Accepted are those that a seal or the system's config lets stand.
 	Accepted []fact.Finding
 	FailOn   fact.Severity
+	// InBase counts the findings that are left out because a change's base has them too.
+	InBase int
+	// DriftInforms keeps drift from blocking, however severe it is.
+	DriftInforms bool
 
 	// Sealed is set where the tree has a seal that this user trusts, and Seal is that seal.
 	Sealed bool
@@ -65,7 +69,9 @@ type Result struct {
 }
 
 // Blocks reports whether a finding is severe enough to block.
-func (r *Result) Blocks(f fact.Finding) bool { return f.Severity.AtLeast(r.FailOn) }
+func (r *Result) Blocks(f fact.Finding) bool {
+	return f.Severity.AtLeast(r.FailOn) && (!r.DriftInforms || f.Rule != "sealed-drift")
+}
 
 // Blocked reports whether any finding blocks.
 func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Blocks) }

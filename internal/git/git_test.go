@@ -19,9 +19,9 @@ import (
 // history has files that git packs as deltas, names that sort differently as folders, a link and tags.
 const history = `
 mkdir -p a/b 'sp ace' far
+for n in $(seq 200); do : >far/$n; done
 for i in 1 2 3; do
-	seq 1 30000 | sed "${i}000s/$/x/" >a/b/long
-	for n in $(seq 70); do echo $n >far/$n; done
+	seq 1 15000 | sed "${i}000s/$/x/" >a/b/long
 	echo $i >a.txt; echo é >'sp ace/é'; : >empty; echo run >a/run; chmod +x a/run; ln -sf a/run link
 	git add -A; git commit -qm $i; git branch b$i; git tag -am tag t$i
 done
@@ -89,7 +89,7 @@ func TestAgreesWithGit(t *testing.T) {
 		"id deltas":  {"", "git -c repack.useDeltaBaseOffset=false -c pack.indexVersion=2 repack -qadf"},
 		"big offset": {"", "git gc -q; cd .git/objects/pack; rm -f *.idx *.rev; git index-pack --index-version=2,64 *.pack; cd ../../.."},
 		"index 4":    {"", "git update-index --index-version 4" + change},
-		"split":      {"", "git config splitIndex.maxPercentChange 100; git update-index --split-index; git rm -rq far" + change},
+		"split":      {"", "git config splitIndex.maxPercentChange 100; git config core.splitIndex true; git update-index --split-index; git rm -rq far" + change + "; ls .git/sharedindex.*"},
 		"sparse":     {"", "git sparse-checkout set --cone --sparse-index a" + change},
 		"worktree":   {"", "git worktree add -q --detach w b2; cd w" + change},
 		"alternates": {"", "git clone -qs . c; cd c; git branch b1 origin/b1" + change},
@@ -108,10 +108,9 @@ func TestAgreesWithGit(t *testing.T) {
 
 			r = Find(r.root)
 			for _, revision := range []string{"HEAD", "HEAD^", "t3~2", "t2^1^0", "b1", "refs/tags/t1", shell(t, r.root, "git rev-parse b1")[:9]} {
-				snapshot, err := r.Resolve(revision)
-				tree, treeErr := r.Tree(snapshot)
-				if err != nil || treeErr != nil {
-					t.Fatal(revision, err, treeErr)
+				tree, err := r.TreeAt(revision)
+				if err != nil {
+					t.Fatal(err)
 				}
 				agree(t, r, tree, revision)
 			}
@@ -144,11 +143,7 @@ func TestRefusals(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			r := repository(t, "git init -q"+history+script)
-			snapshot, err := r.Resolve("x")
-			if err == nil {
-				_, err = r.Tree(snapshot)
-			}
-			if err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := r.TreeAt("x"); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -170,7 +165,7 @@ func TestLinksStayInTheTree(t *testing.T) {
 
 // TestDamage flips bytes throughout each binary file. No content may come out wrong, and nothing may crash.
 func TestDamage(t *testing.T) {
-	r := repository(t, "git init -q"+history+"git gc -q; git update-index --index-version 4 --split-index; git rm -q empty")
+	r := repository(t, "git init -q"+history+"git gc -q; git update-index --index-version 4; git config core.splitIndex true; git rm -q empty; git rm -q link")
 	head := r.Head()
 	want, err := r.File(head, "a/b/long")
 	names, _ := filepath.Glob(filepath.Join(r.gitDir, "*index*"))

@@ -139,7 +139,9 @@ func joinSplit(shared, changes []indexEntry, link *cursor) ([]indexEntry, error)
 	}
 	// Of two entries with one name, the changed one counts.
 	entries = slices.Concat(changes, entries)
-	order := func(a, b indexEntry) int { return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.stage, b.stage)) }
+	order := func(a, b indexEntry) int {
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.stage, b.stage))
+	}
 	slices.SortStableFunc(entries, order)
 	return slices.CompactFunc(entries, func(a, b indexEntry) bool { return order(a, b) == 0 }), nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/source"
 )
 
 var (
@@ -16,9 +17,22 @@ var (
 	errNoTree  = errors.New("it names a single file")
 )
 
-// Resolve returns the content of a revision: a branch, a tag, HEAD or a commit's
+// TreeAt returns the project's files in a revision, as [Repo.resolve] takes it.
+func (r *Repo) TreeAt(revision string) (*source.Tree, error) {
+	snapshot, err := r.resolve(revision)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := r.Tree(snapshot)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", revision, err)
+	}
+	return tree, nil
+}
+
+// resolve returns the content of a revision: a branch, a tag, HEAD or a commit's
 // hash, with any "~N" and "^N" after it. Before the first commit, HEAD has no files.
-func (r *Repo) Resolve(revision string) (Snapshot, error) {
+func (r *Repo) resolve(revision string) (Snapshot, error) {
 	if head, err := r.ref("HEAD"); revision == "HEAD" && head == "" && err == nil {
 		return Snapshot{}, nil
 	}

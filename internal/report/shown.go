@@ -42,6 +42,9 @@ func tally(result *gate.Result) string {
 	if len(result.Accepted) > 0 {
 		words += fmt.Sprintf("; %d accepted", len(result.Accepted))
 	}
+	if result.InBase > 0 {
+		words += fmt.Sprintf("; %d more already in the base", result.InBase)
+	}
 	if result.Seal != nil {
 		words += "; sealed " + shown(SealedBy(result.Seal))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/doorseal/doorseal/internal/githook/stub"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -124,6 +125,28 @@ func (w *World) read(name string) *Script {
 	// Shells pass over NUL bytes, so they do not make a file any less of a script.
 	script.Text = strings.ReplaceAll(text.Decode(file.Data), "\x00", "")
 	script.hidden = concealments(script.Text)
+	if !stub.IsIn(script.Text) {
+		return script
+	}
+	return w.withoutOwnHook(script, string(file.Data))
+}
+
+// withoutOwnHook returns a git hook as it was before doorseal was added to it.
+func (w *World) withoutOwnHook(script *Script, content string) *Script {
+	original, wrapper := stub.Original(script.Name, content, func(name string) string {
+		beside, _ := w.Load(source.Child(source.Dir(script.Name), name)) // where it is absent, so is its text
+		return beside.Text
+	})
+	if wrapper {
+		aside, err := w.Load(script.Name + stub.Aside)
+		if err != nil || aside.Outside {
+			return script
+		}
+		script.Text, script.Digest, script.compiled, script.hidden = aside.Text, aside.Digest, aside.compiled, aside.hidden
+	} else if original != content {
+		script.Digest = sum([]byte(strings.ReplaceAll(original, "\r\n", "\n")))
+		script.Text = text.Decode([]byte(stub.Blank(content, original)))
+	}
 	return script
 }
 

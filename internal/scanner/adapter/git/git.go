@@ -3,10 +3,13 @@
 package git
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/githook/stub"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
@@ -135,9 +138,19 @@ func (r repository) hook(f *adapter.File) {
 
 // Hook reads a script that is named after the event that it runs on.
 func Hook(f *adapter.File) {
-	if event := strings.ToLower(path.Base(f.Path)); IsEvent(event) && strings.TrimSpace(f.Text) != "" {
+	if event := strings.ToLower(path.Base(f.Path)); IsEvent(event) && !isEmpty(f) {
 		f.Code(Trigger(event), "").Add(fact.GitHook)
 	}
+}
+
+// isEmpty reports whether a hook does nothing, or nothing but run doorseal.
+func isEmpty(f *adapter.File) bool {
+	if _, wrapper := stub.Original(f.Path, string(f.Data), func(string) string { return "" }); wrapper {
+		f.Peek(f.Path + stub.Aside)
+		_, _, err := f.Tree.Resolve(f.Path + stub.Aside)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return strings.TrimSpace(f.Text) == ""
 }
 
 // IsEvent reports whether git has a hook of that name.

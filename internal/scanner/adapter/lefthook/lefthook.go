@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/githook/stub"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/git"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
@@ -41,7 +42,9 @@ func config(f *adapter.File, root *doc.Node) {
 				f.Fact(fact.Command, remote, "remote hooks", remote.Get("git_url").Text()).Starts("remote hooks", nil).Add(fact.GitHook, fact.Remote)
 			}
 		case "rc":
-			f.Command(member, "every Lefthook hook", ". "+member.Value).Add(fact.GitHook)
+			if member.Value != stub.RCSetting { // doorseal's own, which is followed from the hooks that source it
+				f.Command(member, "every Lefthook hook", ". "+member.Value).Add(fact.GitHook)
+			}
 		case "lefthook":
 			f.Command(member, "every Lefthook hook", member.Value).Add(fact.GitHook)
 		case "templates":

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+)
+
+// judgeAll judges each view of each target, and joins the results into one.
+func judgeAll(ctx context.Context, sources *sourceFlags, paths []string, judge gate.Judge, options gate.Options) (*gate.Result, error) {
+	var all *gate.Result
+	err := sources.each(paths, func(v view) error {
+		options.Seal.Folder = v.checkout
+		result, err := judge.Against(ctx, v.Tree, v.base, options)
+		if err != nil {
+			return err
+		}
+		for _, findings := range [][]fact.Finding{result.Findings, result.Accepted} {
+			for i := range findings {
+				findings[i].Path, findings[i].Refs = v.name(findings[i].Path), v.refs
+			}
+		}
+		v.rename(result.Facts)
+		all = join(all, result, v.refs != nil)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if all == nil { // an empty shard, or a repository with no commit
+		all = &gate.Result{FailOn: options.FailOn}
+	}
+	all.Findings, all.Accepted = acrossRefs(all.Findings), acrossRefs(all.Accepted)
+	slices.SortStableFunc(all.Findings, func(a, b fact.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+	return all, nil
+}
+
+// join adds a result to all, which may be nil. Of a ref it keeps only the facts
+// that were judged, as thousands of refs repeat the rest.
+func join(all, result *gate.Result, ofRef bool) *gate.Result {
+	if ofRef {
+		judged := map[string]bool{}
+		for _, f := range result.Findings {
+			judged[f.Fact] = true
+		}
+		result.Facts = slices.DeleteFunc(result.Facts, func(f fact.Fact) bool { return !judged[f.ID] })
+	}
+	if all == nil {
+		return result
+	}
+	all.Seal, all.FailOn, all.InBase = nil, gate.Strictest(all.FailOn, result.FailOn), all.InBase+result.InBase
+	all.Findings, all.Accepted = append(all.Findings, result.Findings...), append(all.Accepted, result.Accepted...)
+	all.Facts, all.Files = append(all.Facts, result.Facts...), append(all.Files, result.Files...)
+	return all
+}
+
+// acrossRefs makes one finding of those that several refs share, and has it name them.
+func acrossRefs(findings []fact.Finding) []fact.Finding {
+	var merged []fact.Finding
+	position := map[string]int{}
+	for _, f := range findings {
+		key := fact.Digest(f.Path, f.Fingerprint, string(f.Severity), f.Message)
+		if i, seen := position[key]; seen && f.Refs != nil {
+			merged[i].Refs = append(merged[i].Refs, f.Refs...)
+		} else {
+			f.Refs = slices.Clone(f.Refs)
+			position[key], merged = len(merged), append(merged, f)
+		}
+	}
+	for i := range merged {
+		if f := &merged[i]; f.Refs != nil {
+			slices.Sort(f.Refs)
+			f.Refs = slices.Compact(f.Refs)
+			f.Message += onRefs(f.Refs)
+		}
+	}
+	return merged
+}

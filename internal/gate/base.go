@@ -1,0 +1,106 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// A Judge is [Scan], [Check] or [Verify].
+type Judge func(context.Context, *source.Tree, Options) (*Result, error)
+
+// Against judges a change: tree is its result, and base, if not nil, what it starts
+// from. Findings that the base has too are left out. The base's seal applies unless
+// the tree has one that a trusted signer made, so a change cannot approve itself.
+func (judge Judge) Against(ctx context.Context, tree, base *source.Tree, options Options) (*Result, error) {
+	changed := options
+	changed.Seal.Base = base
+	result, err := judge(ctx, tree, changed)
+	if err != nil || base == nil || len(result.Findings) == 0 {
+		return result, err
+	}
+	before, err := judge(ctx, base, options)
+	if err != nil {
+		return nil, err
+	}
+	result.FailOn = Strictest(result.FailOn, before.FailOn)
+
+	// Under a bad seal no drift is seen, so that is only excused while the config stands still.
+	sealMatters := options.RequireSeal || !maps.Equal(configOf(result.Facts), configOf(before.Facts))
+	facts := make(map[string]*fact.Fact, len(result.Facts))
+	for i := range result.Facts {
+		facts[result.Facts[i].ID] = &result.Facts[i]
+	}
+	unchanged := sameFiles(tree, base, result.Files, before.Files)
+	known := count(before.Findings, findingKey)
+	result.InBase = len(result.take(func(f fact.Finding) bool {
+		about := facts[f.Fact]
+		if about == nil || about.Kind == fact.Seal && sealMatters {
+			return false
+		}
+		// A fingerprint cannot cover what was not understood.
+		return !slices.ContainsFunc(unreadIn(about), func(name string) bool { return !unchanged(name) }) && spend(known, findingKey(f))
+	}))
+	return result, nil
+}
+
+// unreadIn returns the files that a fact says were not read in full.
+func unreadIn(f *fact.Fact) (names []string) {
+	if f.Kind == fact.Problem && f.Name != fact.LinkOut {
+		names = append(names, f.Path)
+	}
+	for _, c := range f.Capabilities {
+		if c.Name == flow.Unread && !c.Has("outside") {
+			names = append(names, c.Target)
+		}
+	}
+	return names
+}
+
+// sameFiles returns a test of whether a file is known to be the same in two scanned trees.
+func sameFiles(a, b *source.Tree, readInA, readInB []fact.File) func(name string) bool {
+	return func(name string) bool {
+		named := func(f fact.File) bool { return f.Path == name && f.SHA256 != "" }
+		if i, j := slices.IndexFunc(readInA, named), slices.IndexFunc(readInB, named); i >= 0 && j >= 0 {
+			return readInA[i].SHA256 == readInB[j].SHA256
+		}
+		_, infoA, errA := a.Resolve(name)
+		_, infoB, errB := b.Resolve(name)
+		return errA == nil && errB == nil && git.SameObject(infoA, infoB)
+	}
+}
+
+// NewFacts returns the facts that base does not have.
+func NewFacts(facts, base []fact.Fact) []fact.Fact {
+	known := count(base, factKey)
+	return slices.DeleteFunc(facts, func(f fact.Fact) bool { return spend(known, factKey(f)) })
+}
+
+// configOf counts the facts that a lock would hold.
+func configOf(facts []fact.Fact) map[string]int {
+	return count(slices.DeleteFunc(slices.Clone(facts), func(f fact.Fact) bool {
+		return f.Scope != fact.Project || f.Outside || f.Kind == fact.Seal || f.Kind == fact.Drift
+	}), factKey)
+}
+
+func factKey(f fact.Fact) string       { return fact.Digest(f.Path, string(f.Kind), f.Name, f.Digest) }
+func findingKey(f fact.Finding) string { return f.Fingerprint + string(f.Severity) + f.Message }
+
+func count[T any](items []T, key func(T) string) map[string]int {
+	counts := make(map[string]int, len(items))
+	for _, item := range items {
+		counts[key(item)]++
+	}
+	return counts
+}
+
+// spend lets each item that was counted excuse one other, so that a second copy is new.
+func spend(counts map[string]int, key string) bool {
+	counts[key]--
+	return counts[key] >= 0
+}
