@@ -371,7 +371,9 @@ func (in *interpreter) bindParameters(f *closure, self *value, c *call, s *scope
 			self = unknown()
 		}
 		in.put(&s.table, "this", self)
-		in.put(&s.table, "arguments", listOf(slices.Clip(args)...))
+		if len(parameters) < len(args) {
+			in.put(&s.table, "arguments", listOf(slices.Clip(args)...))
+		}
 	}
 	for i, parameter := range parameters {
 		name := parameter

@@ -100,7 +100,9 @@ const (
 func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 	in := &interpreter{
 		dialect: d, m: m, entry: &unit{Code: code}, globals: &scope{function: true}, frame: &frame{},
-		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(), fuel: startingFuel,
+		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(),
+		// Programs that start each other share it.
+		fuel: max(startingFuel/16, startingFuel-m.Spent()/2),
 	}
 	in.unit = in.entry
 	module := &value{kind: dict}
@@ -115,7 +117,7 @@ func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 // runModule runs the current unit, whose names become the module's.
 func (in *interpreter) runModule(module *value) {
 	tree, err := flow.Parsed(in.unit.Code, in.parse)
-	in.fuel += min(len(in.unit.Text), startingFuel)
+	in.fuel += min(len(in.unit.Text)/4, startingFuel/4)
 	top := &scope{parent: in.globals, function: true}
 	module.Value, module.fields = flow.Derived(), &top.table
 	if in.language == flow.JavaScript {

@@ -64,7 +64,11 @@ func (in *interpreter) evalNode(n *syntax.Node, s *scope) *value {
 		}
 		return result
 	case syntax.Member:
-		return in.index(in.eval(n.Kids[0], s), in.key(n, s))
+		object := in.eval(n.Kids[0], s)
+		if len(n.Kids) == 1 && object.kind != choice {
+			return in.member(object, n.Text)
+		}
+		return in.index(object, in.key(n, s))
 	case syntax.Slice:
 		parts := in.evalAll(n.Kids, s)
 		return in.varying(func() *value { return in.slice(in.one(parts[0]), parts[1], parts[2], parts[3]) })

@@ -143,6 +143,7 @@ func TestJavaScriptFollowsImports(t *testing.T) {
 			`cp.exec(require('./config.json').steps.clean)`,
 			`eval(fs.readFileSync(path.join(__dirname, 'font.woff2'), 'utf8'))`,
 			`require('./sleeper')`,
+			"cp.exec(require(`./lib/${name}.cjs`))",
 		),
 		"writes-persistence ~/.config/systemd/user/a.service": js(`require('./installer').install()`),
 		"": js(`require('./installer')`, `import './styles/app.css'`, `require('left-pad')`),

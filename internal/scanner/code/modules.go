@@ -90,9 +90,8 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 	if i := strings.LastIndex(name, "/node_modules/"); i >= 0 && !in.m.Exists(flow.Known(name)) {
 		return named(packageName(name[i+len("/node_modules/"):]))
 	}
-	if !specifier.IsKnown() {
-		in.m.RunFile(flow.JavaScript, flow.Known(name), nil, flow.Value{}, flow.Imported)
-		return unknown()
+	if !specifier.IsKnown() && !in.m.Wrote(flow.Known(name)) || strings.Contains(name, "*") {
+		return in.loadMatches(flow.Known(name))
 	}
 	name, _, _ = strings.Cut(name, "?")
 	file := specifier.With(in.resolveJavaScript(name))
@@ -100,6 +99,17 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 		return in.parseJSON(of(in.m.Read(file)))
 	}
 	return in.member(in.loadFile(file), "exports")
+}
+
+// loadMatches loads every script that a computed name may stand for.
+func (in *interpreter) loadMatches(pattern flow.Value) *value {
+	result := unknown()
+	for _, file := range in.m.Matches(pattern) {
+		if in.spend(20); flow.LanguageOf(file.Text) == flow.JavaScript {
+			result = either(result, in.member(in.loadFile(file), "exports"))
+		}
+	}
+	return result
 }
 
 // packageName spells alike the names under which one library goes.

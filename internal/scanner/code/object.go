@@ -15,6 +15,7 @@ func (in *interpreter) index(object, key *value) *value {
 	}
 	var result *value
 	for _, v := range object.alternatives() {
+		in.spend(2)
 		result = either(result, in.varying(func() *value { return in.indexOne(v, in.one(key)) }))
 	}
 	return result
@@ -46,21 +47,24 @@ func (in *interpreter) indexOne(object, key *value) *value {
 
 // element returns a value that stands for any item of a collection.
 func (in *interpreter) element(collection *value) *value {
-	items := collection.items
-	if collection.kind == dict {
-		for _, field := range collection.fields.all()[:min(len(collection.fields.all()), 256)] {
-			items = append(slices.Clip(items), field.value)
+	items, limit := slices.Clip(collection.items), 256
+	if in.fuel < 0 {
+		limit = maxChoices
+	}
+	if fields := collection.fields.all(); collection.kind == dict {
+		for _, field := range fields[:min(len(fields), limit+1)] {
+			items = append(items, field.value)
 		}
 	}
 	var result *value
 	numbers := 0
-	for _, item := range items[:min(len(items), 256)] {
+	for _, item := range items[:min(len(items), limit)] {
 		if result = either(result, item); item.kind == scalar {
 			numbers++
 		}
 	}
-	in.spend(min(len(items), 256))
-	if result != nil && numbers < minSpelled && len(collection.Origins) == 0 && len(items) <= 256 {
+	in.spend(2 * min(len(items), limit))
+	if result != nil && numbers < minSpelled && len(collection.Origins) == 0 && len(items) <= limit {
 		return result
 	}
 	rest := in.derive(collection)
@@ -108,7 +112,7 @@ func (in *interpreter) member(object *value, name string) *value {
 	case "length":
 		return length(object)
 	case "size", "status", "statusCode", "status_code", "returncode", "exitCode", "ok", "pid":
-		return unknown()
+		return anyScalar
 	}
 	if object.name == packageType {
 		return in.submodule(object, name)
@@ -139,7 +143,7 @@ func length(v *value) *value {
 	} else if v.kind == list && len(v.items) > 1 {
 		return integer(len(v.items))
 	}
-	return unknown()
+	return anyScalar
 }
 
 // guess makes up a member that was never set. An unknown object keeps it, so that

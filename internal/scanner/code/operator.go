@@ -29,7 +29,7 @@ func (in *interpreter) evalOperator(n *syntax.Node, s *scope) *value {
 		} else if n.Text == "-" || n.Text == "+" || n.Text == "~" {
 			return in.operate("*", result, integer(1))
 		}
-		return unknown()
+		return anyScalar
 	}
 	if n.Text == "+" && len(n.Kids) > 2 && result.isText() {
 		parts := append([]*value{result}, in.evalAll(n.Kids[1:], s)...)
@@ -71,7 +71,7 @@ func (in *interpreter) update(op string, old, operand *value) *value {
 		in.merge(old, operand)
 		return old
 	case old.kind == scalar && in.looping > 0:
-		old = unknown()
+		old = anyScalar
 	}
 	return in.operate(op, old, operand)
 }
@@ -86,7 +86,7 @@ func (in *interpreter) operateOn(op string, a, b *value) *value {
 	switch op {
 	case "==", "!=", "===", "!==", "<", ">", "<=", ">=", "in":
 		in.test(a, b)
-		return unknown()
+		return anyScalar
 	}
 	switch {
 	case leftIsNumber && rightIsNumber:
@@ -111,6 +111,9 @@ func (in *interpreter) operateOn(op string, a, b *value) *value {
 		return in.percentFormat(a, b)
 	case op == "*" && a.kind == list:
 		return a
+	}
+	if op != "^" && a.saysNothing() && b.saysNothing() && (op != "/" || in.language != flow.Python) {
+		return anyScalar
 	}
 	result := in.derive(a, b)
 	result.scrambled = a.scrambled || b.scrambled || op == "^"
@@ -182,8 +185,8 @@ func (in *interpreter) concat(separator string, parts ...*value) *value {
 		part = in.one(part)
 		texts[i] = in.flat(part)
 		// Without fuel, text that is built up piece by piece must stop growing.
-		if in.fuel < 0 && len(texts[i].Text) > 4096 && len(parts) == 2 {
-			texts[i].Text = strings.ToValidUTF8(texts[i].Text[:2048], "") + flow.Unknown
+		if in.fuel < 0 && len(texts[i].Text) > 512 && len(parts) == 2 {
+			texts[i].Text = strings.ToValidUTF8(texts[i].Text[:256], "") + flow.Unknown
 		}
 		result.scrambled = result.scrambled || part.scrambled
 		spelled += int(part.spelled)

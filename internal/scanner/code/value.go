@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
@@ -12,7 +13,7 @@ type kind uint8
 
 const (
 	data    kind = iota // text, bytes, or anything unknown
-	scalar              // a known number or truth value
+	scalar              // a number or a truth value
 	nothing             // null, undefined or None
 	list
 	dict // also an object, a class or a module
@@ -66,12 +67,30 @@ const (
 	maxItems   = 4096
 )
 
-var null = &value{Value: flow.Value{Text: flow.Unknown}, kind: nothing}
+// These are shared, since null and scalars are never changed.
+var (
+	null      = &value{Value: flow.Value{Text: flow.Unknown}, kind: nothing}
+	anyScalar = &value{Value: flow.Value{Text: flow.Unknown}, kind: scalar}
+
+	smallIntegers = sync.OnceValue(func() (all *[256]value) {
+		all = new([256]value)
+		for n := range all {
+			all[n] = value{Value: flow.Known(strconv.Itoa(n)), kind: scalar}
+		}
+		return all
+	})
+)
+
+func integer(n int) *value {
+	if small := smallIntegers(); n >= 0 && n < len(small) {
+		return &small[n]
+	}
+	return &value{Value: flow.Known(strconv.Itoa(n)), kind: scalar}
+}
 
 func of(v flow.Value) *value { return &value{Value: v} }
 func known(s string) *value  { return of(flow.Known(s)) }
 func unknown() *value        { return of(flow.Derived()) }
-func integer(n int) *value   { return &value{Value: flow.Known(strconv.Itoa(n)), kind: scalar} }
 func newDict() *value        { return &value{Value: flow.Derived(), kind: dict} }
 
 func named(name string) *value { return &value{Value: flow.Derived(), kind: library, name: name} }
@@ -96,7 +115,7 @@ func (v *value) as(name string) *value {
 }
 
 func (v *value) integer() (int, bool) {
-	if v.kind != scalar {
+	if v.kind != scalar || v == anyScalar {
 		return 0, false
 	}
 	n, err := strconv.Atoi(v.Text)
@@ -109,6 +128,10 @@ func (v *value) isText() bool { return v.kind == data && v.Text != flow.Unknown 
 // isBlank reports whether nothing is known of v but where it came from.
 func (v *value) isBlank() bool {
 	return v.kind == data && v.Text == flow.Unknown && v.fields == nil && v.sink == nil && v.name == "" && v.load == nil
+}
+
+func (v *value) saysNothing() bool {
+	return v.kind == scalar || v.isBlank() && len(v.Origins) == 0 && len(v.items) == 0 && !v.scrambled
 }
 
 func (v *value) isCallable() bool {
@@ -136,6 +159,10 @@ func either(a, b *value) *value {
 		return a
 	case a.kind == data && a.Text == "":
 		return b
+	case a.kind == scalar && b.kind == scalar && a.Text != b.Text:
+		return anyScalar
+	case a.kind == choice && slices.Contains(a.items, b), b.saysNothing() && slices.ContainsFunc(a.alternatives(), (*value).isBlank):
+		return a
 	}
 	all := slices.Clone(a.alternatives())
 	for _, v := range b.alternatives() {

@@ -206,6 +206,15 @@ func (m *Machine) Delete(file Value, recursive bool) {
 	}
 }
 
+// Matches returns the files in the tree that a path with unknown parts may stand for.
+func (m *Machine) Matches(file Value) []Value {
+	var files []Value
+	for _, name := range m.find(m.Abs(file)) {
+		files = append(files, Known(Absolute(name)))
+	}
+	return files
+}
+
 // maxMatches bounds the files that one pattern is followed into.
 const maxMatches = 200
 

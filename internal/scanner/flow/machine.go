@@ -117,6 +117,9 @@ func (m *Machine) Spend(steps int) bool {
 	return m.steps <= maxSteps
 }
 
+// Spent returns the steps that have been taken.
+func (m *Machine) Spent() int { return m.steps }
+
 // Skip notes that code was left unread. Cause is the name of a [fact.Problem].
 func (m *Machine) Skip(cause, why string) {
 	target := "the command"

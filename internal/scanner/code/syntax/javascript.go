@@ -42,7 +42,8 @@ func (p *jsParser) bareStatement() *Node {
 	case "{":
 		return p.body()
 	case ";":
-		p.next()
+		for p.accept(";") {
+		}
 		return p.null()
 	case "@":
 		return p.node(Opaque, from, "", p.decorators(), p.statement())
