@@ -96,7 +96,7 @@ func surveyRepositories(t testing.TB, w io.Writer, dir string) (wrong, median in
 	var counts []int
 	for _, repository := range repositories {
 		name := repository.Name()
-		result, err := Scan(t.Context(), &source.Tree{Project: source.Folder(filepath.Join(dir, name))}, Options{Scanner: scanner.Options{NoIndicators: true}})
+		result, err := Scan(t.Context(), &source.Tree{Project: source.Folder(filepath.Join(dir, name))}, Options{})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

@@ -19,6 +19,17 @@ routine(a) if {
 	not "public-ip" in a.traits
 }
 
+# An installer lets a variable name a mirror. It is judged by the host that it uses otherwise.
+routine(a) if {
+	a.fact.start == "install"
+	"unknown-host" in a.traits
+	"saved" in a.traits
+	some c in a.fact.capabilities
+	c.name == a.name
+	c.chain == a.chain
+	not "unknown-host" in c.traits
+}
+
 severity(a) := "high" if {
 	"plain" in a.traits
 } else := "medium" if {
