@@ -24,6 +24,9 @@ go_tool() {
 debian git git
 debian pre-commit pre-commit
 debian npm npm
+debian ssh-agent openssh-client
+debian openssl openssl
+debian curl curl
 debian gcc gcc # for the race detector
 debian xz xz-utils # these three pack test kernels
 debian zstd zstd
@@ -40,6 +43,7 @@ if ((${#packages[@]})); then
 	"${apt[@]}" install -y --no-install-recommends "${packages[@]}"
 fi
 
+go_tool cosign 3.0.4 github.com/sigstore/cosign/v3/cmd/cosign
 go_tool golangci-lint 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 go_tool actionlint 1.7.12 github.com/rhysd/actionlint/cmd/actionlint
 

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"sync"
@@ -26,32 +27,31 @@ func markPersonal(tree *source.Tree, scan *scanner.Result, sealed *attest.Seal) 
 		return personal[name]
 	}
 
-	shared := map[string]bool{}
+	type script struct{ path, name string }
+	reached := map[script]bool{}
 	for i := range scan.Facts {
 		f := &scan.Facts[i]
 		if f.Scope == fact.Project && !f.Outside && isPersonal(f.Path) {
 			f.Scope = fact.Personal
-			if source.InProject(f.Path) && repo() == nil {
-				f.Add(fact.UnknownOrigin)
-			}
 		}
-		if f.Scope == fact.Project && f.Kind != fact.Script {
-			shared[f.Path] = true
-			for _, c := range f.Capabilities {
-				if c.Name == flow.RunsFile {
-					shared[c.Target] = true
-				}
+		for _, c := range f.Capabilities {
+			if f.Scope == fact.Project && (c.Name == flow.RunsFile || c.Name == flow.RunsRecipe) {
+				reached[script{c.Target, cmp.Or(c.Attrs["name"], "script")}] = true
 			}
 		}
 	}
-	// A script that only a personal hook runs is not in a teammate's scan at all.
+	// A script or make target that only a personal hook runs is not in a teammate's scan at all.
+	shared, unshared := map[string]bool{}, map[string]bool{}
 	for i := range scan.Facts {
-		if f := &scan.Facts[i]; f.Kind == fact.Script && f.Scope == fact.Project && !f.Outside && !shared[f.Path] && !locked(f.Path) {
-			f.Scope, personal[f.Path] = fact.Personal, true
+		f := &scan.Facts[i]
+		from := f.Attrs["from"]
+		if f.Kind == fact.Script && f.Scope == fact.Project && from != "" && isPersonal(from) && !reached[script{f.Path, f.Name}] {
+			f.Scope, unshared[f.Path] = fact.Personal, true
 		}
+		shared[f.Path] = shared[f.Path] || f.Scope == fact.Project
 	}
-	for i := range scan.Files {
-		scan.Files[i].Personal = isPersonal(scan.Files[i].Path)
+	for i, f := range scan.Files {
+		scan.Files[i].Personal = isPersonal(f.Path) || unshared[f.Path] && !shared[f.Path]
 	}
 }
 

@@ -85,12 +85,12 @@ func Review(w io.Writer, review *gate.Review, style Style) error {
 	return Text(w, &review.Result, style)
 }
 
-// changes lists them file by file. A first seal has so many that those which only inform may be folded.
+// changes lists them file by file. A first seal has so many that what does not start by itself may be folded.
 func (p *printer) changes(changes []gate.Change, fold bool) {
 	path, folded := "", 0
 	for _, c := range changes {
 		weighty := c.Severity.AtLeast(fact.High)
-		if fold && !weighty {
+		if start := fact.Start(c.Attrs["start"]); fold && (!weighty || start == fact.Model || start == fact.CI) {
 			folded++
 			continue
 		}
@@ -109,6 +109,6 @@ func (p *printer) changes(changes []gate.Change, fold bool) {
 		}
 	}
 	if folded > 0 {
-		p.line("  and %d more that run nothing by themselves; --verbose shows them", folded)
+		p.line("  and %d more, such as skills and workflows, that start nothing here by themselves; --verbose shows them", folded)
 	}
 }

@@ -46,6 +46,9 @@ func noun(e lock.Entry) string {
 	case fact.Env:
 		return "variable " + e.Name
 	case fact.Instruction, fact.Script:
+		if e.Kind == fact.Script && e.Name != "script" { // a part of it, such as a make target
+			return e.Name + " in " + e.Path
+		}
 		return e.Name + " " + e.Path
 	default:
 		return string(e.Kind) + " " + e.Name

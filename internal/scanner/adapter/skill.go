@@ -93,7 +93,11 @@ func (s *skillFolder) read(f *File) {
 			e.When(fact.Manual)
 		}
 	case text.Binary(f.Data) && source.Ext(f.Path) != ".md", sample:
-		e := f.Add(fact.Instruction, 0, "skill file", "", string(f.Data))
+		meaning := f.Text // so that line endings are no drift
+		if text.Binary(f.Data) {
+			meaning = string(f.Data)
+		}
+		e := f.Add(fact.Instruction, 0, "skill file", "", meaning)
 		e.Start, e.Marks, e.Excerpt = fact.Model, nil, ""
 		e.Prompts = officeText(f)
 	default:
