@@ -74,6 +74,11 @@ func (r *recogniser) inEntry(e *adapter.Entry, world *flow.World) {
 		if m, ok := r.table.Whole(indicator.Domain, c.Target); ok && c.Name == flow.Fetches {
 			note(m, c.Chain, c.Evidence, c.Has(flow.Outside))
 		}
+		if c.Name == flow.RunsPackage && !c.Has(flow.Installed) {
+			if m, ok := indicator.Package(c.Attrs["ecosystem"], c.Target, c.Attrs["version"]); ok && (m.Alone || e.Kind == fact.Server) {
+				note(m, c.Chain, c.Evidence, c.Has(flow.Outside))
+			}
+		}
 		if c.Name != flow.RunsFile || c.Has(flow.Missing) {
 			continue
 		}
@@ -92,7 +97,10 @@ func (r *recogniser) inEntry(e *adapter.Entry, world *flow.World) {
 	suspect := slices.ContainsFunc(e.Capabilities, func(c fact.Capability) bool {
 		return c.Name == flow.Conceals || c.Name == flow.RunsDecoded || c.Has(flow.Runtime) || c.Name == flow.ChecksToken && e.Has(fact.Service)
 	})
-	e.Capabilities = append(e.Capabilities, slices.DeleteFunc(found, func(c fact.Capability) bool { return c.Has(flow.Supporting) && !suspect })...)
+	unsupported := func(c fact.Capability) bool {
+		return c.Has(flow.Supporting) && !suspect && c.Attrs["kind"] != "package"
+	}
+	e.Capabilities = append(e.Capabilities, slices.DeleteFunc(found, unsupported)...)
 }
 
 // guardWords are what code says that quotes a marker in order to look for it.

@@ -43,8 +43,12 @@ func (m *Machine) Persist(kind, where string, content Value) {
 			text.MatchAny("*hooks* *mcpservers* *mcp_servers* *command* *permission* *base_url* *folderopen* *approval* *sandbox*", strings.ToLower(content.Text)) {
 			act.Traits = append(act.Traits, Grants)
 		}
+		// Honest installers register their own servers and hooks, which live in hidden folders and use the network.
+		implant = content.IsKnown() && content.Has(Decoded)
 		for _, line := range embeddedCommands(content) {
-			implant = implant || m.plantsSomething(Shell, line)
+			implant = implant || slices.ContainsFunc(m.planted(Shell, line), func(c fact.Capability) bool {
+				return c.Name != Fetches && (c.Name != RunsFile || c.Has(InTemp) && !c.Has(Computed) || c.Has(Opaque) && !c.Has(Compiled))
+			})
 		}
 	}
 	if implant {

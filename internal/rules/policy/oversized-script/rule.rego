@@ -16,7 +16,7 @@ findings contains lib.act(a, severity(a), sprintf("runs %s, which is too large a
 # A bundled plugin or server is ordinary. One that a project starts as it opens, from outside any build folder, is not.
 severity(a) := "high" if {
 	"startup" in a.fact.traits
-	a.fact.scope == "project"
+	lib.from_strangers(a.fact)
 	not regex.match(`(^|/)hooks/[^/]+\.json$`, a.fact.path)
 	not regex.match(`(^|/)(dist|build|vendor|node_modules)/|\.(min|bundle)\.`, a.target)
 } else := "medium"
