@@ -38,7 +38,7 @@ func request(c *call) *value {
 			body = append(body, v)
 		}
 	}
-	if c.partial && c.keywords != nil && len(body) == 0 && r.Method != "get" {
+	if c.partial && c.keywords != nil && len(body) == 0 && !strings.EqualFold(r.Method, "get") {
 		body = append(body, c.keywords)
 	}
 	if query := c.option("params", "searchParams", "qs"); query != null {
@@ -112,6 +112,10 @@ func (c *call) address() flow.Value {
 	url := asAddress(target.Value)
 	if base := either(c.option("baseURL"), c.fieldOf(c.self, "baseURL", "base_url", "prefixUrl")); base != null && !strings.Contains(url.Text, "://") {
 		return flow.Join("/", asAddress(c.flat(base)), target.With(strings.TrimPrefix(target.Text, "/")))
+	}
+	// Unlike curl, these libraries take no address that lacks a scheme.
+	if !strings.Contains(url.Text, "://") && url.IsKnown() {
+		return flow.Join("/", flow.Derived(), url)
 	}
 	return url
 }
@@ -291,7 +295,7 @@ func gitHub(method, route string) effect {
 			verb, path, _ := strings.Cut(c.text(0).Text, " ")
 			r.Method, r.URL.Text = verb, r.URL.Text+path
 		}
-		if r.Method != "GET" {
+		if sendsBody(r.Method) {
 			r.Body = c.gather(1000, c.args...)
 		}
 		return c.send(r)

@@ -204,10 +204,10 @@ func newMapping(c *call) *value {
 
 func newSequence(c *call) *value {
 	v := c.arg(0)
-	switch {
-	case v.kind == dict:
+	switch v.kind {
+	case dict:
 		return c.keys(v)
-	case v.kind == data:
+	case data:
 		return arrayFrom(c)
 	}
 	result := listOf()

@@ -178,7 +178,7 @@ type quoting struct {
 
 // literal reads quoted text that starts at offset i, and moves past it.
 func (p *parser) literal(i int, q quoting) *Node {
-	from := p.token.from
+	from := p.from
 	var parts []*Node
 	var b strings.Builder
 	start, depth := i, 0
