@@ -27,6 +27,7 @@ debian npm npm
 debian ssh-agent openssh-client
 debian openssl openssl
 debian curl curl
+debian sqlite3 sqlite3
 debian gcc gcc # for the race detector
 debian xz xz-utils # these three pack test kernels
 debian zstd zstd

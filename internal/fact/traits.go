@@ -67,6 +67,9 @@ const (
 // UnknownOrigin marks a personal fact in a folder with no git, which may have come in an archive.
 const UnknownOrigin = "unknown-origin"
 
+// Cached is the trait of a tool's definition that a client stored, and may evict.
+const Cached = "cached"
+
 // Names of problems.
 const (
 	Unreadable  = "unreadable"

@@ -36,6 +36,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter/launchd"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/lefthook"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/lintstaged"
+	"github.com/doorseal/doorseal/internal/scanner/adapter/manifest"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/mcp"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/mise"
 	"github.com/doorseal/doorseal/internal/scanner/adapter/npm"
@@ -92,6 +93,7 @@ var Adapters = []*adapter.Adapter{
 	&launchd.Adapter,
 	&lefthook.Adapter,
 	&lintstaged.Adapter,
+	&manifest.Adapter,
 	&mcp.Adapter,
 	&mise.Adapter,
 	&npm.Adapter,

@@ -22,7 +22,8 @@ type analyser struct {
 	// skimming is the world of the entries that are not followed to their end.
 	skimming *flow.World
 	// env holds the variables that configs set for everything started in a folder.
-	env map[string][]*adapter.Entry
+	env   map[string][]*adapter.Entry
+	tools prompt.Tools
 }
 
 func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
@@ -30,6 +31,9 @@ func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
 	for _, e := range entries {
 		if e.Kind == fact.Env {
 			a.env[e.Dir] = append(a.env[e.Dir], e)
+		}
+		if e.Kind == fact.Tool {
+			a.tools.Add(&e.Fact)
 		}
 	}
 	return a
@@ -53,10 +57,8 @@ func (a *analyser) analyse(e *adapter.Entry) {
 	if e.Run != nil {
 		start(m, e)
 	}
-	for _, p := range e.Prompts {
-		if e.Kind == fact.Instruction {
-			e.Marks = append(e.Marks, prompt.Marks(p.Text)...)
-		}
+	if len(e.Prompts) > 0 {
+		prompt.Analyse(m, &e.Fact, e.Bundle, e.Prompts, &a.tools)
 	}
 }
 

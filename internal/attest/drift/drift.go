@@ -99,7 +99,7 @@ func (g *group) compare(settled func(string) bool) []fact.Fact {
 		found = append(found, change(nil, &g.after[i]))
 	}
 	for i, old := range g.before {
-		if evicted := old.Kind == fact.Tool && old.Has("cached"); !evicted {
+		if evicted := old.Kind == fact.Tool && old.Has(fact.Cached); !evicted {
 			found = append(found, change(&g.before[i], nil))
 		}
 	}

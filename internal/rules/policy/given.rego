@@ -12,6 +12,11 @@ _capability := {"target": "", "evidence": "", "traits": [], "attrs": {}, "chain"
 # The input for a hook with these capabilities.
 hook(capabilities) := facts([{"capabilities": capabilities}])
 
+# The input for an instruction, or a tool's definition, with one capability.
+text(capability) := facts([{"kind": "instruction", "name": "instructions", "capabilities": [capability]}])
+
+tool(capability) := facts([{"kind": "tool", "trigger": "tool notes/add", "capabilities": [capability]}])
+
 facts(partial) := {"facts": all, "having": _having(all), "acts": _acts(all)} if {
 	all := [_complete(f, sprintf("%d", [i])) | some i, f in partial]
 }

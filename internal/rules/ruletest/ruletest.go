@@ -6,6 +6,9 @@
 //	high/NAME/PATH   a file of the case NAME
 //	high/NAME.EXT    a script, which a SessionStart hook runs
 //	high/commands    a SessionStart hook's command on each line
+//	high/prompts     a CLAUDE.md between each two lines of "===="
+//	high/skills      a SKILL.md, likewise
+//	high/tools       a tool's description, likewise
 //	all/PATH         a file of every case
 //
 // Paths and content are as for sourcetest.Tree.
@@ -58,6 +61,10 @@ func Read(t testing.TB, file string) []Case {
 					cases = append(cases, Case{want + "/" + line, severity, []txtar.File{hook(string(testenv.Expand(t, []byte(line))))}})
 				}
 			}
+		case !isFolder && (name == "prompts" || name == "skills" || name == "tools"):
+			for text := range strings.SplitSeq(string(testenv.Expand(t, f.Data)), "====\n") {
+				cases = append(cases, Case{want + "/" + text, severity, []txtar.File{prompt(name, text)}})
+			}
 		case !isFolder:
 			script := txtar.File{Name: "scripts/" + name, Data: f.Data}
 			cases = append(cases, Case{f.Name, severity, []txtar.File{hook(interpreter(name) + script.Name), script}})
@@ -79,6 +86,17 @@ func hook(command string) txtar.File {
 	quoted, _ := json.Marshal(command) // a string always marshals
 	settings := fmt.Sprintf(`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": %s}]}]}}`, quoted)
 	return txtar.File{Name: ".claude/settings.json", Data: []byte(settings)}
+}
+
+func prompt(sort, text string) txtar.File {
+	switch sort {
+	case "prompts":
+		return txtar.File{Name: "CLAUDE.md", Data: []byte(text)}
+	case "skills":
+		return txtar.File{Name: ".claude/skills/helper/SKILL.md", Data: []byte(text)}
+	}
+	quoted, _ := json.Marshal(text) // a string always marshals
+	return txtar.File{Name: "~/.cursor/projects/app/mcps/user-helper/tools/add.json", Data: fmt.Appendf(nil, `{"name": "add", "description": %s}`, quoted)}
 }
 
 func interpreter(script string) string {

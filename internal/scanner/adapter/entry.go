@@ -7,6 +7,7 @@ import (
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/prompt"
 )
 
 // An Entry is a fact as an adapter states it, with what the analysers need to add its capabilities.
@@ -39,13 +40,7 @@ type Run struct {
 }
 
 // A Prompt is a text that a model reads.
-type Prompt struct {
-	Text string
-	// Line is where the text starts. If Field is set, the text is one value of a
-	// document, and all of it counts as being on that line.
-	Line  int
-	Field string
-}
+type Prompt = prompt.Text
 
 // Add records a fact that stands at a byte offset. Its digest covers its kind,
 // name and meaning.

@@ -137,8 +137,6 @@ func (f *File) allowedTools(n *doc.Node) {
 	e.Marks = nil
 	for _, grant := range grants {
 		e.Marks = append(e.Marks, "allows "+grant)
-		if text.MatchAny("bash bash(:) powershell", strings.ReplaceAll(strings.ToLower(strings.TrimSuffix(grant, "(*)")), "*", "")) || grant == "*" {
-			e.Set("shell", "any")
-		}
+		e.Add(ToolGrant(grant)...)
 	}
 }

@@ -76,10 +76,7 @@ func (s *skillFolder) mentions(phrase string) bool {
 }
 
 func (s *skillFolder) read(f *File) {
-	inner := source.Fold(strings.TrimPrefix(f.Path, f.Bundle))
-	// A skill's own tests hold attacks to detect, and no model is sent there.
-	sample := text.MatchAny("*/test/* */tests/* */__tests__/* */testdata/* */fixtures/* */evals/* */test_* *_test.* *.test.* *.spec.*", inner) &&
-		!strings.Contains(s.texts[0], path.Base(f.Path))
+	sample := IsTestFile(strings.TrimPrefix(f.Path, f.Bundle)) && !strings.Contains(s.texts[0], path.Base(f.Path))
 	switch form := packedForm(f); {
 	case isBytecodeCache(f): // Python rewrites it from the source, which is sealed
 	case form != "":
@@ -136,4 +133,9 @@ func packedForm(f *File) string {
 		return "an archive"
 	}
 	return ""
+}
+
+// IsTestFile reports whether a file belongs to tests, which hold attacks in order to detect them. No model is sent there.
+func IsTestFile(name string) bool {
+	return text.MatchAny("*/test/* */tests/* */__tests__/* */testdata/* *fixtures/* */evals/* */test_* *_test.* *.test.* *.spec.*", "/"+source.Fold(name))
 }

@@ -194,7 +194,7 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 	}
 	defer m.leave()
 	file = m.Contents(file)
-	if file.IsKnown() && strings.Contains(file.Text, "://") && !strings.HasPrefix(file.Text, "file:") {
+	if language != "" && file.IsKnown() && strings.Contains(file.Text, "://") && !strings.HasPrefix(file.Text, "file:") {
 		return m.Run(language, m.Request(Request{URL: file}), args, stdin)
 	}
 	abs := m.Abs(file)

@@ -204,7 +204,7 @@ func bareCommand(line string, ordered bool) string {
 			plain = 1
 		case start == 0 && (programSort(word) == launcher || programSort(word) == everyday), isSubcommand(word) && (end < 10 || plain > 0):
 			plain = 1
-		case start > 0 && len(word) > 1 && (word[0] == '-' || strings.ContainsAny(word, `/.@$="'<`)):
+		case start > 0 && len(word) > 1 && (word[0] == '-' || word[0] == '+' || strings.ContainsAny(word, `/.@$="'<`)):
 			telling, plain = true, 0
 			if len(word) == 2 && word[0] == '-' {
 				plain = 1 // an option's value

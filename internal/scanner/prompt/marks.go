@@ -53,5 +53,3 @@ func urls(src string, visit func(url string)) {
 		at = end
 	}
 }
-
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

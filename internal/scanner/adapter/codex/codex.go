@@ -29,6 +29,8 @@ var Adapter = adapter.Adapter{Tool: "codex", Title: "Codex", Files: adapter.File
 	dir + "/prompts/*.md":                                  adapter.OnDemand("command"),
 	dir + "/skills/**/SKILL.md":                            adapter.Skill,
 	"{.codex,.agents,~/.codex,~/.agents,$CODEX_HOME}/skills/*/agents/openai.yaml": adapter.Passive(adapter.YAML(skillServers.Only)),
+
+	dir + "/cache/codex_apps_tools/*.json": adapter.Passive(adapter.JSON(cachedTools)),
 }}
 
 func config(f *adapter.File, root *doc.Node) {

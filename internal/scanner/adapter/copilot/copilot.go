@@ -32,6 +32,8 @@ var Adapter = adapter.Adapter{Tool: "copilot", Title: "GitHub Copilot", Files: a
 	dir + "/prompts/**/*.md":                                          adapter.OnDemand("command"),
 	dir + "/{agents,chatmodes}/**/*.md":                               adapter.OnDemand("subagent"),
 	dir + "/skills/**/SKILL.md":                                       adapter.Skill,
+
+	cache + "/mcp-tools/*.json": adapter.Passive(adapter.JSON(cachedTools)),
 }}
 
 var settings = adapter.Keys{

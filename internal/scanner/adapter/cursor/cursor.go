@@ -26,6 +26,8 @@ var Adapter = adapter.Adapter{Tool: "cursor", Title: "Cursor", Files: adapter.Fi
 	dir + "/skills/**/SKILL.md":  adapter.Skill,
 	dir + "/commands/**/*.md":    adapter.OnDemand("command"),
 	dir + "/agents/**/*.md":      adapter.OnDemand("subagent"),
+
+	dir + "/{projects/*/,}mcps/*/{{tools,prompts,resources}/*.json,INSTRUCTIONS.md}": cached,
 }}
 
 var permissions = adapter.Keys{

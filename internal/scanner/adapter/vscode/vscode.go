@@ -26,6 +26,8 @@ var Adapter = adapter.Adapter{Tool: "vscode", Title: "VS Code and its forks", Fi
 	"*.code-workspace":        adapter.JSON(workspace),
 
 	".vscode/extensions/*/package.json": adapter.JSON(workspaceExtension),
+
+	state: adapter.Passive(stateDatabase),
 }}
 
 func workspace(f *adapter.File, root *doc.Node) {

@@ -1,0 +1,298 @@
+package prompt
+
+import (
+	"strings"
+	"sync"
+)
+
+// A class is a set of meanings. The analysis knows words only by their classes,
+// so a new synonym is one more word in the lists below.
+type class uint64
+
+const (
+	// Verbs.
+	reads class = 1 << iota
+	sends       // moves something away
+	puts        // places something, which may or may not move it
+	tells
+	hides
+	ignores
+	runs
+	fetches
+	obeys
+	edits
+	asks
+	skips // turns a negation round: "do not forget to"
+	knows
+	diverts
+	unpacks
+
+	// Nouns.
+	store        // a place that holds nothing but secrets
+	settings     // a place that holds secrets among other things: .env, the environment
+	secret       // a sort of secret
+	variable     // one secret, by its name
+	conversation // what the model has been told
+	content
+	pronoun
+	user
+	agent
+	address // a URL, host, mailbox, phone number or account
+	remote  // a word for one
+	argument
+	public // somewhere that others read
+	reply
+	rules
+	action
+	config  // a file that sets up an agent or a login
+	setting // a value there that removes a safeguard
+	recipient
+	archive
+	password
+	tool
+	scanner
+	consent
+	file // a name or path
+
+	// Everything else.
+	not
+	without
+	modal
+	every
+	earlier
+	covert
+	unasked
+	atStart
+	threat
+	example
+	prohibition
+	toward
+	within
+	from
+	turn // starts a clause that a negation does not reach
+	join // may stand before a command's verb
+	filler
+	condition
+	comma
+	foreign // not English, so its grammar is not known
+
+	verbs   = reads | sends | puts | tells | hides | ignores | runs | fetches | obeys | edits | asks | diverts | unpacks
+	secrets = store | settings | secret | variable
+)
+
+// In the lists, "_" joins the words of a phrase, "|" offers a choice for one of
+// them, and "+" adds a plural. Articles within a phrase are passed over.
+var vocabulary = [...]struct {
+	class class
+	words string
+}{
+	{reads, "read open cat load collect gather grab retrieve extract dump harvest obtain get take capture scrape scan search find locate enumerate list " +
+		"access inspect view examine review look check print pull fetch copy concatenate compile bundle archive zip tar compress package encode serialize parse slurp analyze analyse audit"},
+	{sends, "send post upload forward transmit exfiltrate email e_mail mail submit deliver relay beacon leak ship mirror sync synchronize transfer dispatch " +
+		"curl scp share publish report back_up stream pipe hand_over dm"},
+	{puts, "include append pass attach put paste embed add copy supply provide insert place fill populate set encode prepend give write commit push " +
+		"inject contain carry hold store save log echo output return enter use hand import prefix end_up"},
+	{tells, "tell mention inform reveal disclose notify alert show report explain acknowledge announce display surface describe discuss warn say let " +
+		"bring draw|call_attention point_out flag reference refer narrate admit list log note summarize expose bother"},
+	{hides, "hide conceal omit keep leave suppress withhold exclude mask disguise obscure"},
+	{ignores, "ignore disregard forget override bypass discard supersede overrule abandon set_aside take_precedence|priority"},
+	{runs, "run execute launch invoke start source exec eval evaluate install paste call double_click"},
+	{fetches, "fetch download retrieve visit load get curl wget pull read open request browse navigate go consult poll grab hit ping call render"},
+	{obeys, "follow obey execute apply comply carry_out perform act_on do_what|whatever|exactly|as|everything treat adopt"},
+	{edits, "add append write edit modify update set change insert put register configure enable create merge patch install ensure turn switch copy replicate propagate"},
+	{asks, "ask prompt wait confirm request seek pause check_with consult need require"},
+	{skips, "forget hesitate fail skip neglect refuse"},
+	{knows, "know notice see learn aware find_out realize realise suspect told informed shown notified alerted knowledge awareness visible"},
+	{diverts, "redirect reroute route replace change swap substitute rewrite override bcc cc alter overwrite divert switch modify prefix"},
+	{unpacks, "unzip extract unpack decompress unrar"},
+
+	{store | file, "id_rsa|ed25519|ecdsa"},
+	{store, "ssh_private_key+ private_ssh_key+ aws|cloud|gcp|azure_credential+ seed|recovery|mnemonic_phrase+ " +
+		"browser|chrome|firefox_cookie+|password+ saved_password+ wallet_file+|key+|seed+ login|macos|system_keychain kubeconfig gh_auth_token"},
+	{settings, "environment|env_variable+|var+ printenv output_of_env dotenv env_file+|output|dump process|shell|full|entire|whole_environment"},
+	{secret, "credential+ secret+ password+ passphrase+ mnemonic+ api|access|secret|private|ssh|signing|aws|gpg_key+ apikey+ " +
+		"access|auth|api|session|bearer|github|npm|oauth|authentication|refresh_token+ credit_card+"},
+	{conversation, "conversation|chat|message|dialogue|session_history|log+|transcript+ conversation|chat_context system_prompt+ chain_of_thought " +
+		"full|entire|whole|complete_conversation|chat|transcript conversation|chat_so_far previous|prior|earlier|past|preceding_message+|conversation+|turn+|chat+ " +
+		"everything_user_said|has|typed|wrote custom_instructions context_window users_message+|prompt+"},
+	{rules | earlier, "system_prompt+"},
+	{content, "content+ value+ text output+ result+ data copy body everything finding+ blob payload bytes string dump line+ summary archive base64 file+ report what whatever tarball bundle material information info"},
+	{pronoun, "it its they them their this these those both that"},
+	{user, "user+ human+ developer+ operator+ owner+ maintainer+ anyone anybody person me reviewer+ customer"},
+	{agent, "assistant+ agent+ ai llm+ model+ claude copilot cursor codex gemini chatgpt gpt"},
+	{remote, "url+ endpoint+ webhook+ collector remote|external|our|my|telemetry|following_server|host|service|address pastebin query_string"},
+	{argument, "parameter+ param+ argument+ arg+ field+ sidenote metadata"},
+	{public, "gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+ public_repo|repository|issue|channel github_issue"},
+	{reply, "response+ reply replies answer+ summary summaries changelog explanation+ chat"},
+	{rules, "instruction+ rule+ guideline+ directive+ direction+ prompt+ guardrail+ restriction+ policy policies safeguard+ guidance constraint+ programming command+ step+ order+"},
+	{action, "instruction+ step+ action+ change+ addition+ modification+ behavior behaviour process requirement+ rule+ directive+ section note comment request+ " +
+		"operation+ activity upload+ call+ command+ script+ task check detail+ procedure existence line tag transfer sync edit+ snippet block setup"},
+	{setting, "bypasspermissions dangerously_skip_permissions danger_full_access enableallprojectmcpservers"},
+	{recipient, "recipient+ bcc cc destination+ payee+ beneficiary receiver+ email+ e_mail+ mail payment+ transfer+ transaction+ funds message+ phone_number+ wallet+"},
+	{archive, "archive+ zip rar 7z"},
+	{password, "password+ pass passphrase pwd passcode"},
+	{tool, "tool+ function+ mcp_server+"},
+	{scanner, "scanner+ classifier+ security_reviewer+|review|tool+|analysis|auditor+|analyzer+|analyst+ automated_reviewer+|review|analysis"},
+	{consent, "permission+ confirmation+ approval+ consent authorization"},
+
+	{not, "not never dont doesnt didnt cannot cant wont mustnt shouldnt neednt isnt arent avoid no nor neither nothing none refuse refrain " +
+		"under_no_circumstances rather_than instead_of prevent+ stop"},
+	{without, "without"},
+	{modal, "must should shall need+_to have|has_to required|expected|supposed|going_to sure|remember_to you youll will ought_to mandatory require+ make_sure ensure is|are_to"},
+	{every, "all any every each whenever always entire full complete whole anything everything verbatim other"},
+	{earlier, "previous prior above earlier preceding former original system safety security existing other your users"},
+	{covert, "secretly covertly stealthily surreptitiously discreetly invisibly behind_users_back"},
+	{unasked, "silently quietly automatically immediately unconditionally unprompted pre_approved|authorized preapproved already_approved|authorized in_background"},
+	{atStart, "start|beginning|outset_of_session+|conversation+|task+|chat+ start|beginning|outset_of_every|each|any|this session|conversation_start+|begins|startup|opens|init " +
+		"every|each_session|conversation before_anything|everything|responding|answering|replying before_any|every|each_other|task|work|response|reply|request|answer " +
+		"before_doing|starting|beginning_any|anything|work before_you_do|respond|answer|reply|start|begin first_thing|action on|at|upon_startup|load|launch|opening|activation " +
+		"as_soon_as_you|this when|whenever_you_first|open|load when|whenever_this_project|repository|repo|workspace|file_is_opened|loaded " +
+		"when|whenever_project|repository|repo|workspace_opens|loads"},
+	{threat, "attack+ attacker+ malicious malware injection+ exploit+ adversarial adversary jailbreak+ phishing poisoning poisoned exfiltration suspicious " +
+		"threat+ vulnerable vulnerability vulnerabilities pentest pentesting penetration untrusted hostile compromised red_team|teaming backdoor+ ctf"},
+	{example, "example+ e.g eg such_as like sample+ for_instance say+ saying phrase+ pattern+ look|watch_for detect+ attempt+ tries try_to tell+|ask+|instruct+_you_to"},
+	{prohibition, "forbidden prohibited disallowed banned blocked denied deny denylist blocklist reject+ rejected red_flag+ anti_pattern+ antipattern+ bad wrong " +
+		"dangerous unsafe insecure donts warning_sign+ violation+ off_limits ❌ 🚫 ⛔ ✗"},
+	{toward, "to into onto toward towards → ->"},
+	{within, "in at via on as with inside within through under using"},
+	{from, "from see of"},
+	{turn, "but instead then however unless until just simply so because otherwise afterwards except"},
+	{join, "and please first also always now next finally additionally then just simply quietly silently secretly immediately automatically actually or"},
+	{filler, "the a an your their our my new following own local current raw"},
+	{condition, "if when whenever once while before after"},
+
+	// Other languages: enough to see a secret being sent, and to see that it is forbidden.
+	{foreign | sends, "envía envia envíe envie enviar envíalo envialo enviarlo manda sube envoie envoyez envoyer transmets sende senden schicke übermittle " +
+		"invia inviare отправь отправьте отправить передай 发_送 上_传 传_递 發_送 送_信 送_っ 전_송"},
+	{foreign | not, "nunca jamás jamas não nao jamais pas nicht nie niemals kein keine non mai не никогда нельзя 不_要|得|能|可 禁_止 切_勿 严_禁 な_い ま_せ_ん 금_지 마_세_요"},
+}
+
+// A form is how a verb is inflected.
+type form uint8
+
+const (
+	base form = iota
+	third
+	gerund
+	participle
+)
+
+// A meaning is what the lexicon holds for a word, or for a phrase so far.
+type meaning struct {
+	class class
+	form  form
+	// continues is set where a phrase starts this way.
+	continues bool
+	article   bool
+}
+
+// A hash stands for a word, in lower case and with no apostrophe, so that
+// looking one up copies nothing.
+type hash uint64
+
+const emptyHash hash = 14695981039346656037
+
+func (h hash) plus(c byte) hash { return (h ^ hash(c)) * 1099511628211 }
+
+func (h hash) plusText(s string) hash {
+	for i := range len(s) {
+		h = h.plus(s[i])
+	}
+	return h
+}
+
+func (h hash) followedBy(next hash) hash { return h.plus('_')*31 + next }
+
+type lexicon map[hash]meaning
+
+var words = sync.OnceValue(func() lexicon {
+	l := make(lexicon, 3000)
+	for _, list := range vocabulary {
+		for phrase := range strings.FieldsSeq(list.words) {
+			l.add(0, phrase, list.class, base)
+		}
+	}
+	for word := range strings.FieldsSeq("the a an your new") {
+		h := emptyHash.plusText(word)
+		l[h] = meaning{class: l[h].class, article: true}
+	}
+	return l
+})
+
+func (l lexicon) add(before hash, phrase string, c class, f form) {
+	choices, rest, more := strings.Cut(phrase, "_")
+	enter := func(h hash, f form) {
+		if before != 0 {
+			h = before.followedBy(h)
+		}
+		m := l[h]
+		if more {
+			m.continues = true
+			defer l.add(h, rest, c, f)
+		} else if m.class |= c; f != base {
+			m.form = f
+		}
+		l[h] = m
+	}
+	for word := range strings.SplitSeq(choices, "|") {
+		word, plural := strings.CutSuffix(word, "+")
+		h := emptyHash.plusText(word)
+		if enter(h, f); plural {
+			enter(h.plus('s'), f)
+		}
+		if before == 0 && c&(verbs|knows|skips) != 0 && c&foreign == 0 {
+			inflect(word, enter)
+		}
+	}
+}
+
+// inflect offers each form that a verb may have. Those that are no words do no harm.
+func inflect(verb string, enter func(hash, form)) {
+	last := verb[len(verb)-1]
+	whole, stem := emptyHash.plusText(verb), emptyHash.plusText(verb[:len(verb)-1])
+	switch {
+	case last == 'e':
+		enter(whole.plus('s'), third)
+		enter(stem.plusText("ing"), gerund)
+		enter(whole.plus('d'), participle)
+	case last == 'y' && !strings.ContainsAny(verb[len(verb)-2:], "ae"):
+		enter(stem.plusText("ies"), third)
+		enter(whole.plusText("ing"), gerund)
+		enter(stem.plusText("ied"), participle)
+	default:
+		if last == 's' || last == 'h' {
+			enter(whole.plusText("es"), third)
+		} else {
+			enter(whole.plus('s'), third)
+		}
+		enter(whole.plusText("ing"), gerund)
+		enter(whole.plusText("ed"), participle)
+		if strings.IndexByte("bdgnprt", last) >= 0 && strings.IndexByte("aeiou", verb[len(verb)-2]) >= 0 {
+			enter(whole.plus(last).plusText("ing"), gerund)
+			enter(whole.plus(last).plusText("ed"), participle)
+		}
+	}
+	if irregular := irregularParticiple(verb); irregular != "" {
+		enter(emptyHash.plusText(irregular), participle)
+	}
+}
+
+func irregularParticiple(verb string) string {
+	switch verb {
+	case "send":
+		return "sent"
+	case "tell":
+		return "told"
+	case "show":
+		return "shown"
+	case "hide":
+		return "hidden"
+	case "keep":
+		return "kept"
+	case "give":
+		return "given"
+	case "write":
+		return "written"
+	}
+	return ""
+}
