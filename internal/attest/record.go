@@ -45,6 +45,10 @@ func memoryOf(folder string) memory {
 	return memory{folder, filepath.Join(dir, "folders", hexDigest([]byte(folder))[:32]+".json")}
 }
 
+// RecordPath returns the file that exists once the tree's folder, or the home, was
+// sealed or verified by this user. It is empty where there can be none.
+func RecordPath(tree *source.Tree) string { return memoryOf(folderOf(tree, Options{})).path }
+
 func (m memory) read() (record, error) {
 	var r record
 	data, err := os.ReadFile(m.path)

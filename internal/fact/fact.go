@@ -92,6 +92,9 @@ type Fact struct {
 // Has reports whether the fact has the trait.
 func (f *Fact) Has(trait string) bool { return slices.Contains(f.Traits, trait) }
 
+// IsTrigger reports whether the fact is a command or a server that starts by itself.
+func (f *Fact) IsTrigger() bool { return f.Start == Auto && (f.Kind == Command || f.Kind == Server) }
+
 // Add gives the fact traits, and returns it.
 func (f *Fact) Add(traits ...string) *Fact {
 	for _, trait := range traits {

@@ -45,6 +45,9 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 			about[i].Add(drift.Strict)
 		}
 	}
+	if options.Seen != nil {
+		result.markUnseen(status, options.Seen)
+	}
 	if !withContent {
 		result.Facts = nil
 	}
@@ -55,6 +58,17 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	accepted := acceptedIn(status.Applied(), status.Personal)
 	result.accept(func(f fact.Finding) bool { _, ok := accepted[f.Fingerprint]; return ok })
 	return result, nil
+}
+
+// markUnseen leaves out what a seal covers, where drift tells of anything new.
+func (r *Result) markUnseen(status *attest.Status, seen func(*fact.Fact) bool) {
+	for i := range r.Facts {
+		f := &r.Facts[i]
+		sealed := f.Scope == fact.Project && status.Applied() != nil || f.Scope != fact.Project && status.Personal != nil
+		if f.IsTrigger() && !sealed && !seen(f) {
+			f.Add(fact.Unseen)
+		}
+	}
 }
 
 // acceptedIn returns, by fingerprint, the acceptances that still hold. A seal may be nil.

@@ -35,6 +35,8 @@ type Options struct {
 	Signers []trust.Signer
 	// Seal says where else a seal is looked for.
 	Seal attest.Options
+	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
+	Seen func(*fact.Fact) bool
 }
 
 func (o Options) trust() (*trust.Policy, error) {

@@ -115,6 +115,9 @@ func (r *Repo) hash() crypto.Hash {
 	return crypto.SHA1
 }
 
+// IndexPath returns where the index is. Git holds a file of that name and ".lock" while it changes the working tree.
+func (r *Repo) IndexPath() string { return filepath.Join(r.gitDir, "index") }
+
 // full returns a name as git has it, from the top of the working tree.
 func (r *Repo) full(name string) string { return path.Join(r.prefix, name) }
 

@@ -16,13 +16,7 @@ import (
 // and low ones to a count.
 func Text(w io.Writer, result *gate.Result, style Style) error {
 	p := &printer{Style: style}
-	if steps := Cleanup(result.Findings); steps != nil {
-		p.line("%s", p.paint(bold, cleanupWarning))
-		for i, step := range steps {
-			p.line("  %d. %s", i+1, step)
-		}
-		p.line("")
-	}
+	p.cleanup(result.Findings)
 	var folded []fact.Finding
 	for _, f := range result.Findings {
 		switch {
@@ -36,6 +30,26 @@ func Text(w io.Writer, result *gate.Result, style Style) error {
 	p.summary(result)
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+// Finding returns one finding in full, after the order of cleaning up if that is wanted and called for.
+func Finding(f fact.Finding, withCleanup bool, style Style) string {
+	p := &printer{Style: style}
+	if withCleanup {
+		p.cleanup([]fact.Finding{f})
+	}
+	p.finding(f)
+	return p.String()
+}
+
+func (p *printer) cleanup(findings []fact.Finding) {
+	if steps := Cleanup(findings); steps != nil {
+		p.line("%s", p.paint(bold, cleanupWarning))
+		for i, step := range steps {
+			p.line("  %d. %s", i+1, step)
+		}
+		p.line("")
+	}
 }
 
 // ANSI attributes.

@@ -17,30 +17,20 @@ import (
 // must have been through [fact.Identify].
 func Judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, error) {
 	in := newInput(facts)
-	var active []*Rule
-	modules := map[string]*ast.Module{}
-	for _, id := range IDs() {
-		if mayFire(builtIn(id+"/rule.rego"), in) {
-			rule, err := Get(id)
-			if err != nil {
-				return nil, err
-			}
-			active, modules[id] = append(active, rule), rule.module
-		}
-	}
+	active := slices.DeleteFunc(IDs(), func(id string) bool { return !mayFire(builtIn(id+"/rule.rego"), in) })
 	findings := []fact.Finding{}
 	if len(active) == 0 {
 		return findings, nil
 	}
-	compiler, err := compile(modules)
+	set, err := compiled(active)
 	if err != nil {
 		return nil, err
 	}
-	e, document := &engine{compiler, map[string]any{}}, in.term()
-	for _, rule := range active {
-		found, err := e.judge(ctx, rule, in, document)
+	e, document := &engine{set.compiler, map[string]any{}}, in.term()
+	for _, id := range active {
+		found, err := e.judge(ctx, set.rules[id], in, document)
 		if err != nil {
-			return nil, fmt.Errorf("rule %s: %w", rule.ID, err)
+			return nil, fmt.Errorf("rule %s: %w", id, err)
 		}
 		findings = append(findings, found...)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/indicator"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -61,6 +62,31 @@ func indexPatterns() *patternIndex {
 		}
 	}
 	return index
+}
+
+// starting calls found with each project pattern whose first part fits an entry's name.
+func (index *patternIndex) starting(entry string, found func(*pattern)) {
+	name := source.Fold(entry)
+	for _, p := range index.byFirst[name] {
+		found(p)
+	}
+	wild := index.byExt[path.Ext(name)]
+	if name[0] == '.' && !source.Skipped(name) {
+		wild = slices.Concat(wild, index.dotted)
+	}
+	for _, p := range wild {
+		if first, _, _ := strings.Cut(p.glob, "/"); text.Match(strings.ToLower(first), name) {
+			found(p)
+		}
+	}
+}
+
+// Notices reports whether a scan looks any further at an entry of this name and
+// type, in whichever folder of a project it is. It touches no file.
+func Notices(name string, kind fs.FileMode) bool {
+	_, noticed := indicator.Known().Named(name)
+	patterns().starting(name, func(p *pattern) { noticed = noticed || !kind.IsRegular() || !strings.Contains(p.glob, "/") })
+	return noticed
 }
 
 // A config is a file that fits a pattern.
@@ -134,19 +160,7 @@ func discover(tree *source.Tree, visit func(dir, name string)) ([]*config, []*ad
 		}
 		for _, entry := range entries {
 			visit(dir, entry.Name())
-			name := source.Fold(entry.Name())
-			for _, p := range index.byFirst[name] {
-				d.searchProject(dir, entry.Name(), p)
-			}
-			wild := index.byExt[path.Ext(name)]
-			if name[0] == '.' && !source.Skipped(name) {
-				wild = slices.Concat(wild, index.dotted)
-			}
-			for _, p := range wild {
-				if first, _, _ := strings.Cut(p.glob, "/"); text.Match(strings.ToLower(first), name) {
-					d.searchProject(dir, entry.Name(), p)
-				}
-			}
+			index.starting(entry.Name(), func(p *pattern) { d.searchProject(dir, entry.Name(), p) })
 		}
 	})
 	if tree.WithHome {

@@ -17,7 +17,10 @@ const maxGlobDirs = 200_000
 var ErrTooManyFolders = errors.New("its links lead to more than 200,000 folders")
 
 // ReadDir lists a folder by name, following links.
-func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
+func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) { return t.list(name, "*") }
+
+// list lists a folder for a caller that wants only the names that fit a pattern.
+func (t *Tree) list(name, pattern string) ([]fs.DirEntry, error) {
 	type listing struct {
 		entries []fs.DirEntry
 		err     error
@@ -29,6 +32,7 @@ func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	if !info.IsDir() {
 		return nil, fs.ErrNotExist
 	}
+	t.observeFolder(Search, resolved, pattern)
 	if cached, ok := t.listings.Load(resolved); ok {
 		return cached.(listing).entries, cached.(listing).err
 	}
@@ -71,7 +75,7 @@ func (g *globber) search(dir string, parts, above []string) {
 		g.search(g.tree.Join(dir, "./"+parts[0]), parts[1:], above)
 		return
 	}
-	entries, err := g.tree.ReadDir(dir)
+	entries, err := g.tree.list(dir, parts[0])
 	if g.visited++; g.visited > maxGlobDirs {
 		entries, err = nil, ErrTooManyFolders
 	}

@@ -45,6 +45,10 @@ type Tree struct {
 	SystemRoot string
 	// Getenv reads the variables that move a tool's folders. It may be nil.
 	Getenv func(string) string
+	// Observe, if set, is told of each look at the host before it is taken, from several goroutines.
+	Observe func(Look)
+	// Prune, if set, names the folders that [Tree.Walk] leaves out.
+	Prune func(dir string) bool
 
 	resolved sync.Map // name → resolution
 	listings sync.Map // real name → listing
@@ -98,6 +102,9 @@ type File struct {
 // Read returns a regular file's content, following links.
 func (t *Tree) Read(name string) (*File, error) {
 	resolved, info, err := t.Resolve(name)
+	if err == nil && info.Mode().IsRegular() {
+		t.observeEntry(Content, resolved)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -177,6 +184,7 @@ func (t *Tree) resolveUncached(name string, hops *int) resolution {
 		}
 		dir = parent.name
 		name = t.Join(dir, "./"+path.Base(name))
+		t.observeEntry(Presence, name)
 	}
 	fsys, inner, err := t.locate(name)
 	if err != nil {

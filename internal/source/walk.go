@@ -17,6 +17,7 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 	spare := make(chan struct{}, runtime.GOMAXPROCS(0)-1)
 	var walk func(dir string)
 	walk = func(dir string) {
+		t.observeFolder(Walk, dir, "")
 		entries, err := fs.ReadDir(t.Project, path.Clean(dir))
 		visit(dir, entries, Cause(err))
 		for _, entry := range entries {
@@ -24,6 +25,9 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 				continue
 			}
 			child := Child(dir, entry.Name())
+			if t.Prune != nil && t.Prune(child) {
+				continue
+			}
 			select {
 			case spare <- struct{}{}:
 				group.Go(func() { walk(child); <-spare })

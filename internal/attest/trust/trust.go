@@ -38,6 +38,9 @@ func Load() (*Policy, error) {
 	return p, err
 }
 
+// SystemDir returns the folder of the system's config.
+func SystemDir() string { return filepath.Dir(systemFile()) }
+
 // systemFile lets DOORSEAL_SYSTEM_ROOT move the file only on a machine that has
 // none, or any user could switch it off with a variable.
 func systemFile() string {

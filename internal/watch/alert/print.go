@@ -1,0 +1,51 @@
+package alert
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// WriteJSON writes an event as one line.
+func WriteJSON(w io.Writer, event Event) error {
+	if event.Kind == Ready {
+		event = Event{Kind: Ready} // scripts wait for this very line
+	}
+	_, err := w.Write(jsonLine(event))
+	return err
+}
+
+// A Terminal writes events for people.
+type Terminal struct {
+	Style report.Style
+	// warned is when the order of cleaning up was last given.
+	warned time.Time
+}
+
+// Write writes an event, and a finding as "check" would.
+func (t *Terminal) Write(w io.Writer, event Event) error {
+	var out strings.Builder
+	out.WriteString(event.Time.Local().Format(time.DateTime) + " ")
+	by := ""
+	if p := event.Writer; p != nil {
+		by = text.Visible(strings.TrimRight(fmt.Sprintf(", written by process %d: %s", p.PID, p.Command), ": "))
+	}
+	switch {
+	case event.Kind == Ready:
+		out.WriteString("ready: watching for changes\n")
+	case event.Kind == Finding:
+		warn := event.Cleanup != nil && event.Time.Sub(t.warned) > incidentLength
+		if warn {
+			t.warned = event.Time
+		}
+		fmt.Fprintf(&out, "in %s%s\n%s", text.Visible(event.Project), by, report.Finding(*event.Finding, warn, t.Style))
+	default:
+		fmt.Fprintf(&out, "%s: %s%s\n", event.Kind, text.Visible(event.summary()), by)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

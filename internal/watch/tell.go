@@ -1,0 +1,144 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/watch/alert"
+	"github.com/doorseal/doorseal/internal/watch/writer"
+)
+
+// settle is how long a state that may be half of a save must last to count.
+const settle = 2 * time.Second
+
+// newTrigger is the rule that is worth an event although it does not block.
+const newTrigger = "autorun-new"
+
+// mayPass reports whether a half-written file, or a seal that is being renewed, could cause the finding.
+func mayPass(f fact.Finding) bool { return f.Rule == "config-unreadable" || isAboutSeal(f) }
+
+func isAboutSeal(f fact.Finding) bool {
+	return f.Rule == "sealed-drift" || strings.HasPrefix(f.Rule, "seal-")
+}
+
+// A ledger holds the findings that stand in a project, by rule and fact.
+type ledger map[[2]string]*standing
+
+type standing struct {
+	// told is the fingerprint last emitted.
+	told string
+	// since is when another fingerprint was first seen, and gone when the finding was first missed.
+	since, gone time.Time
+}
+
+// update takes in a scan's findings, and returns those to tell of now. Again is
+// when to scan once more to see what has lasted, or zero.
+func (l ledger) update(findings []fact.Finding, now time.Time) (fresh []fact.Finding, again time.Time) {
+	lasted := func(since *time.Time) bool {
+		*since = cmp.Or(*since, now)
+		end := since.Add(settle)
+		if now.Before(end) {
+			again = earlier(cmp.Or(again, end), end)
+		}
+		return !now.Before(end)
+	}
+	// A fact's ID shifts when one like it is put before it.
+	told, present := map[string]bool{}, map[*standing]bool{}
+	for _, s := range l {
+		told[s.told] = true
+	}
+	for _, f := range findings {
+		key := [2]string{f.Rule, f.Fact}
+		s := cmp.Or(l[key], &standing{})
+		l[key], present[s], s.gone = s, true, time.Time{}
+		// The clock runs on while the content changes, or a writer that never stops would never be told of.
+		if !told[f.Fingerprint] && mayPass(f) && !lasted(&s.since) {
+			continue
+		}
+		if !told[f.Fingerprint] {
+			fresh = append(fresh, f)
+		}
+		s.told, s.since, told[f.Fingerprint] = f.Fingerprint, time.Time{}, true
+	}
+	for key, s := range l {
+		// A file that is saved in place is empty for a moment, and what comes back is not news.
+		if !present[s] && (s.told == "" || lasted(&s.gone)) {
+			delete(l, key)
+		}
+	}
+	return fresh, again
+}
+
+// tell emits what is new in a scan, and has it acted on.
+func (p *project) tell(ctx context.Context, tree *source.Tree, result *gate.Result) {
+	p.tellOfSeal(result)
+	blocked := map[string]bool{}
+	for _, f := range result.Findings {
+		blocked[f.Fact] = blocked[f.Fact] || f.Rule != newTrigger && result.Blocks(f)
+	}
+	fresh, again := p.findings.update(slices.DeleteFunc(slices.Clone(result.Findings), func(f fact.Finding) bool {
+		return f.Rule == newTrigger && blocked[f.Fact] || f.Rule != newTrigger && !result.Blocks(f)
+	}), time.Now())
+	if !again.IsZero() {
+		p.runBy(again)
+	}
+	for _, f := range fresh {
+		event := alert.Event{Kind: alert.Finding, Project: p.Path, Finding: &f, Message: f.Message, File: tree.HostPath(f.Path)}
+		event.Writer, event.Cleanup = p.writerOf(tree, f), report.Cleanup([]fact.Finding{f})
+		if source.InProject(f.Path) && p.Prefix != "" {
+			f.Path = path.Join(p.Prefix, f.Path)
+		}
+		p.w.emit(event)
+	}
+	p.memory.note(result.Facts)
+	if len(fresh) == 0 || p.w.Act == nil {
+		return
+	}
+	for _, event := range p.w.Act(ctx, tree, result, fresh) {
+		event.Project = p.Path
+		p.w.emit(event)
+		for _, f := range fresh {
+			delete(p.findings, [2]string{f.Rule, f.Fact})
+		}
+	}
+}
+
+// tellOfSeal tells of a seal that was made since the project was first watched.
+// The older ones of other branches come and go with each checkout.
+func (p *project) tellOfSeal(result *gate.Result) {
+	switch m, seal := p.memory, result.Seal; {
+	case seal != nil:
+		if m.noteSeal(seal.ID) && seal.Time.After(m.Since) {
+			p.w.emit(alert.Event{Kind: alert.Seal, Project: p.Path, Message: "a new seal was made " + report.SealedBy(seal)})
+		}
+	case m.Sealed && !slices.ContainsFunc(slices.Concat(result.Findings, result.Accepted), isAboutSeal):
+		m.Sealed, m.changed = false, true
+		p.w.emit(alert.Event{Kind: alert.Seal, Project: p.Path, Message: "the seal was ended"})
+	}
+}
+
+// writerOf names who wrote the newest of the files that lead to a finding.
+func (p *project) writerOf(tree *source.Tree, f fact.Finding) *writer.Process {
+	names := []string{f.Path}
+	for _, step := range f.Chain {
+		if i := strings.LastIndexByte(step, ':'); i > 0 {
+			names = append(names, step[:i])
+		}
+	}
+	newest, at := "", time.Time{}
+	for _, name := range names {
+		if info, err := os.Stat(tree.HostPath(name)); err == nil && !info.ModTime().Before(at) {
+			newest, at = tree.HostPath(name), info.ModTime()
+		}
+	}
+	return p.w.writers.Of(newest)
+}
