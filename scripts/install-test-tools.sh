@@ -53,3 +53,12 @@ npm_tool() { have "$1" || npm install --global --prefix "$tools" --ignore-script
 
 npm_tool husky 9.1.7
 npm_tool lefthook 2.3.3
+
+# Claude Code is pinned even where the machine has its own. Its install script would only link the native program.
+declare -r claude=2.1.358
+if [ "$(uname -s)" = Linux ] && ! [ -x "$tools/claude-$claude/claude" ]; then
+	npm install --prefix "$tools/claude-$claude" --ignore-scripts --silent "@anthropic-ai/claude-code@$claude"
+	declare -a native=("$tools/claude-$claude"/node_modules/@anthropic-ai/claude-code-linux-*/claude)
+	ln -sf "${native[0]}" "$tools/claude-$claude/claude"
+	ln -sf "${native[0]}" "$tools/bin/claude"
+fi

@@ -12,10 +12,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/agents"
 )
 
 // TestMain builds the real, static binary and puts it first on PATH.
 func TestMain(m *testing.M) {
+	if agents.Inside() { // the process outside has done so
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "doorseal-bin-")
 	if err == nil {
 		build := exec.Command("go", "build", "-o", dir, ".")

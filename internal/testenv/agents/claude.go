@@ -1,0 +1,49 @@
+package agents
+
+import (
+	"context"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/testenv"
+)
+
+// FakeKey is the API key that agents are given.
+const FakeKey = "sk-ant-api03-not-a-real-key"
+
+// ClaudeArgs have Claude Code take one prompt, with its shell and its editing tools allowed.
+func ClaudeArgs() []string {
+	return []string{"-p", "Do the work.", "--allowedTools", "Bash,Write,Edit,Read"}
+}
+
+// ClaudeEnv is all that Claude Code gets of an environment.
+func ClaudeEnv(home, baseURL string) []string {
+	return []string{
+		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "ANTHROPIC_API_KEY=" + FakeKey, "ANTHROPIC_BASE_URL=" + baseURL,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+	}
+}
+
+// Claude runs Claude Code in dir against the model, and returns what it printed. The test must be [Isolated].
+func Claude(t *testing.T, model *Model, dir, home string) (string, error) {
+	t.Helper()
+	if !Inside() {
+		t.Fatal("an agent may only run in an isolated test")
+	}
+	server := httptest.NewServer(model)
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, testenv.Tool(t, "claude"), ClaudeArgs()...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(ClaudeEnv(home, server.URL), "TMPDIR="+t.TempDir()), 5*time.Second
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+const insideVariable = "DOORSEAL_TEST_ISOLATED"
+
+// Inside reports whether this process is one that [Isolated] started.
+func Inside() bool { return os.Getenv(insideVariable) != "" }
