@@ -32,6 +32,7 @@ debian gcc gcc # for the race detector
 debian xz xz-utils # these three pack test kernels
 debian zstd zstd
 debian lz4 lz4
+debian chromium chromium # renders the HTML report
 debian script bsdutils # a terminal for prompts
 debian qemu-system-x86_64 qemu-system-x86
 compgen -G '/boot/vmlinuz-*-cloud-amd64' >/dev/null || packages+=(linux-image-cloud-amd64)

@@ -37,7 +37,8 @@ func routes(result *gate.Result) []route {
 	for i := range result.Facts {
 		f := &result.Facts[i]
 		unattended := f.Start == fact.Auto || f.Start == fact.Install || f.Start == fact.Model
-		if unattended && (f.Kind == fact.Command || f.Kind == fact.Server) {
+		isText := f.Kind == fact.Instruction || f.Kind == fact.Tool
+		if unattended && (f.Kind == fact.Command || f.Kind == fact.Server || len(f.Capabilities) > 0 && !isText) {
 			all = append(all, route{f, findings[factKey{f.Path, f.ID}], branches(f)})
 		}
 	}

@@ -17,7 +17,7 @@ import (
 //go:embed page.css
 var pageStyle string
 
-// A page is written without html/template, whose use of reflection keeps the linker from dropping unused code.
+// A page has no link, script or inline style, so one escape fits every value in it.
 type page struct{ strings.Builder }
 
 // add writes markup. Every value is escaped, for text or for a quoted attribute.
@@ -60,8 +60,8 @@ func HTML(w io.Writer, result *gate.Result, style Style) error {
 		}
 	}
 	p.routes(routes(result))
-	p.findings("drift", "Changed since the seal", drifted, changes, true)
 	p.findings("findings", "Findings", weightier, nil, true)
+	p.findings("drift", "Changed since the seal", drifted, changes, true)
 	p.findings("informing", "For information", informing, nil, style.Verbose)
 	p.findings("accepted", "Accepted", result.Accepted, nil, style.Verbose)
 	p.add(`</body></html>`)
@@ -86,7 +86,7 @@ func (p *page) findings(id, title string, findings []fact.Finding, changes map[f
 		}
 		p.add(`<dl>`)
 		for _, d := range append(details(f), detail{"rule", f.Rule}, detail{"fingerprint", f.Fingerprint}) {
-			p.add(`<dt>%s</dt><dd class="%[1]s">%[2]s</dd>`, d.name, d.value)
+			p.add(`<dt>%s</dt><dd data-of="%[1]s">%[2]s</dd>`, d.name, d.value)
 		}
 		p.add(`</dl></details>`)
 	}

@@ -83,11 +83,22 @@ func code(s string) string {
 }
 
 // prose leaves plain words as they are, and puts each run of other words in a code span.
-// Text with backticks of its own is one span, so that it reads as it was quoted.
 func prose(s string) string {
-	if strings.Contains(s, "`") {
+	parts := strings.Split(s, "`")
+	if len(parts)%2 == 0 {
 		return code(s)
 	}
+	for i, part := range parts {
+		if quoted := i%2 == 1; quoted {
+			parts[i] = code(part)
+		} else {
+			parts[i] = words(part)
+		}
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+func words(s string) string {
 	var out, run []string
 	flush := func() {
 		if len(run) > 0 {

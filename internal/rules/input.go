@@ -8,7 +8,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 )
 
-// input is the document that rules read, as docs/rules.md describes it. It is
+// input is the document that rules read, as docs/policy.md describes it. It is
 // built as OPA's own terms, so that the indexes share them with the list.
 type input struct {
 	facts  []*ast.Term

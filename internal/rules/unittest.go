@@ -18,7 +18,6 @@ type Outcome struct {
 }
 
 // Test runs each test_ rule in a policy's _test.rego files, under the limits of a scan.
-// OPA's own runner would bring most of OPA into the binary.
 func Test(ctx context.Context, b *bundle.Bundle) ([]Outcome, error) {
 	p, err := load(ctx, b, true)
 	if err != nil {

@@ -1,6 +1,6 @@
 // Package bundle reads the files of a policy from a folder or from an OPA bundle,
-// and checks a bundle's signature. It stands in for OPA's own reader, whose
-// imports would slow every start.
+// and checks a bundle's signature. OPA's own reader is not for a suspect tree: it
+// bounds no archive's total size, and does not read through a [source.Tree].
 package bundle
 
 import (

@@ -1,0 +1,14 @@
+# METADATA
+# title: a runner starts whichever version of a package is newest
+# description: This covers npx, uvx, docker run and their kin, in hooks, servers and the scripts that they reach.
+# custom:
+#   severity: high
+#   fix: name an exact version, or make the package a dependency of the project
+package doorseal.rules.pinned_runners
+
+import data.doorseal.lib
+
+findings contains {"at": act.id, "message": sprintf("%s runs %s with no fixed version", [lib.subject(act.fact), act.target])} if {
+	some act in input.acts["runs-package:unpinned"]
+	lib.unattended(act.fact)
+}
