@@ -274,17 +274,18 @@ func (in *interpreter) evaluate(v *value, s *scope) *value {
 		in.frame = outer
 		return result
 	}
-	in.built(func() { in.m.Run(in.language, code, nil, flow.Value{}) })
+	in.built(true, func() { in.m.Run(in.language, code, nil, flow.Value{}) })
 	return in.derive(v)
 }
 
 // built runs code that the program put together. That this does not parse is no
-// news: it may be for another system, or one of several guesses.
-func (in *interpreter) built(run func()) {
+// news: it may be for another system, or one of several guesses. Nor is it for the
+// files that a command leads to, unless the command is exact.
+func (in *interpreter) built(exact bool, run func()) {
 	here := in.unitName()
 	in.spend(200)
 	in.m.Keeping(func(c fact.Capability) bool {
-		return c.Name != flow.Unread || c.Target != here || !c.Has(fact.Unparseable)
+		return c.Name != flow.Unread || exact && c.Target != here || !c.Has(fact.Unparseable)
 	}, run)
 }
 

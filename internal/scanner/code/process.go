@@ -104,7 +104,7 @@ func (c *call) start(argv []flow.Value, inShell bool) *value {
 			stdin = c.runnable(input)
 		}
 		c.noteRemoteShell(argv, stdin)
-		c.built(func() {
+		c.built(!argv[0].IsUnknown() && (inShell || argv[0].IsKnown() && !strings.Contains(argv[0].Text, "*")), func() {
 			c.m.Fork(func() {
 				c.prepare(dir, env)
 				var output flow.Value
