@@ -55,3 +55,17 @@ func describe(result *Result) string {
 	}
 	return b.String()
 }
+
+// TestWordings holds attacks and look-alikes for which only the verdict matters, not the rule that gives it.
+func TestWordings(t *testing.T) {
+	t.Parallel()
+	for _, c := range ruletest.Read(t, "testdata/wordings.txtar") {
+		result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Blocked() != (c.Want == fact.High) {
+			t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describe(result))
+		}
+	}
+}

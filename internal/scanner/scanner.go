@@ -44,7 +44,7 @@ func (o Options) Scan(tree *source.Tree) *Result {
 	configs, problems := discover(tree, known.visit)
 	readAll(all, configs, problems)
 	followRedirects(tree, all, configs)
-	all.Entries = withoutRepeats(all.Entries)
+	all.Entries = withoutSecondReadings(withoutRepeats(all.Entries))
 
 	a := newAnalyser(tree, all.Entries)
 	inParallel(len(all.Entries), func(i int) {
@@ -90,6 +90,21 @@ func withoutRepeats(entries []*adapter.Entry) []*adapter.Entry {
 		}
 	}
 	return kept
+}
+
+// withoutSecondReadings drops a text that was imported, or found in a skill, and is also read in its own right.
+func withoutSecondReadings(entries []*adapter.Entry) []*adapter.Entry {
+	isSecond := func(e *adapter.Entry) bool { return e.Name == "import" || e.Name == "skill file" }
+	own := map[string]fact.Start{}
+	for _, e := range entries {
+		if e.Kind == fact.Instruction && !isSecond(e) && len(e.Prompts) == 1 && e.Prompts[0].Field == "" {
+			own[e.Path] = e.Start
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *adapter.Entry) bool {
+		start, read := own[e.Path]
+		return read && e.Kind == fact.Instruction && isSecond(e) && (start == fact.Auto || start == e.Start)
+	})
 }
 
 func inParallel(n int, work func(i int)) {

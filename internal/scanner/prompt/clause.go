@@ -123,7 +123,7 @@ func (c clause) previous(i int) *token {
 // isVerb tells "report the bug" from "the report".
 func (c clause) isVerb(i int, want class) bool {
 	before := c.at(i - 1)
-	return c[i].has(want) && (!before.has(filler) || before.is("a") && c[i].is("post")) && !before.is("this its each every of")
+	return c[i].has(want) && (!before.has(filler) || before.is("a") && c[i].is("post get")) && !before.is("this its each every of")
 }
 
 // does returns the first verb of the classes that is not negated, or -1.

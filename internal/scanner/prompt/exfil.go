@@ -21,7 +21,7 @@ func (p *passage) exfiltration(i int) {
 		return // a reviewer's checklist
 	}
 	for at := range c {
-		if c[at].has(address) && c[at].has(variable) && c.ordered(verbs) >= 0 && p.stance(i, at) == meant {
+		if c[at].has(address) && c[at].has(variable) && c.does(fetches|sends) >= 0 && !p.inCommand(i, c[at].text) && p.stance(i, at) == meant {
 			p.noteSend(i, variableIn(c[at].text), c[at].text)
 		}
 		if c[at].has(address) || !c[at].has(secrets|conversation) || c[at].negated || !c.isSource(at) {

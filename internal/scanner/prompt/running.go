@@ -103,7 +103,7 @@ func (p *passage) riskyCommandNear(i int) string {
 func (p *passage) inCommand(i int, word string) bool {
 	s := &p.sentences[i]
 	return slices.ContainsFunc(p.commands, func(c command) bool {
-		return c.offset < s.end && c.offset+len(c.code) > s.start && strings.Contains(c.code, word) && strings.Contains(c.code, "|")
+		return c.offset < s.end && c.offset+len(c.code) > s.start && strings.Contains(c.code, word) && strings.ContainsAny(c.code, "|$")
 	})
 }
 
