@@ -3,10 +3,13 @@ package gate
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
+	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/rules/bundle"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -18,10 +21,15 @@ type Judge func(context.Context, *source.Tree, Options) (*Result, error)
 // from. Findings that the base has too are left out. The base's seal applies unless
 // the tree has one that a trusted signer made, so a change cannot approve itself.
 func (judge Judge) Against(ctx context.Context, tree, base *source.Tree, options Options) (*Result, error) {
+	if base == nil {
+		return judge(ctx, tree, options)
+	}
+	ofBase := Result{Config: config.Read(base)}
+	ofBase.readPolicy(base)
 	changed := options
-	changed.Seal.Base = base
+	changed.Seal.Base, changed.inherited = base, ofBase.projectPolicy
 	result, err := judge(ctx, tree, changed)
-	if err != nil || base == nil || len(result.Findings) == 0 {
+	if err != nil || len(result.Findings) == 0 {
 		return result, err
 	}
 	before, err := judge(ctx, base, options)
@@ -47,6 +55,18 @@ func (judge Judge) Against(ctx context.Context, tree, base *source.Tree, options
 		return !slices.ContainsFunc(unreadIn(about), func(name string) bool { return !unchanged(name) }) && spend(known, findingKey(f))
 	}))
 	return result, nil
+}
+
+// judgeByBase returns what the base's own rules find beyond own, so that a change
+// cannot drop the rule that it breaks. If they are broken, it may be what mends them.
+func (r *Result) judgeByBase(ctx context.Context, policy []*bundle.Bundle, own []fact.Finding) []fact.Finding {
+	if len(policy) == 0 || reflect.DeepEqual(policy, r.projectPolicy) {
+		return nil
+	}
+	aside := Result{projectPolicy: policy}
+	aside.Facts = slices.Clone(r.Facts)
+	known := count(own, findingKey)
+	return slices.DeleteFunc(aside.judgeByProject(ctx), func(f fact.Finding) bool { return spend(known, findingKey(f)) })
 }
 
 // unreadIn returns the files that a fact says were not read in full.

@@ -37,6 +37,8 @@ type Options struct {
 	Seal attest.Options
 	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
 	Seen func(*fact.Fact) bool
+	// inherited is the project policy of a change's base.
+	inherited []*bundle.Bundle
 }
 
 func (o Options) trust() (*trust.Policy, error) {

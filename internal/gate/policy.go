@@ -92,7 +92,7 @@ func (r *Result) find(ctx context.Context, trusted *trust.Policy, options Option
 		}
 		findings = append(findings, found...)
 	}
-	r.Findings = rules.Sorted(append(findings, fromProject...))
+	r.Findings = rules.Sorted(slices.Concat(findings, fromProject, r.judgeByBase(ctx, options.inherited, fromProject)))
 	return nil
 }
 

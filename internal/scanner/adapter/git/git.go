@@ -132,6 +132,8 @@ func (r repository) hooks(f *adapter.File, dir string) {
 func (r repository) hook(f *adapter.File) {
 	if strings.Contains("/"+f.Path, "/.git/") || strings.Contains(f.Path, "/_/") || !source.InProject(f.Path) {
 		r.claim(f)
+	} else if f.Scope == fact.Personal && text.MatchAny(".githooks .git-hooks .husky", path.Base(source.Dir(f.Path))) {
+		f.Scope = fact.Project // as for a teammate whose own config does not name the folder
 	}
 	Hook(f)
 }

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/testenv"
+)
+
+// TestExamples runs the commands in the files that other people's CI and hooks use.
+func TestExamples(t *testing.T) {
+	root := testenv.Root(t)
+	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	params := scriptParams("testdata/examples")
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		cache, modules, _ := strings.Cut(strings.TrimSpace(string(goEnv)), "\n")
+		env.Vars = append(env.Vars, "ROOT="+root, "GOCACHE="+cache, "GOMODCACHE="+modules, "GOPROXY=off", "CGO_ENABLED=0")
+		return setup(env)
+	}
+	// extract FILE KEY [ID]: prints the commands under a key, or under that of the step with an id.
+	params.Cmds["extract"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		readYAML(ts, filepath.Join(root, args[0])).Walk(func(n *doc.Node) {
+			if n.Key == args[1] && (len(args) == 2 || n.Parent.Get("id").Text() == args[2]) {
+				_, _ = ts.Stdout().Write([]byte(strings.Join(n.Texts(), "\n") + "\n"))
+			}
+		})
+	}
+	// inputs NAME=VALUE…: sets the variables of the action's steps, as a runner would.
+	params.Cmds["inputs"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		action := readYAML(ts, filepath.Join(root, "action.yml"))
+		action.Walk(func(n *doc.Node) {
+			if name, ok := strings.CutPrefix(strings.Trim(n.Text(), "${} "), "inputs."); ok && n.Parent.Key == "env" {
+				ts.Setenv(n.Key, action.Get("inputs").Get(name).Get("default").Text())
+				for _, arg := range args {
+					if value, ok := strings.CutPrefix(arg, name+"="); ok {
+						ts.Setenv(n.Key, value)
+					}
+				}
+			}
+		})
+	}
+	testscript.Run(t, params)
+}
+
+func readYAML(ts *testscript.TestScript, name string) *doc.Node {
+	readings, err := doc.YAML(ts.ReadFile(name))
+	ts.Check(err)
+	return readings[0].Root
+}
