@@ -77,7 +77,21 @@ func (in *interpreter) update(op string, old, operand *value) *value {
 }
 
 func (in *interpreter) operate(op string, left, right *value) *value {
+	if in.fuel < 0 {
+		return in.operateOn(op, standIn(left), standIn(right))
+	}
 	return in.varying(func() *value { return in.operateOn(op, in.one(left), in.one(right)) })
+}
+
+// standIn returns a choice's first value, with the origins of them all.
+func standIn(v *value) *value {
+	if v.kind != choice {
+		return v
+	}
+	if len(v.Origins) == 0 && !v.scrambled {
+		return v.items[0]
+	}
+	return v.with(v.items[0].Text)
 }
 
 func (in *interpreter) operateOn(op string, a, b *value) *value {
