@@ -6,9 +6,8 @@
 #   fix: name an exact version, or make the package a dependency of the project
 package doorseal.rules.pinned_runners
 
-import data.doorseal.lib
-
-findings contains {"at": act.id, "message": sprintf("%s runs %s with no fixed version", [lib.subject(act.fact), act.target])} if {
+findings contains {"at": act.id, "message": sprintf("%s runs %s with no fixed version", [act.fact.trigger, act.target])} if {
 	some act in input.acts["runs-package:unpinned"]
-	lib.unattended(act.fact)
+	act.fact.start in {"auto", "install", "model"}
+	act.fact.kind != "instruction"
 }
