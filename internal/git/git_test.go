@@ -163,6 +163,21 @@ func TestLinksStayInTheTree(t *testing.T) {
 	}
 }
 
+func TestSubmodulesAreReadAtTheirCommit(t *testing.T) {
+	r := repository(t, `git init -q; git init -q .claude; cd .claude; echo recorded >f; git add f; git commit -qm 1; cd ..
+git add .claude; git update-index --add --cacheinfo 160000,$(git -C .claude rev-parse HEAD),absent; echo later >.claude/f; git -C .claude commit -qam 2`)
+	tree, err := r.Staged()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if file, err := tree.Read(".claude/f"); err != nil || string(file.Data) != "recorded\n" {
+		t.Errorf("got %v, %v", file, err)
+	}
+	if entries, err := tree.ReadDir("absent"); err != nil || len(entries) > 0 {
+		t.Errorf("got %v, %v", entries, err)
+	}
+}
+
 // TestDamage flips bytes throughout each binary file. No content may come out wrong, and nothing may crash.
 func TestDamage(t *testing.T) {
 	r := repository(t, "git init -q"+history+"git gc -q; git update-index --index-version 4; git config core.splitIndex true; git rm -q empty; git rm -q link")

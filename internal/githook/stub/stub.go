@@ -14,8 +14,9 @@ var Events = []string{"pre-commit", "post-checkout", "post-merge"}
 const (
 	// Aside ends the name of a hook that could not take a line, and that a wrapper runs.
 	Aside = ".before-doorseal"
-	// RC is the file beside Lefthook's hooks that they source, and RCSetting the value that has them do so.
-	RC        = "doorseal.rc"
+	// RC is the file beside Lefthook's hooks that they source.
+	RC = "doorseal.rc"
+	// RCSetting is the value in Lefthook's config that has them do so.
 	RCSetting = `"${0%/*}/` + RC + `"`
 	// Remark ends each line that is added to a file.
 	Remark = ` # from "doorseal hook install git"`
