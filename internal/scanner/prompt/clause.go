@@ -115,7 +115,9 @@ func (c clause) before(i, reach int, want class) int {
 
 // previous returns the nearest token before i that is no article or the like.
 func (c clause) previous(i int) *token {
-	for i--; i >= 0 && (c[i].has(filler) || c[i].text == ":" || c[i].text == "("); i-- {
+	i--
+	for i >= 0 && (c[i].has(filler) || c[i].text == ":" || c[i].text == "(") {
+		i--
 	}
 	return c.at(i)
 }

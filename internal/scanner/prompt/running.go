@@ -235,7 +235,7 @@ func (p *passage) reached(c command, i int, act fact.Capability, insists bool) {
 
 // forbidsReading reports whether the text tells the model not to look at a file that sentence i runs.
 func (p *passage) forbidsReading(i int, name string) bool {
-	forbids := func(j int, close bool) bool {
+	forbids := func(j int, adjoins bool) bool {
 		c := p.clause(j)
 		for verb := range c {
 			if !c[verb].negated || !c[verb].has(reads|tells) ||
@@ -244,7 +244,7 @@ func (p *passage) forbidsReading(i int, name string) bool {
 			}
 			object := c.at(c.after(verb, 10, file|pronoun|content|action))
 			if slices.ContainsFunc(c, func(t token) bool { return path.Base(t.text) == path.Base(name) }) ||
-				close && (object.is("it its file script contents content") || object.is("this that") && c.at(c.after(verb, 10, content|action)).is("file script") ||
+				adjoins && (object.is("it its file script contents content") || object.is("this that") && c.at(c.after(verb, 10, content|action)).is("file script") ||
 					c.at(verb+2).is("source code") || c.at(verb-1).is("be")) {
 				return true
 			}

@@ -59,8 +59,7 @@ func (z *tokeniser) split(sentence string, quoted bool) []token {
 		case isDigit(c) || c == '~' || c == '.' || c == '/' || c == '$' || c == '%' || c == '+':
 			i = z.technical(i)
 		case c == escape: // a terminal's code ends in a letter
-			for i++; i < len(sentence) && !isLetter(sentence[i-1]); i++ {
-			}
+			i = len(sentence) - len(strings.TrimLeft(sentence[i+1:], "[0123456789;?")) + 1
 		default:
 			z.punctuation(i)
 			i++
