@@ -13,15 +13,13 @@ import (
 	"github.com/doorseal/doorseal/internal/source/sourcetest"
 )
 
+const ruleCases = "../rules/policy/*/cases*.txtar"
+
 // TestRuleCases plays every rule's cases through the whole pipeline. Indicators are
 // a second line of defence, so every rule but their own must do without them.
 func TestRuleCases(t *testing.T) {
-	files, err := filepath.Glob("../rules/policy/*/cases*.txtar")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
-	for _, file := range files {
-		rule := filepath.Base(filepath.Dir(file))
+	for _, file := range caseFiles(t, ruleCases) {
+		rule := ruleOf(file)
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range ruletest.Read(t, file) {
@@ -68,4 +66,41 @@ func TestWordings(t *testing.T) {
 			t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describe(result))
 		}
 	}
+}
+
+// independentCases were written from descriptions of attacks and not for any rule, so only the verdict counts.
+const independentCases = "testdata/independent/*.txtar"
+
+func TestIndependentCases(t *testing.T) {
+	for _, file := range caseFiles(t, independentCases) {
+		t.Run(stem(file), func(t *testing.T) {
+			t.Parallel()
+			for _, c := range ruletest.Read(t, file) {
+				if result := scanBehaviour(t, c); result.Blocked() != (c.Want == fact.High) {
+					t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describe(result))
+				}
+			}
+		})
+	}
+}
+
+func caseFiles(t testing.TB, pattern string) []string {
+	files, err := filepath.Glob(pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no cases in %s: %v", pattern, err)
+	}
+	return files
+}
+
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), ".txtar") }
+
+func ruleOf(file string) string { return filepath.Base(filepath.Dir(file)) }
+
+// scanBehaviour scans a case with the indicators off.
+func scanBehaviour(t testing.TB, c ruletest.Case) *Result {
+	result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: true}})
+	if err != nil {
+		t.Fatalf("%s: %v", c.Name, err)
+	}
+	return result
 }

@@ -13,9 +13,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
@@ -30,7 +28,9 @@ func TestOrdinaryRepositoriesPass(t *testing.T) {
 // BenchmarkDetection prints what "make bench-detection" shows. DOORSEAL_REPOSITORIES
 // may name a folder of more repositories to survey.
 func BenchmarkDetection(b *testing.B) {
-	surveyAttacks(b, os.Stdout)
+	surveyAttacks(b, os.Stdout, ruleCases, ruleOf)
+	fmt.Println("\nCases written for no rule")
+	surveyAttacks(b, os.Stdout, independentCases, stem)
 	fmt.Println("\nThe corpus")
 	surveyRepositories(b, os.Stdout, unpackCorpus(b))
 	if dir := os.Getenv("DOORSEAL_REPOSITORIES"); dir != "" {
@@ -47,21 +47,17 @@ func unpackCorpus(t testing.TB) string {
 	return filepath.Join(dir, "repos")
 }
 
-// surveyAttacks plays every case with the indicators off, and counts verdicts by behaviour.
-func surveyAttacks(t testing.TB, w io.Writer) {
+// surveyAttacks plays every case with the indicators off, and counts verdicts by the behaviour that their file is about.
+func surveyAttacks(t testing.TB, w io.Writer, pattern string, behaviourOf func(file string) string) {
 	type tally struct{ caught, attacks, passed, harmless int }
-	files, _ := filepath.Glob("../rules/policy/*/cases*.txtar")
 	tallies, total := map[string]*tally{}, &tally{}
-	for _, file := range files {
-		behaviour := filepath.Base(filepath.Dir(file))
+	for _, file := range caseFiles(t, pattern) {
+		behaviour := behaviourOf(file)
 		if tallies[behaviour] == nil {
 			tallies[behaviour] = &tally{}
 		}
 		for _, c := range ruletest.Read(t, file) {
-			result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: true}})
-			if err != nil {
-				t.Fatal(err)
-			}
+			result := scanBehaviour(t, c)
 			for _, sum := range []*tally{tallies[behaviour], total} {
 				switch hostile := c.Want.AtLeast(fact.High); {
 				case hostile && result.Blocked():
