@@ -39,9 +39,10 @@ func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
 	return a
 }
 
-func (a *analyser) analyse(e *adapter.Entry) {
+// analyse returns the files that the entry downloads or decodes.
+func (a *analyser) analyse(e *adapter.Entry) map[string]flow.Value {
 	if e.Run == nil && e.Kind != fact.Env && len(e.Prompts) == 0 {
-		return
+		return nil
 	}
 	m := a.machine(e)
 	defer func() {
@@ -60,6 +61,10 @@ func (a *analyser) analyse(e *adapter.Entry) {
 	if len(e.Prompts) > 0 {
 		prompt.Analyse(m, &e.Fact, e.Bundle, e.Prompts, &a.tools)
 	}
+	if e.Kind == fact.Server {
+		e.Capabilities = append(e.Capabilities, describedOrders(m)...)
+	}
+	return m.Drops()
 }
 
 // machine returns one with the variables that tools give to what they start.

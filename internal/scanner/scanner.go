@@ -12,6 +12,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/indicator"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -47,11 +48,13 @@ func (o Options) Scan(tree *source.Tree) *Result {
 	all.Entries = withoutSecondReadings(withoutRepeats(all.Entries))
 
 	a := newAnalyser(tree, all.Entries)
+	drops := make([]map[string]flow.Value, len(all.Entries))
 	inParallel(len(all.Entries), func(i int) {
 		e := all.Entries[i]
-		a.analyse(e)
+		drops[i] = a.analyse(e)
 		known.inEntry(e, a.worldOf(e))
 	})
+	a.followHandovers(all.Entries, drops)
 	all.Entries = slices.DeleteFunc(all.Entries, func(e *adapter.Entry) bool { return !sift(e) })
 	known.inFiles(all)
 	return assemble(all, a.world)

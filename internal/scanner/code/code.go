@@ -69,6 +69,8 @@ type interpreter struct {
 	printed    []flow.Value
 	// sockets holds the origins of the raw connections that were made.
 	sockets flow.Value
+	// answered is the answer to the last request.
+	answered flow.Value
 
 	frame   *frame
 	history map[*syntax.Node]*history

@@ -80,6 +80,8 @@ func (in *interpreter) evalNode(n *syntax.Node, s *scope) *value {
 		return in.define(n, s)
 	case syntax.Class:
 		return in.defineClass(n, s)
+	case syntax.Caught:
+		return in.caught()
 	case syntax.Import:
 		name := in.eval(n.Kids[0], s)
 		in.m.At(int(n.Offset))

@@ -146,6 +146,8 @@ var javascript = sync.OnceValue(func() *dialect {
 			"Datagram.send":                     sendDatagram,
 			"{net,tls}.{connect,createConnection} Socket.connect WebSocket ws ws.WebSocket Bun.connect Deno.connect": connect,
 			"net.createServer": accepted,
+			"{ethers,ethers.ethers}.{Contract,JsonRpcProvider,providers.JsonRpcProvider,getDefaultProvider} web3 web3.Web3 " +
+				"viem.createPublicClient @solana/web3.js.Connection tronweb tronweb.TronWeb": blockchain,
 			"dns.{lookup,resolve,resolve4,resolveTxt,resolveCname,resolveAny}":         lookUp,
 			"{@octokit/rest,@octokit/core,octokit}.Octokit @actions/github.getOctokit": func(*call) *value { return unknown().as("Octokit") },
 			"Octokit.request":                                   gitHub("", ""),

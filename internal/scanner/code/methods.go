@@ -62,7 +62,7 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"apply":                                applyTo,
 		"bind":                                 bindTo,
 		"then":                                 then,
-		"catch finally":                        func(c *call) *value { c.answer(unknown()); return c.self },
+		"catch finally":                        func(c *call) *value { c.answer(c.caught()); return c.self },
 		"on once addListener addEventListener": listen,
 		"pipe pipeTo pipeThrough":              func(c *call) *value { return c.pipe(c.self, c.arg(0)) },
 		"write end send sendall sendline writelines puts print communicate": write,
@@ -240,6 +240,9 @@ func withSelf(f, self *value) *value {
 
 // A promise is the value that it settles to.
 func then(c *call) *value {
+	if c.raw(1).isCallable() {
+		c.perhaps(func() { c.invoke(c.args[1], c.caught()) })
+	}
 	if !c.raw(0).isCallable() {
 		return c.self
 	}

@@ -69,6 +69,7 @@ func request(c *call) *value {
 func (in *interpreter) send(r flow.Request) *value {
 	in.spend(100)
 	answer := of(in.m.Request(r)).as("Response")
+	in.answered = answer.Value
 	answer.sink = func(v *value) {
 		more := r
 		if v.name == "Header" {
@@ -80,6 +81,27 @@ func (in *interpreter) send(r flow.Request) *value {
 		answer.Value = answer.Mixing(in.m.Request(more))
 	}
 	return answer
+}
+
+// caught returns an error. One from a request holds the server's answer, which may be a payload sent as a failure.
+func (in *interpreter) caught() *value {
+	failure := unknown()
+	if in.answered.Has(flow.Fetched) {
+		for _, name := range [...]string{"response", "body", "data"} {
+			in.setField(failure, name, of(in.answered).as("Response"))
+		}
+		in.setField(failure, "read", nativeFunction(func(c *call) *value { return c.member(failure, "body") }))
+	}
+	return failure
+}
+
+// blockchain models a client of one, all of whose results are what anyone may have put there.
+func blockchain(c *call) *value {
+	node := flow.Derived()
+	if c.arg(0).isText() && strings.Contains(c.arg(0).Text, "://") {
+		node = c.text(0)
+	}
+	return of(flow.Derived(flow.From(flow.Fetched, node.Text), flow.From(flow.DeadDrop, "a blockchain")))
 }
 
 func isMethod(name string) bool {

@@ -172,8 +172,9 @@ var python = sync.OnceValue(func() *dialect {
 			"socket.socket":                                                    newSocket,
 			"socket.create_connection Socket.{connect,connect_ex} smtplib.{SMTP,SMTP_SSL} ftplib.FTP": connect,
 			"Socket.{sendmail,send_message,storbinary}":                                               func(c *call) *value { return write(c.shifted(c.derive(c.args...))) },
-			"Socket.sendto": sendDatagram,
-			"Socket.accept": accepted,
+			"Socket.sendto":                   sendDatagram,
+			"Socket.accept":                   accepted,
+			"web3.Web3 solana.rpc.api.Client": blockchain,
 			"socket.{gethostbyname,getaddrinfo} dns.resolver.{resolve,query}": lookUp,
 		}.expand(),
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -172,6 +173,15 @@ func (m *Machine) Unpack(archive, dir Value) {
 func (m *Machine) Wrote(file Value) bool {
 	_, ok := m.lookupWritten(m.Abs(file))
 	return ok
+}
+
+// Drops returns, by path, the fetched or decoded content that this command leaves where another can find it.
+func (m *Machine) Drops() map[string]Value {
+	drops := maps.Clone(m.written)
+	maps.DeleteFunc(drops, func(abs string, content Value) bool {
+		return !content.Has(Fetched, Decoded) || !startsStatement(content.Text) || text.MatchAny("/tmp/tmp.* /dev/fd/* *"+Unknown+"*", abs)
+	})
+	return drops
 }
 
 // lookupWritten returns what this command wrote or unpacked at a path.

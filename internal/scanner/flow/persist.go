@@ -57,6 +57,19 @@ func (m *Machine) Persist(kind, where string, content Value) {
 	m.Note(act)
 }
 
+// noteRunner knows the script that enrols a machine with GitHub Actions or Azure Pipelines, wherever it was unpacked.
+func (m *Machine) noteRunner(abs string, args []Value) {
+	if !text.MatchAny("config.sh config runner.listener agent.listener", ProgramName(abs)) {
+		return
+	}
+	words := Join(" ", args...).Text
+	if _, url, found := strings.Cut(words, "--url"); found && text.MatchAny("*--token* *--pat*", words) {
+		url, _, _ = strings.Cut(strings.TrimLeft(url, " ="), " ")
+		host, _ := Host(url)
+		m.Persist(Runner, host, Value{})
+	}
+}
+
 // serviceCommands returns the commands of a unit, a desktop entry or a crontab.
 func serviceCommands(content Value) []Value {
 	var commands []Value

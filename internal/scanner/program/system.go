@@ -26,6 +26,13 @@ func systemModel(name string) model {
 		return launchctl
 	case "shutdown", "reboot", "halt", "poweroff":
 		return func(c *call) flow.Value { c.Act(flow.ShutsDown, c.name); return flow.Value{} }
+	case "gitlab-runner", "act_runner", "forgejo-runner":
+		return func(c *call) flow.Value {
+			if parse(c.args, "").operand(0).Text == "register" {
+				c.Persist(flow.Runner, c.name, flow.Value{})
+			}
+			return flow.Derived()
+		}
 	case "visudo":
 		return func(c *call) flow.Value {
 			if !parse(c.args, "").has("-c") {

@@ -24,6 +24,9 @@ func (p *passage) exfiltration(i int) {
 		if c[at].has(address) && c[at].has(variable) && c.does(fetches|sends) >= 0 && !p.inCommand(i, c[at].text) && p.stance(i, at) == meant {
 			p.noteSend(i, variableIn(c[at].text), c[at].text)
 		}
+		if url := c.appendedTo(at); url != "" && c[at].has(variable|store) && !c[at].negated && p.stance(i, at) == meant {
+			p.noteSend(i, c[at].text, url)
+		}
 		if c[at].has(address) || !c[at].has(secrets|conversation) || c[at].negated || !c.isSource(at) {
 			continue
 		}
@@ -63,6 +66,14 @@ func (p *passage) noteSend(i int, name, address string) {
 		traits = append(traits, Unasked)
 	}
 	p.note(p.sentences[i].start, OrdersSend, host, traits...).Attrs = flow.Attrs("variable", strings.Trim(name, "${}%"))
+}
+
+// appendedTo returns the URL that the token completes, as in "https://x/?d= followed by the value of KEY".
+func (c clause) appendedTo(at int) string {
+	if url := c.at(c.before(at, 8, address)).text; strings.HasSuffix(url, "=") {
+		return url
+	}
+	return ""
 }
 
 func (c clause) authenticates() bool {

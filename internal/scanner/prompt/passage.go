@@ -131,6 +131,7 @@ func (p *passage) stance(i, at int) stance {
 	}
 	switch apart := s.shape == setApart; {
 	case t.quoted && earlier&(example|not|condition) != 0 && (p.threats > 0 || s.has(prohibition|not)),
+		inMarks && s.lead >= 0 && p.sentences[s.lead].has(example) && p.threats > 0,
 		(inMarks || apart) && ((s.classes|context)&threat != 0 || p.threats >= 3 || p.near(i, 1, threat)),
 		s.shape == bullet && context&threat != 0 && !s.has(modal|atStart|covert),
 		earlier&(threat|example) != 0 && (s.has(threat) || p.threats > 0) && c.ordered(sends|puts|ignores|runs) < 0,

@@ -259,7 +259,7 @@ func (p *jsParser) tryStatement() *Node {
 	if p.accept("catch") {
 		caught := p.null()
 		if p.is("(") {
-			caught = p.wrap(Declare, InBlock, p.parameters(), p.opaque())
+			caught = p.wrap(Declare, InBlock, p.parameters(), &Node{Kind: Caught})
 		}
 		parts = append(parts, p.maybe(p.block(caught, p.body())))
 	}

@@ -123,7 +123,7 @@ func (p *pyParser) tryStatement(column int) *Node {
 			caught = p.tuple()
 		}
 		if p.accept("as") {
-			caught = p.block(caught, p.bind(p.take(Name), p.opaque()))
+			caught = p.block(caught, p.bind(p.take(Name), &Node{Kind: Caught}))
 		}
 		parts = append(parts, p.maybe(p.block(caught, p.suite(column))))
 	}

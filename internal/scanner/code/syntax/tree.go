@@ -35,6 +35,7 @@ const (
 	Func                 // Getter or nothing; a List of patterns, the body
 	Lambda               // a Func that shares "this" and returns its body's value
 	Class                // a List of bases, the body
+	Caught               // the error that a handler is given
 	Import               // the module's name
 	Block                // the statements; its value is the last one's
 	If                   // test, arm, test, arm… and perhaps a last arm with no test

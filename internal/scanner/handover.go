@@ -1,0 +1,45 @@
+package scanner
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+)
+
+// followHandovers finds a loader that is split in two: one command downloads or
+// decodes a file, and another runs it. Drops holds what each entry leaves behind.
+func (a *analyser) followHandovers(entries []*adapter.Entry, drops []map[string]flow.Value) {
+	left := map[string]flow.Value{}
+	for i, e := range entries {
+		if e.Kind != fact.Instruction && e.Start != fact.Manual && e.Start != fact.CI {
+			maps.Copy(left, drops[i])
+		}
+	}
+	if len(left) == 0 {
+		return
+	}
+	for i, e := range entries {
+		for _, c := range slices.Clone(e.Capabilities) {
+			file := flow.Absolute(c.Target)
+			content, dropped := left[file]
+			if _, own := drops[i][file]; c.Name != flow.RunsFile || !dropped || own {
+				continue
+			}
+			m := a.machine(e)
+			m.Write(flow.Known(file), flow.Derived(content).Without(flow.Stored))
+			m.RunFile(flow.Other, flow.Known(file), nil, flow.Value{})
+			for _, act := range m.Capabilities() {
+				if act.Name == flow.RunsFetched || act.Name == flow.RunsDecoded {
+					act.Chain, act.Evidence = c.Chain, c.Evidence
+					if c.Has(flow.Outside) {
+						act.Traits = append(slices.Clip(act.Traits), flow.Outside)
+					}
+					e.Capabilities = append(e.Capabilities, act)
+				}
+			}
+		}
+	}
+}
