@@ -34,6 +34,8 @@ debian zstd zstd
 debian lz4 lz4
 debian chromium chromium # renders the HTML report
 debian script bsdutils # a terminal for prompts
+debian bwrap bubblewrap
+debian runsc runsc
 debian qemu-system-x86_64 qemu-system-x86
 compgen -G '/boot/vmlinuz-*-cloud-amd64' >/dev/null || packages+=(linux-image-cloud-amd64)
 

@@ -20,7 +20,7 @@ func doctorCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var out strings.Builder
 			verdict := &exitError{}
-			for _, check := range sandbox.Diagnose(sandbox.Config{VMM: machine.vmm.value, Kernel: machine.kernel}) {
+			for _, check := range sandbox.Diagnose(sandbox.Config{Tier: machine.tier.value, VMM: machine.vmm.value, Kernel: machine.kernel}) {
 				if check.Err == nil {
 					fmt.Fprintf(&out, "ok       %-7s %s\n", check.Name, text.Visible(check.Found))
 					continue

@@ -16,21 +16,8 @@ import (
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// machineFlags choose what a microVM runs on.
-type machineFlags struct {
-	vmm    choice
-	kernel string
-}
-
-func (m *machineFlags) register(cmd *cobra.Command) {
-	m.vmm = choice{"firecracker", []string{"firecracker", "qemu"}}
-	cmd.Flags().Var(&m.vmm, "vmm", "firecracker, or qemu, which also works without KVM")
-	cmd.Flags().StringVar(&m.kernel, "kernel", "", "boot the kernel in `FILE`, not an installed one")
-}
-
 type runFlags struct {
 	machineFlags
-	tier          choice
 	cpus, memory  int
 	bootTimeout   time.Duration
 	allowUnsealed bool
@@ -38,7 +25,7 @@ type runFlags struct {
 }
 
 func runCommand() *cobra.Command {
-	flags := runFlags{tier: choice{"microvm", []string{"microvm", "none"}}}
+	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD…",
 		Short: "Check this project, then run a command on a copy of it in a microVM",
@@ -59,7 +46,6 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	}
 	flags.register(cmd)
 	flags.policy.register(cmd)
-	cmd.Flags().Var(&flags.tier, "tier", "microvm, or none to run on the host with no sandbox")
 	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
 	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
 	cmd.Flags().DurationVar(&flags.bootTimeout, "boot-timeout", time.Minute, "how long the guest has to start")
@@ -95,7 +81,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if f.tier.value == "none" {
+	if f.tier.value == noTier {
 		if err := f.admit(cmd, tree); err != nil {
 			return 0, err
 		}
@@ -118,7 +104,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 	ctx, stop = interruptible(cmd.Context())
 	defer stop()
 	box, err := sandbox.Start(ctx, snapshot, sandbox.Config{
-		VMM: f.vmm.value, Kernel: f.kernel, Programs: args[:1],
+		Tier: f.tier.value, VMM: f.vmm.value, Kernel: f.kernel, Programs: args[:1],
 		CPUs: f.cpus, MemoryMiB: f.memory, BootTimeout: f.bootTimeout,
 	})
 	if err != nil {

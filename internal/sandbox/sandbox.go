@@ -21,8 +21,16 @@ import (
 // grace is how long a command has to end after a signal, before Run gives up on it.
 const grace = 3 * time.Second
 
+// The tiers, strongest first.
+const (
+	MicroVM   = "microvm"
+	GVisor    = "gvisor"
+	Container = "container"
+)
+
 // Config describes a sandbox.
 type Config struct {
+	Tier   string // empty means MicroVM
 	VMM    string // "firecracker" or "qemu"
 	Kernel string // empty for one that is installed
 	// Init is the doorseal binary that runs inside. Empty means this program.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,20 +20,24 @@ import (
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
-func buildDoorseal(t testing.TB) string {
-	path := filepath.Join(t.TempDir(), "doorseal")
-	build := exec.Command("go", "build", "-o", path, "../../cmd/doorseal")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	sandboxtest.Must(t, build.Run())
-	return path
+// onEveryTier runs a test once for each tier. The microVM is QEMU's, which needs no KVM.
+func onEveryTier(t *testing.T, test func(*testing.T, Config)) {
+	guest := sandboxtest.Guest(t)
+	for _, tier := range []string{Container, GVisor, MicroVM} {
+		t.Run(tier, func(t *testing.T) {
+			config := onTier(t, tier)
+			config.Init = guest
+			test(t, config)
+		})
+	}
 }
 
-func onQEMU(t testing.TB) Config {
-	if runtime.GOARCH != "amd64" {
+func onTier(t testing.TB, tier string) Config {
+	if tier == MicroVM && runtime.GOARCH != "amd64" {
 		t.Skip("the microvm tier needs x86-64")
 	}
 	testenv.Home(t)
-	config := Config{VMM: "qemu", CPUs: 2, MemoryMiB: 1024, BootTimeout: 3 * time.Minute}
+	config := Config{Tier: tier, VMM: "qemu", CPUs: 2, MemoryMiB: 1024, BootTimeout: 3 * time.Minute}
 	for _, check := range Diagnose(config) {
 		if check.Err != nil {
 			testenv.Missing(t, fmt.Sprintf("a %s (%v)", check.Name, check.Err))
@@ -60,11 +63,13 @@ func (cancel cancelOnWrite) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func TestInsideAGuest(t *testing.T) {
-	doorseal := buildDoorseal(t)
-	config := onQEMU(t)
-	config.Init = doorseal
+func TestInsideAGuest(t *testing.T) { onEveryTier(t, testInsideAGuest) }
+
+func testInsideAGuest(t *testing.T, config Config) {
 	t.Setenv("FAKE_TOKEN", "fake")
+	stray, err := syscall.Open(t.TempDir(), syscall.O_RDONLY, 0) // as a shell may leave one
+	sandboxtest.Must(t, err)
+	defer syscall.Close(stray)
 	outside := sandboxtest.Folder(t, map[string]string{"secret": "fake"})
 	files := map[string]string{
 		"-a": "1", "#b": "2", "not\xffUTF-8": "3", "src/main.c": "", "out": "-> " + outside + "/secret",
@@ -84,19 +89,20 @@ func TestInsideAGuest(t *testing.T) {
 		script, stdin, stdout, stderr string
 		status                        int
 	}{
-		"streams and status":  {script: "cat; echo err >/dev/stderr; exit 7", stdin: big, stdout: big, stderr: "err\n", status: 7},
-		"input left unread":   {script: "head -c 3", stdin: big, stdout: "012"},
-		"death by a signal":   {script: "kill -9 $$", status: 137},
-		"a background job":    {script: "sleep 1000 & head -c 300000 /dev/zero", stdout: strings.Repeat("\x00", 300000)},
-		"the project's files": {script: "pwd; cat ./-a '#b' not\xffUTF-8; ./script ok; stat -c %Y script", stdout: dir + "\n123ok\n1000000000\n"},
-		"a large folder":      {script: "cat many/* | tr -d x | wc -c; cat many/* | wc -c", stdout: "0\n1214850\n"},
-		"writable places":     {script: "mv src lib && touch lib/new ~/a /tmp/a /dev/shm/a && ls lib", stdout: "main.c\nnew\n"},
-		"git":                 {script: "cd && git init -q r && cd r && touch a && git add . && git status --short", stdout: "A  a\n"},
-		"no network device":   {script: "ls /sys/class/net; cat /sys/class/net/lo/flags", stdout: "lo\n0x9\n"},
-		"no host files":       {script: "test -e out || test -e " + os.Getenv("HOME"), status: 1},
-		"no host variables":   {script: "env | grep FAKE_TOKEN", status: 1},
-		"not root":            {script: "id; test -w /bin/sh || test -r /dev/vda || test -w /dev/vport0p1", stdout: "uid=1000(sandbox) gid=1000(sandbox) groups=1000(sandbox)\n", status: 1},
-		"no stray descriptor": {script: "ls /proc/$$/fd", stdout: "0\n1\n2\n"},
+		"streams and status":       {script: "cat; echo err >/dev/stderr; exit 7", stdin: big, stdout: big, stderr: "err\n", status: 7},
+		"input left unread":        {script: "head -c 3", stdin: big, stdout: "012"},
+		"death by a signal":        {script: "kill -9 $$", status: 137},
+		"a background job":         {script: "sleep 1000 & head -c 300000 /dev/zero", stdout: strings.Repeat("\x00", 300000)},
+		"the project's files":      {script: "pwd; cat ./-a '#b' not\xffUTF-8; ./script ok; date -r script +%s", stdout: dir + "\n123ok\n1000000000\n"},
+		"a large folder":           {script: "cat many/* | tr -d x | wc -c; cat many/* | wc -c", stdout: "0\n1214850\n"},
+		"writable places":          {script: "mv src lib && touch lib/new ~/a /tmp/a /dev/shm/a && cd lib && ls", stdout: "main.c\nnew\n"},
+		"git":                      {script: "cd && git init -q r && cd r && touch a && git add . && git status --short", stdout: "A  a\n"},
+		"no network device":        {script: "grep -o '[a-z0-9]*:' /proc/net/dev", stdout: "lo:\n"},
+		"no host files":            {script: "test -e out || test -e " + os.Getenv("HOME"), status: 1},
+		"no host variables":        {script: "env | grep FAKE_TOKEN", status: 1},
+		"not root":                 {script: "id; test -w /bin/sh || test -r /dev/vda || test -w /dev/vport0p1", stdout: "uid=1000(sandbox) gid=1000(sandbox) groups=1000(sandbox)\n", status: 1},
+		"the init is out of reach": {script: "kill 1 2>/dev/null; head -c0 /proc/1/mem 2>/dev/null", status: 1},
+		"no stray descriptor":      {script: "cd /proc/$$/fd && ls", stdout: "0\n1\n2\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var stdout, stderr bytes.Buffer
@@ -132,7 +138,7 @@ func TestInsideAGuest(t *testing.T) {
 
 // An init that prints its arguments and exits is also linked dynamically, as doorseal is with cgo.
 func TestAFailedBootShowsTheConsole(t *testing.T) {
-	config := onQEMU(t)
+	config := onTier(t, MicroVM)
 	config.Init = "/bin/echo"
 	_, err := start(t, sandboxtest.Folder(t, nil), config)
 	sandboxtest.WantError(t, err, "stopped unexpectedly")
@@ -142,7 +148,7 @@ func TestAFailedBootShowsTheConsole(t *testing.T) {
 }
 
 func TestAVMMThatCannotBeUsed(t *testing.T) {
-	config := onQEMU(t)
+	config := onTier(t, MicroVM)
 	config.BootTimeout = 100 * time.Millisecond
 	silent := sandboxtest.Folder(t, map[string]string{"qemu-system-x86_64": "#!/bin/sh\nsleep 1000\n"})
 	t.Setenv("PATH", silent+":"+os.Getenv("PATH"))
@@ -151,22 +157,6 @@ func TestAVMMThatCannotBeUsed(t *testing.T) {
 	sandboxtest.WantError(t, err, "comes from the project")
 	_, err = start(t, sandboxtest.Folder(t, nil), config)
 	sandboxtest.WantError(t, err, "did not answer within 100ms")
-}
-
-func BenchmarkStartOnQEMU(b *testing.B) {
-	doorseal := buildDoorseal(b)
-	config := onQEMU(b)
-	config.Init = doorseal
-	dir := sandboxtest.Folder(b, nil)
-	startAndClose := func() {
-		box, err := start(b, dir, config)
-		sandboxtest.Must(b, err)
-		sandboxtest.Must(b, box.Close())
-	}
-	startAndClose() // fills the cache
-	for b.Loop() {
-		startAndClose()
-	}
 }
 
 func TestTheHomeAndKeysStayOut(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 )
 
 func errUnsupported() error {
-	return hint.With(fmt.Errorf("the microvm tier is not supported on %s, only on Linux", runtime.GOOS),
+	return hint.With(fmt.Errorf("the sandbox is not supported on %s, only on Linux", runtime.GOOS),
 		`run doorseal in a Linux VM or WSL 2, or gate the project and run with no sandbox: "--tier none"`)
 }
 

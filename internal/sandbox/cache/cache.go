@@ -40,13 +40,12 @@ func Open(dir string) (*Cache, error) {
 // Get opens the entry that was built from inputs, and builds it if there is none. An entry appears
 // whole or not at all, and an open one stays readable if it is evicted.
 func (c *Cache) Get(kind string, inputs []string, build func(*os.File) error) (*os.File, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", inputs))
-	path := filepath.Join(c.dir, kind, hex.EncodeToString(key[:]))
+	path := c.path(kind, inputs)
 	entry, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = c.write(path, build); err == nil {
 			entry, err = os.Open(path)
-			evict(filepath.Dir(path))
+			evict(filepath.Dir(path), os.Remove)
 		}
 	}
 	if err != nil {
@@ -54,6 +53,11 @@ func (c *Cache) Get(kind string, inputs []string, build func(*os.File) error) (*
 	}
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // only orders eviction
 	return entry, nil
+}
+
+func (c *Cache) path(kind string, inputs []string) string {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", inputs))
+	return filepath.Join(c.dir, kind, hex.EncodeToString(key[:]))
 }
 
 func (c *Cache) write(path string, build func(*os.File) error) error {
@@ -77,7 +81,7 @@ func (c *Cache) write(path string, build func(*os.File) error) error {
 }
 
 // evict does its best: another process may be at the same work.
-func evict(dir string) {
+func evict(dir string, remove func(path string) error) {
 	entries, _ := os.ReadDir(dir)
 	var infos []fs.FileInfo
 	for _, entry := range entries {
@@ -87,6 +91,6 @@ func evict(dir string) {
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, old := range infos[min(keep, len(infos)):] {
-		_ = os.Remove(filepath.Join(dir, old.Name()))
+		_ = remove(filepath.Join(dir, old.Name()))
 	}
 }

@@ -21,7 +21,7 @@ func (c *Cache) scratchRoot() string { return filepath.Join(c.dir, "scratch") }
 // Scratch makes a folder that lasts until Close.
 func (c *Cache) Scratch() (*Scratch, error) {
 	// This lock keeps other processes from sweeping the new folder before it has its own.
-	root, err := lock(c.scratchRoot(), 0)
+	root, err := lock(c.scratchRoot(), unix.LOCK_EX)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (c *Cache) Scratch() (*Scratch, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if abandoned, err := lock(filepath.Join(root.Name(), name), unix.LOCK_NB); err == nil {
+		if abandoned, err := lock(filepath.Join(root.Name(), name), unix.LOCK_EX|unix.LOCK_NB); err == nil {
 			_ = (&Scratch{abandoned}).Close() // the next sweep tries again
 		}
 	}
@@ -39,7 +39,7 @@ func (c *Cache) Scratch() (*Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := lock(dir, 0)
+	held, err := lock(dir, unix.LOCK_EX)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +61,12 @@ func (s *Scratch) Dir() string { return s.lock.Name() }
 // Close removes the folder.
 func (s *Scratch) Close() error { return errors.Join(os.RemoveAll(s.Dir()), s.lock.Close()) }
 
-func lock(path string, flags int) (*os.File, error) {
+func lock(path string, how int) (*os.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|flags); err != nil {
+	if err := unix.Flock(int(file.Fd()), how); err != nil {
 		_ = file.Close()
 		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
 	}

@@ -1,7 +1,8 @@
 //go:build linux
 
 // Package guest is doorseal inside a sandbox. In a microVM it is the init: it loads the drivers,
-// calls the host, mounts the images, and runs the host's commands as an ordinary user.
+// calls the host, mounts the images, and runs the host's commands as an ordinary user. In a
+// container the runtime has made the mounts, and it unpacks the snapshot itself.
 package guest
 
 import (
@@ -24,9 +25,12 @@ const (
 	// ModuleDir holds the kernel modules in the initramfs, named so that they sort in load order.
 	ModuleDir = "/modules"
 
-	// Vsock and Serial are the channels to the host.
+	// Vsock and Serial are a microVM's channels to the host.
 	Vsock  = "vsock"
 	Serial = "serial"
+	// Inherited is a container's: a socket as standard input. Standard output is then the snapshot's
+	// image, as those are the descriptors that every runtime passes on.
+	Inherited = "inherited"
 	// VsockPort is the host's port that the guest calls.
 	VsockPort = 1024
 )
@@ -39,10 +43,13 @@ const (
 	Hostname = "doorseal"
 )
 
-// Main is the guest's init. It returns only if it is not process 1.
+// Main is the guest's init. In a microVM it never returns.
 func Main(channel string) error {
 	if os.Getpid() != 1 {
 		return errors.New("this command is the sandbox's init, and only runs there")
+	}
+	if channel == Inherited {
+		return serveContainer()
 	}
 	// The host shows the console when a boot fails.
 	fmt.Fprintln(os.Stderr, "doorseal guest:", serve(channel))
@@ -61,13 +68,13 @@ func serve(channel string) error {
 	if err != nil {
 		return fmt.Errorf("calling the host over %s: %w", channel, err)
 	}
-	return wire.Serve(conn, newRunner().handle)
+	return wire.Serve(conn, newRunner(setup).handle)
 }
 
 func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) error {
 	switch kind {
 	case wire.KindSetup:
-		return answer(stream, request, setup)
+		return answer(stream, request, r.setup)
 	case wire.KindSignal:
 		return answer(stream, request, r.signal)
 	case wire.KindExec:

@@ -21,12 +21,13 @@ import (
 
 // A runner starts commands. As process 1 inherits every orphan, it does all the waiting itself.
 type runner struct {
+	setup   func(wire.Setup) error
 	mu      sync.Mutex
 	running map[int]chan<- byte // process id → where its status goes
 }
 
-func newRunner() *runner {
-	r := &runner{running: map[int]chan<- byte{}}
+func newRunner(setup func(wire.Setup) error) *runner {
+	r := &runner{setup: setup, running: map[int]chan<- byte{}}
 	exited := make(chan os.Signal, 1)
 	signal.Notify(exited, unix.SIGCHLD)
 	go func() {
@@ -72,12 +73,12 @@ func (r *runner) run(stream *wire.Stream, request wire.Exec) error {
 	defer closeAll(ours[:])
 	defer closeAll(theirs[:])
 	for i := range ours {
-		var err error
-		if ours[i], theirs[i], err = os.Pipe(); err != nil {
-			return err
-		}
 		// Only its owner can reopen a pipe as /dev/stdout.
-		if err := ours[i].Chown(UID, UID); err != nil {
+		err := asUser(func() (err error) {
+			ours[i], theirs[i], err = os.Pipe()
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -116,7 +117,7 @@ func (r *runner) start(request wire.Exec, stdio [3]*os.File) (int, <-chan byte, 
 		Dir:   string(request.Dir),
 		Env:   request.Env,
 		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true, Credential: &syscall.Credential{Uid: UID, Gid: UID}},
+		Sys:   &syscall.SysProcAttr{Setsid: true, Credential: credential()},
 	})
 	if err != nil {
 		return 0, nil, fmt.Errorf("starting %s: %w", program, err)

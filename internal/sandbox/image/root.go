@@ -85,3 +85,34 @@ func (t *Tree) Disk(ctx context.Context, c *cache.Cache) (*os.File, error) {
 		return errors.Join(err, disk.Close())
 	})
 }
+
+// Folder returns the tree as a folder in the cache, which keeps it until it is closed. Its files are
+// copies, so a later change to the host's does not reach a sandbox.
+func (t *Tree) Folder(ctx context.Context, c *cache.Cache) (*os.File, error) {
+	inputs, err := t.contents(c)
+	if err != nil {
+		return nil, err
+	}
+	return c.Folder("folder", inputs, func(dir string) error {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		return t.each(ctx, func(path string, e entry, content io.Reader, _ int64) error {
+			name := path[1:]
+			switch e.mode.Type() {
+			case fs.ModeDir:
+				return errors.Join(root.Mkdir(name, 0o700), root.Chmod(name, e.mode.Perm()))
+			case fs.ModeSymlink:
+				return root.Symlink(string(e.data), name)
+			}
+			file, err := root.Create(name)
+			if err != nil {
+				return err
+			}
+			_, err = file.ReadFrom(content)
+			return errors.Join(err, file.Chmod(e.mode), file.Close(), root.Chtimes(name, e.modified, e.modified))
+		})
+	})
+}

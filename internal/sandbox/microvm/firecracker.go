@@ -71,14 +71,14 @@ func (firecracker) boot(ctx context.Context, m *Machine) (io.ReadWriteCloser, er
 
 	var files inherited
 	requests := bootRequests(m, &files)
-	if m.process, err = startProcess(m.config.Program, scratch.Dir(), []string{"--api-sock", apiSocket, "--level", "Warn"}, files); err != nil {
+	if err = m.start(scratch.Dir(), []string{"--api-sock", apiSocket, "--level", "Warn"}, files); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		select {
-		case <-m.process.exited:
+		case <-m.process.Exited():
 			cancel(wire.ErrGone)
 		case <-ctx.Done():
 		}

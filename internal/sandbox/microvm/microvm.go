@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/sandbox/cache"
+	"github.com/doorseal/doorseal/internal/sandbox/child"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/kernel"
@@ -64,7 +66,7 @@ type Config struct {
 type Machine struct {
 	config             Config
 	vmlinux, initramfs *os.File
-	process            *process
+	process            *child.Process
 	conn               io.Closer
 }
 
@@ -100,9 +102,7 @@ func (m *Machine) Boot(ctx context.Context) (io.ReadWriteCloser, error) {
 
 // Close kills the machine and waits until it is gone. It has no state to save.
 func (m *Machine) Close() error {
-	if m.process != nil {
-		m.process.kill()
-	}
+	m.process.Kill()
 	if m.conn != nil {
 		_ = m.conn.Close() // its reader may have done so already
 	}
@@ -110,15 +110,32 @@ func (m *Machine) Close() error {
 }
 
 // Console returns the last lines that the VMM and the guest's console printed, made safe to show.
-func (m *Machine) Console() []string {
-	if m.process == nil {
-		return nil
-	}
-	return m.process.output.lines()
+func (m *Machine) Console() []string { return m.process.Output() }
+
+// start runs the VMM in dir.
+func (m *Machine) start(dir string, args []string, files inherited) (err error) {
+	cmd := exec.Command(m.config.Program, args...)
+	cmd.Dir, cmd.ExtraFiles = dir, files
+	m.process, err = child.Start(cmd)
+	return err
 }
 
 // bootArgs is the kernel's command line. A panic reboots at once, which ends the VMM.
 func bootArgs(channel string, extra ...string) string {
 	return fmt.Sprintf("console=ttyS0 quiet panic=-1 swiotlb=noforce cryptomgr.notests %s rdinit=%s -- %s %s",
 		strings.Join(extra, " "), image.InitPath, guest.Command, channel)
+}
+
+// inherited are the files that a VMM gets as descriptors, so that they need no name on disk.
+type inherited []*os.File
+
+// fd returns the number that file will have in the VMM.
+func (files *inherited) fd(file *os.File) int {
+	*files = append(*files, file)
+	return 2 + len(*files)
+}
+
+// path returns a name by which the VMM can open file.
+func (files *inherited) path(file *os.File) string {
+	return fmt.Sprintf("/proc/self/fd/%d", files.fd(file))
 }

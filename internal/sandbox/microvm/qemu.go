@@ -68,7 +68,7 @@ func (qemu) boot(_ context.Context, m *Machine) (io.ReadWriteCloser, error) {
 			"-drive", fmt.Sprintf("id=disk%d,file=%s,format=raw,if=none,readonly=on,file.locking=off", i, files.path(disk)),
 			"-device", fmt.Sprintf("virtio-blk-device,drive=disk%d", i))
 	}
-	if m.process, err = startProcess(m.config.Program, "/", args, files); err != nil {
+	if err = m.start("/", args, files); err != nil {
 		return nil, err
 	}
 	return net.FileConn(ours)

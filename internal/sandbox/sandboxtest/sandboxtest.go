@@ -3,16 +3,19 @@ package sandboxtest
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/doorseal/doorseal/internal/hint"
 )
 
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(strings.Join(append([]string{err.Error()}, hint.Of(err)...), "\n"))
 	}
 }
 
@@ -40,4 +43,15 @@ func Folder(t testing.TB, files map[string]string) string {
 		}
 	}
 	return dir
+}
+
+// Guest builds the guest's half of doorseal, which links much faster than the whole. Call it before
+// HOME is changed, as the build cache is there.
+func Guest(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "guest")
+	build := exec.Command("go", "build", "-o", path, "github.com/doorseal/doorseal/internal/sandbox/sandboxtest/guest")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	Must(t, build.Run())
+	return path
 }

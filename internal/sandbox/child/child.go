@@ -1,13 +1,14 @@
 //go:build linux
 
-package microvm
+// Package child runs the program that holds a sandbox's walls, so that it dies with this process.
+package child
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,32 +16,25 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
 
-// A process is a running VMM.
-type process struct {
+// A Process is a running program.
+type Process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
 	output tail
 }
 
-// inherited are the files that a VMM gets as descriptors, so that they need no name on disk.
-type inherited []*os.File
-
-// fd returns the number that file will have in the VMM.
-func (files *inherited) fd(file *os.File) int {
-	*files = append(*files, file)
-	return 2 + len(*files)
-}
-
-// path returns a name by which the VMM can open file.
-func (files *inherited) path(file *os.File) string {
-	return fmt.Sprintf("/proc/self/fd/%d", files.fd(file))
-}
-
-func startProcess(program, dir string, args []string, files inherited) (*process, error) {
-	p := &process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.ExtraFiles = dir, []string{}, files
-	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
-	// In a session of its own, the VMM gets neither the terminal nor its Ctrl-C.
+// Start runs cmd with no environment. It keeps the end of its errors, and of its output unless
+// cmd directs that elsewhere.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	if err := keepInherited(); err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
+	cmd.Env, cmd.Stderr = []string{}, &p.output
+	if cmd.Stdout == nil {
+		cmd.Stdout = &p.output
+	}
+	// In a session of its own, it gets neither the terminal nor its Ctrl-C.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	started := make(chan error)
 	go func() {
@@ -60,7 +54,34 @@ func startProcess(program, dir string, args []string, files inherited) (*process
 	return p, nil
 }
 
-func (p *process) kill() {
+// keepInherited stops the descriptors that a shell or an editor left open in this process from
+// passing on, as they would lead out of the sandbox.
+func keepInherited() error {
+	open, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
+// Exited is closed once the program has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Output returns the last lines that the program printed, made safe to show. Nil has none.
+func (p *Process) Output() []string {
+	if p == nil {
+		return nil
+	}
+	return p.output.lines()
+}
+
+// Kill ends the program, if there is one, and waits until it is gone.
+func (p *Process) Kill() {
+	if p == nil {
+		return
+	}
 	select {
 	case <-p.exited:
 	default:

@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/guest"
+	"github.com/doorseal/doorseal/internal/sandbox/image"
+	"github.com/doorseal/doorseal/internal/sandbox/workspace"
+)
+
+// Guest is the guest's side of a sandbox, which boots into "doorseal guest CHANNEL".
+func Guest(channel string) error { return guest.Main(channel) }
+
+// prepare builds everything that the sandbox needs, and starts nothing.
+func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
+	// Unlike its path, /proc/self/exe is still this program after an upgrade.
+	config.Init = cmp.Or(config.Init, "/proc/self/exe")
+	build := newContainer
+	if config.isMicroVM() {
+		build = newMicroVM
+	}
+	walls, err := build(ctx, snapshot, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Sandbox{walls: walls, dir: snapshot.Dir, env: environment(searchPath(), snapshot.Dir)}, nil
+}
+
+// Diagnose checks, in the order that Start does, what config needs of this machine.
+func Diagnose(config Config) []Check {
+	if config.isMicroVM() {
+		return diagnoseMicroVM(config)
+	}
+	return diagnoseContainer(config)
+}
+
+func (c Config) isMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }
+
+// checkOutside refuses a program for the walls that the project supplies.
+func checkOutside(project, program string) error {
+	if within(project, filepath.Dir(program)) || within(project, program) {
+		return hint.With(fmt.Errorf("%s comes from the project, and would run outside the sandbox", program),
+			"take the project's folders out of PATH")
+	}
+	return nil
+}
+
+// rootTree plans the root image.
+func rootTree(project string, config Config) (*image.Tree, error) {
+	programs := slices.Clone(config.Programs)
+	for i, program := range programs {
+		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+			programs[i] = filepath.Join(project, program)
+		}
+	}
+	return image.Root(searchPath(), project, programs...)
+}
+
+// searchPath is the host's PATH, so that a name means the same program inside.
+func searchPath() []string {
+	var path []string
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
+		if filepath.IsAbs(dir) && !slices.Contains(path, dir) {
+			path = append(path, dir)
+		}
+	}
+	return path
+}
+
+// environment is all that a command gets. Of the host's variables, only display settings pass.
+func environment(path []string, dir string) []string {
+	env := []string{
+		"PATH=" + strings.Join(path, ":"), "PWD=" + dir, "HOME=" + guest.Home,
+		"USER=" + guest.User, "LOGNAME=" + guest.User, "SHELL=/bin/sh", "LANG=C.UTF-8",
+	}
+	for _, name := range []string{"TERM", "COLORTERM", "NO_COLOR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
