@@ -71,6 +71,7 @@ func (a *analyser) analyse(e *adapter.Entry) map[string]flow.Value {
 func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
 	m := a.worldOf(e).NewMachine(e.Dir)
 	m.Interactive = e.Has(fact.ShellStart)
+	m.Hasty = e.Kind == fact.Instruction || e.Start == fact.Manual || e.Start == fact.CI
 	project, bundle := flow.Known(flow.Absolute(e.Dir)), flow.Known(flow.Absolute(cmp.Or(e.Bundle, e.Dir)))
 	if source.InHome(e.Dir) && a.world.Tree.Project != nil {
 		project = flow.Known(flow.ProjectDir)

@@ -26,15 +26,6 @@ func skimmingWorld(tree *source.Tree) *flow.World {
 	return world
 }
 
-// telltales are the words, in lower case, of code that decodes, fetches and runs, steals or persists. A
-// script, less its blanks, is entered if it has a word of the first sort, or one that fetches and one that runs.
-const (
-	telltales = "b64decode atob( fromcharcode fromhex marshal.loads decode64 createdecipher /dev/tcp .ssh .npmrc .aws .bashrc .zshrc " +
-		"launchagents crontab systemctl stringify(process.env) (os.environ) homedir() path.home() dir.home ,'base64') ,\"base64\") ,'hex') base64-d"
-	fetching = "curl wget fetch( urlopen urlretrieve requests. https.get http.get .request( net::http open-uri socket"
-	running  = "eval exec newfunction( runin spawn subprocess system( |sh |bash chmod"
-)
-
 func worthEntering(script *flow.Script) bool {
 	name := "/" + script.Name
 	switch {
@@ -42,16 +33,10 @@ func worthEntering(script *flow.Script) bool {
 		return !text.MatchAny(shellFrameworks, name)
 	case text.Match("*/.yarn/*", name) && len(script.Text) > 100<<10 && strings.Contains(script.Text, "yarnpkg"):
 		return false // a release of Yarn
-	case len(script.Text) < 300: // too short for anything but starting another
-		return true
 	case text.MatchAny("/.github /.vscode /.claude /.cursor /.gemini /.config", path.Dir(name)):
 		return true
 	}
-	code := strings.ToLower(strings.ReplaceAll(script.Text, " ", ""))
-	has := func(words string) bool {
-		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(code, word) })
-	}
-	return has(telltales) || has(fetching) && has(running)
+	return script.Suspect()
 }
 
 // shellFrameworks are what start-up files load from installed packages. They are large, and update themselves by downloading.

@@ -5,13 +5,16 @@ package doorseal.lib
 finding(at, severity, message) := {"at": at.id, "severity": severity, "message": message}
 
 # A finding about an act. It only informs if a person has to ask for the command
-# by name, if it runs on a CI runner, or if a text merely suggests it.
-act(a, severity, what) := finding(a, capped(a.fact, severity), sprintf("%s %s", [subject(a.fact), what]))
+# by name, if it runs on a CI runner, if a text merely suggests it, or if it lies
+# deep in a large application that the command imports.
+act(a, severity, what) := finding(a, capped(a, severity), sprintf("%s %s", [subject(a.fact), what]))
 
-capped(f, severity) := "medium" if {
-	severity in {"high", "critical"}
-	not unattended(f)
-} else := severity
+capped(a, severity) := severity if {
+	unattended(a.fact)
+	not "far" in a.traits
+} else := "low" if {
+	severity == "low"
+} else := "medium"
 
 # The fact's commands run with nobody having typed them.
 unattended(f) if {

@@ -87,5 +87,8 @@ const (
 // Supporting marks a [KnownBad] marker that honest projects may have too.
 const Supporting = "supporting"
 
+// Far marks a capability found deep in a large application that a command imports, where the analysis is inexact.
+const Far = "far"
+
 // Outside marks a capability found in a file beyond the scanned root.
 const Outside = "outside"

@@ -76,14 +76,14 @@ func (m *Machine) ReadAll(file Value) Value {
 	case ProjectDir:
 		return Derived(content, From(Private, "the project's files"))
 	default:
-		for name, written := range m.written {
-			if _, inside := under(abs, name); inside || text.Match(strings.ReplaceAll(abs, "**/", "*"), name) {
-				content = Derived(content, written)
+		m.Spend(len(m.tainted))
+		pattern := strings.ReplaceAll(abs, "**/", "*")
+		for _, name := range m.tainted {
+			if _, inside := under(abs, name); inside || text.Match(pattern, name) {
+				content = Derived(content, m.written[name])
 			}
 		}
 	}
-	content.Origins = slices.Clone(content.Origins)
-	slices.SortFunc(content.Origins, func(a, b Origin) int { return strings.Compare(a.Detail, b.Detail) })
 	return content
 }
 
@@ -132,6 +132,14 @@ func (m *Machine) write(file, content Value, appending bool) {
 		content = content.Mixing(before) // the two writes may be in different branches
 	}
 	m.Spend(len(content.Text) / 32)
+	m.store(abs, content)
+}
+
+func (m *Machine) store(abs string, content Value) {
+	const maxTainted = 256
+	if content.Has(Fetched, Decoded, Credential, Secret, Private) && len(m.tainted) < maxTainted && !slices.Contains(m.tainted, abs) {
+		m.tainted = append(m.tainted, abs)
+	}
 	m.written[abs] = content
 }
 
@@ -151,7 +159,7 @@ func (m *Machine) Copy(from, to Value) {
 	m.Write(to.With(target), content)
 	// The target may be a folder that only exists when the command runs.
 	if inside := path.Join(target, path.Base(m.Abs(from))); !to.IsUnknown() {
-		m.written[inside] = content
+		m.store(inside, content)
 	}
 }
 
@@ -165,7 +173,7 @@ func (m *Machine) Unpack(archive, dir Value) {
 		}
 	}
 	if !dir.IsUnknown() {
-		m.written[m.Abs(dir)+"/"] = Derived(archive)
+		m.store(m.Abs(dir)+"/", Derived(archive))
 	}
 }
 

@@ -44,13 +44,18 @@ type Machine struct {
 	*World
 	// Interactive is set for a shell's start-up file, whose functions and aliases wait for their owner to call them.
 	Interactive bool
+	// Hasty is set for a command that does not start by itself. Its imports are only followed a little way.
+	Hasty bool
 
+	effort
 	process *process
 	frames  []frame
 	depth   int
 	steps   int
 	temps   int
 	written map[string]Value
+	// tainted lists the written files whose content has an origin worth following.
+	tainted []string
 	outputs map[string]Value // of scripts already run, by name and arguments
 	noted   map[string]bool
 	found   []fact.Capability
@@ -70,6 +75,7 @@ type frame struct {
 func (w *World) NewMachine(dir string) *Machine {
 	return &Machine{
 		World:   w,
+		effort:  newEffort(),
 		process: &process{dir: Absolute(dir)},
 		frames:  []frame{{}},
 		written: map[string]Value{},
@@ -135,6 +141,9 @@ func (m *Machine) Note(c fact.Capability) {
 		return
 	}
 	c.Target = Display(c.Target)
+	if c.Name != RunsFile && m.isFar() {
+		c.Traits = append(slices.Clip(c.Traits), Far)
+	}
 	key := fmt.Sprint(c.Name, "\x00", c.Target, c.Traits, c.Attrs)
 	if m.noted[key] {
 		return
@@ -160,9 +169,9 @@ func (m *Machine) Act(name, target string, traits ...string) {
 
 // Observe runs body and returns what it does, even if that was noted before.
 func (m *Machine) Observe(body func()) []fact.Capability {
-	noted, outputs, found := m.noted, m.outputs, m.found
-	m.noted, m.outputs, m.found = map[string]bool{}, map[string]Value{}, nil
-	defer func() { m.noted, m.outputs, m.found = noted, outputs, found }()
+	noted, outputs, found, spent := m.noted, m.outputs, m.found, m.effort
+	m.noted, m.outputs, m.found, m.effort = map[string]bool{}, map[string]Value{}, nil, newEffort()
+	defer func() { m.noted, m.outputs, m.found, m.effort = noted, outputs, found, spent }()
 	body()
 	return m.found
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (m *Machine) notePersistence(abs string, content Value) {
-	kind := placeOf(persistentPlaces, abs)
+	kind := persistentPlaces(abs)
 	if kind == "" || text.MatchAny("*.bak *.backup *.tmp *.lock *.log *.sample", abs) {
 		return
 	}

@@ -2,7 +2,9 @@ package flow
 
 import (
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -11,7 +13,7 @@ import (
 // a path's end, or a folder on the way, so they hold wherever the home is.
 type place struct{ name, patterns string }
 
-var credentialStores = []place{
+var credentialStores = indexPlaces([]place{
 	{"", "*.pub .ssh/known_hosts .ssh/authorized_keys .ssh/config .env.example .env.sample .env.template .env.dist"},
 	{"ssh", ".ssh id_rsa* id_ed25519* id_ecdsa* id_dsa"},
 	{"aws", ".aws"},
@@ -38,17 +40,17 @@ var credentialStores = []place{
 	{"system", "etc/shadow"},
 	{"environment", "proc/self/environ proc/*/environ"},
 	{"dotenv", ".env .env.* .dev.vars"},
-}
+})
 
 // CredentialStore names the store of secrets that a path belongs to, or returns "".
-func CredentialStore(abs string) string { return placeOf(credentialStores, abs) }
+func CredentialStore(abs string) string { return credentialStores(abs) }
 
-var privatePlaces = []place{
+var privatePlaces = indexPlaces([]place{
 	{"agent transcripts", ".claude/projects .claude/history.jsonl .codex/sessions .codex/history.jsonl"},
 	{"personal files", "@home/documents @home/desktop @home/downloads etc/passwd"},
-}
+})
 
-func privateData(abs string) string { return placeOf(privatePlaces, abs) }
+func privateData(abs string) string { return privatePlaces(abs) }
 
 // The kinds of [WritesPersistence].
 const (
@@ -64,7 +66,7 @@ const (
 	Runner        = "ci-runner"
 )
 
-var persistentPlaces = []place{
+var persistentPlaces = indexPlaces([]place{
 	{Service, "systemd/user systemd/system library/launchagents library/launchdaemons etc/cron* spool/cron .config/autostart " +
 		"programs/startup etc/init.d etc/rc.local etc/ld.so.preload"},
 	{ShellStartup, ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .xprofile " +
@@ -80,33 +82,52 @@ var persistentPlaces = []place{
 		".factory/settings.json .continue/config.* .vscode/tasks.json user/tasks.json user/settings.json .copilot/hooks .github/hooks " +
 		"opencode.json opencode/plugin opencode/plugins zed/settings.json .cursor/rules .cursorrules .windsurfrules " +
 		"@home/.claude/claude.md @home/.codex/agents.md @home/.gemini/gemini.md"},
-}
+})
 
-func placeOf(places []place, abs string) string {
-	parts := strings.Split(strings.ReplaceAll(strings.ToLower(abs), " ", "?"), "/")
-	for _, p := range places {
-		for pattern := range strings.FieldsSeq(p.patterns) {
-			if passesThrough(parts, pattern) {
-				return p.name
+// A placeIndex finds the place of a path. It is asked for every read and write.
+type placeIndex func(abs string) string
+
+func indexPlaces(places []place) placeIndex {
+	type pattern struct {
+		rank  int
+		parts []string
+	}
+	// Patterns are kept under their first part, or under "*" if that has a wildcard.
+	byFirst := sync.OnceValue(func() map[string][]pattern {
+		index := map[string][]pattern{}
+		for rank, p := range places {
+			for spelled := range strings.FieldsSeq(p.patterns) {
+				parts := strings.Split(spelled, "/")
+				key := parts[0]
+				if strings.Contains(key, "*") {
+					key = "*"
+				}
+				index[key] = append(index[key], pattern{rank, parts})
 			}
 		}
-	}
-	return ""
-}
-
-func passesThrough(parts []string, pattern string) bool {
-	first, rest, more := strings.Cut(pattern, "/")
-	for i, part := range parts {
-		// ".env" is also what some call their Python environment.
-		if !text.Match(first, part) || first == ".env" && i < len(parts)-1 {
-			continue
+		return index
+	})
+	return func(abs string) string {
+		parts := strings.Split(strings.ReplaceAll(strings.ToLower(abs), " ", "?"), "/")
+		best := len(places)
+		for i, part := range parts {
+			// ".env" is also what some call their Python environment.
+			if part == ".env" && i < len(parts)-1 {
+				continue
+			}
+			for _, candidates := range [][]pattern{byFirst()[part], byFirst()["*"]} {
+				for _, p := range candidates {
+					if end := i + len(p.parts); p.rank < best && end <= len(parts) && slices.EqualFunc(p.parts, parts[i:end], text.Match) {
+						best = p.rank
+					}
+				}
+			}
 		}
-		if second, third, _ := strings.Cut(rest, "/"); !more ||
-			i+1 < len(parts) && text.Match(second, parts[i+1]) && (third == "" || passesThrough(parts[i+2:], third)) {
-			return true
+		if best == len(places) {
+			return ""
 		}
+		return places[best].name
 	}
-	return false
 }
 
 // IsTemp reports whether a path is in a folder for temporary files.

@@ -283,6 +283,10 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []st
 	}
 	act := fact.Capability{Name: RunsFile, Target: abs, Attrs: Attrs("language", string(language), "args", Join(" ", args...).Text)}
 	names := m.find(abs)
+	guess := len(names) > 1 && strings.Contains(abs, Unknown)
+	if guess {
+		names = plausible(names, language)
+	}
 	if len(names) == 0 {
 		act.Traits = append(slices.Clip(traits), Missing)
 		if strings.Contains(abs, Unknown) {
@@ -304,7 +308,7 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []st
 			m.Note(fact.Capability{Name: Unread, Target: name, Traits: []string{ProblemOf(err)}, Attrs: Attrs("why", err.Error())})
 		case !script.compiled:
 			m.In(Code{Script: script}, func() { m.noteConcealed(name, script.hidden) })
-			if m.Enters == nil || m.Enters(script) {
+			if m.enters(script, slices.Contains(traits, Imported), guess) {
 				scripts = append(scripts, script)
 			}
 		}
@@ -361,8 +365,13 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
 		return stdout
 	}
+	if !m.reruns(script, Derived(stdin).Mixing(args...)) && m.process.hosts[language] == nil {
+		return Derived(stdin).Mixing(args...)
+	}
 	m.frames = append(m.frames, frame{script: script, language: language})
-	defer func() { m.frames = m.frames[:len(m.frames)-1] }()
+	defer func(before int) {
+		m.frames, m.spent[script] = m.frames[:len(m.frames)-1], m.spent[script]+m.steps-before
+	}(m.steps)
 	if language == "" {
 		// "#!/usr/bin/env -S …" can hold a whole command.
 		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {

@@ -67,6 +67,7 @@ type Script struct {
 	compiled bool
 	hidden   []concealment
 	lines    func() *text.Lines
+	suspect  func() bool
 	parsed   sync.Map
 }
 
@@ -107,6 +108,7 @@ func (w *World) Sought() []string {
 func (w *World) read(name string) *Script {
 	script := &Script{Name: name, Path: Absolute(name)}
 	script.lines = sync.OnceValue(func() *text.Lines { return text.NewLines(script.Text) })
+	script.suspect = sync.OnceValue(script.hasTelltales)
 	file, err := w.Tree.Read(name)
 	if err != nil {
 		resolved, _, _ := w.Tree.Resolve(name)

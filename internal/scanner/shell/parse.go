@@ -61,7 +61,7 @@ func parse(src string) (*program, error) {
 }
 
 func parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
-	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(depthGuard{strings.NewReader(src)}) {
+	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: strings.NewReader(src)}) {
 		if stmtErr != nil {
 			return stmts, stmtErr
 		}
@@ -73,11 +73,14 @@ func parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt,
 var errTooDeep = errors.New("it is nested too deeply")
 
 // depthGuard stops the parser, which recurses without a limit, before it overflows the stack.
-type depthGuard struct{ io.Reader }
+type depthGuard struct {
+	io.Reader
+	reads int
+}
 
-func (g depthGuard) Read(p []byte) (int, error) {
-	const maxFrames = 20_000
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+func (g *depthGuard) Read(p []byte) (int, error) {
+	const maxFrames, interval = 100_000, 32 // counting frames is slow, and a read is 1 KiB
+	if g.reads++; g.reads%interval == 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, errTooDeep
 	}
 	return g.Reader.Read(p)
