@@ -91,7 +91,7 @@ type interpreter struct {
 }
 
 const (
-	startingFuel = 400_000
+	startingFuel = 100_000
 	// workPerStep converts the interpreter's work to the machine's steps.
 	workPerStep = 4
 	maxDepth    = 2000
