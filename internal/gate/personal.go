@@ -33,6 +33,9 @@ func markPersonal(tree *source.Tree, scan *scanner.Result, sealed *attest.Seal) 
 		f := &scan.Facts[i]
 		if f.Scope == fact.Project && !f.Outside && isPersonal(f.Path) {
 			f.Scope = fact.Personal
+			if source.InProject(f.Path) && repo() == nil {
+				f.Add(fact.UnknownOrigin)
+			}
 		}
 		for _, c := range f.Capabilities {
 			if f.Scope == fact.Project && (c.Name == flow.RunsFile || c.Name == flow.RunsRecipe) {
