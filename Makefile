@@ -3,7 +3,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint tools generate bench-detection
+.PHONY: build test lint tools generate bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
@@ -24,3 +24,9 @@ generate:
 
 bench-detection:
 	go test ./internal/gate -run '^$$' -bench Detection -benchtime 1x
+
+bench-watch:
+	go test ./cmd/doorseal -run '^$$' -bench WatchLatency -benchtime 1000x
+	go test ./cmd/doorseal -run '^$$' -bench WatchStorm -benchtime 1x
+	go test ./cmd/doorseal -run '^$$' -bench WatchIdle -benchtime 300x
+	go test ./cmd/doorseal -run '^$$' -bench WatchSoak -benchtime 10000x -timeout 30m

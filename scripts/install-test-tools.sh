@@ -36,6 +36,8 @@ debian chromium chromium # renders the HTML report
 debian script bsdutils # a terminal for prompts
 debian bwrap bubblewrap
 debian runsc runsc
+debian rsyslogd rsyslog # a real receiver of alerts
+debian systemd-analyze systemd
 debian qemu-system-x86_64 qemu-system-x86
 compgen -G '/boot/vmlinuz-*-cloud-amd64' >/dev/null || packages+=(linux-image-cloud-amd64)
 

@@ -55,6 +55,7 @@ func rootCommand() *cobra.Command {
 		hookCommand(),
 
 		watchCommand(),
+		serviceCommand(),
 		runCommand(),
 		doctorCommand(),
 		guestCommand(),

@@ -1,6 +1,7 @@
 package scanner
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -28,5 +29,20 @@ func TestPatterns(t *testing.T) {
 func BenchmarkPatternIndex(b *testing.B) {
 	for b.Loop() {
 		indexPatterns()
+	}
+}
+
+func TestNoticesWhatAScanWouldLookAt(t *testing.T) {
+	for name, want := range map[string]bool{
+		"CLAUDE.md": true, ".MCP.json": true, "a.code-workspace": true, "setup_bun.js": true, ".claude/": true, ".newtool/": true,
+		"main.go": false, ".main.go.swp": false, "src/": false, "node_modules/": false,
+	} {
+		kind := fs.FileMode(0)
+		if strings.HasSuffix(name, "/") {
+			kind = fs.ModeDir
+		}
+		if got := Notices(strings.TrimSuffix(name, "/"), kind); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/watch/alert"
+	"github.com/doorseal/doorseal/internal/xdg"
 )
 
 const (
@@ -25,6 +26,11 @@ const (
 
 // A store is the folder of what the watcher remembers from one run to the next.
 type store string
+
+func openStore() (store, error) {
+	state, err := xdg.State()
+	return store(filepath.Join(state, "watch")), err
+}
 
 // A stored is the head of each file there.
 type stored struct {
@@ -74,10 +80,13 @@ type memory struct {
 	blank, changed bool
 }
 
+func memoryName(folder string, isHome bool) string {
+	return filepath.Join("projects", fact.Digest(folder, strconv.FormatBool(isHome))[:32])
+}
+
 // recall returns a folder's memory. If that was damaged, every trigger counts as new.
 func (w *watcher) recall(folder string, isHome bool) *memory {
-	m := &memory{stored: stored{storeVersion}, Folder: folder, Since: time.Now()}
-	m.name = filepath.Join("projects", fact.Digest(folder, strconv.FormatBool(isHome))[:32])
+	m := &memory{stored: stored{storeVersion}, Folder: folder, Since: time.Now(), name: memoryName(folder, isHome)}
 	err := w.store.read(m.name, m)
 	if m.blank, m.changed = errors.Is(err, fs.ErrNotExist), err != nil; err != nil && !m.blank {
 		w.emit(alert.Event{Kind: alert.Error, Project: folder, Message: err.Error()})
@@ -99,6 +108,11 @@ func (w *watcher) forget(m *memory) {
 	if m != nil {
 		_ = os.Remove(w.store.path(m.name)) // one that stays does no harm
 	}
+}
+
+// triggerKey is the same while a fact starts the same command on the same trigger.
+func triggerKey(f *fact.Fact) string {
+	return fact.Digest(f.Path, string(f.Kind), f.Name, f.Value)[:16]
 }
 
 func (m *memory) seen(f *fact.Fact) bool {

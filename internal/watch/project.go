@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source"
@@ -30,9 +29,9 @@ type project struct {
 	// children are by their name in the tree.
 	children map[string]*project
 	memory   *memory
-	// newcomer is set for a project that appeared under a parent which was known already.
-	newcomer bool
-	findings ledger
+	// knownSince is set for a project that appeared under a parent which was watched already, and says since when.
+	knownSince time.Time
+	findings   ledger
 	// busySince is when git was first found at work, if it still is.
 	busySince time.Time
 }
@@ -43,7 +42,9 @@ func notices(name string, kind fs.FileMode) bool {
 
 func (w *watcher) addProject(target Target, parent *project) *project {
 	p := &project{Target: target, w: w, children: map[string]*project{}, findings: ledger{}}
-	p.newcomer = parent != nil && !parent.memory.blank
+	if parent != nil && !parent.memory.blank {
+		p.knownSince = parent.memory.Since
+	}
 	p.job = w.add(target.Path, p.scan)
 	return p
 }
@@ -63,7 +64,9 @@ func (p *project) scan(ctx context.Context) error {
 	p.w.writers.Cover(p.Path)
 	if p.memory == nil {
 		p.memory = p.w.recall(p.Path, tree.Project == nil)
-		p.memory.blank = p.memory.blank && !p.newcomer
+		if p.memory.blank && !p.knownSince.IsZero() {
+			p.memory.blank, p.memory.Since = false, p.knownSince
+		}
 	}
 	children := p.splitOff(tree)
 	options := p.w.Gate
@@ -94,17 +97,11 @@ func (p *project) splitOff(tree *source.Tree) func() []string {
 	var children []string
 	host, record := p.host(), filepath.ToSlash(attest.RecordPath(tree))
 	host.Expect(record)
-	isProject := func(dir string) bool {
-		_, err := os.Lstat(attest.RecordPath(&source.Tree{Project: tree.Project, Dir: tree.HostPath(dir)}))
-		return slices.ContainsFunc([]string{".git", attest.LockName}, func(name string) bool {
-			_, _, err := tree.Resolve(source.Child(dir, name))
-			return err == nil
-		}) || err == nil
-	}
-	if tree.Project != nil && !isProject(".") {
+	if tree.Project != nil && !isProject(tree, ".") {
 		host.Glob(path.Dir(record), "*.json", nil) // a seal that is kept only there makes a project too
 		tree.Prune = func(dir string) bool {
-			if !isProject(dir) {
+			// One that was a project stays so, or the end of its seal would go untold.
+			if !isProject(tree, dir) && !exists(p.w.store.path(memoryName(p.below(dir), false))) {
 				return false
 			}
 			mutex.Lock()
@@ -115,6 +112,18 @@ func (p *project) splitOff(tree *source.Tree) func() []string {
 	}
 	return func() []string { slices.Sort(children); return children }
 }
+
+func isProject(tree *source.Tree, dir string) bool {
+	has := func(name string) bool { _, _, err := tree.Resolve(source.Child(dir, name)); return err == nil }
+	return has(".git") || has(attest.LockName) || exists(attest.RecordPath(&source.Tree{Project: tree.Project, Dir: tree.HostPath(dir)}))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (p *project) below(name string) string { return filepath.Join(p.Path, filepath.FromSlash(name)) }
 
 // keepChildren makes the projects with these sorted names the children.
 func (p *project) keepChildren(names []string) {
@@ -128,14 +137,9 @@ func (p *project) keepChildren(names []string) {
 	}
 	for _, name := range names {
 		if p.children[name] == nil {
-			dir := filepath.Join(p.Path, filepath.FromSlash(name))
+			dir := p.below(name)
 			open := func() (*source.Tree, error) { return source.Open(dir) }
 			p.children[name] = p.w.addProject(Target{Open: open, Path: dir, Prefix: path.Join(p.Prefix, name)}, p)
 		}
 	}
-}
-
-// triggerKey is the same while a fact starts the same command on the same trigger.
-func triggerKey(f *fact.Fact) string {
-	return fact.Digest(f.Path, string(f.Kind), f.Name, f.Value)[:16]
 }

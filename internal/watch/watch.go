@@ -82,13 +82,14 @@ func Run(ctx context.Context, targets []Target, options Options) error {
 	if err := rules.KeepCompiled(); err != nil {
 		return err
 	}
-	w := &watcher{Options: options, listener: listen.New(notices), writers: writer.Start(), early: []alert.Event{}}
-	defer w.listener.Close()
-	defer w.writers.Stop()
-	end, err := w.begin()
+	store, err := openStore()
 	if err != nil {
 		return err
 	}
+	w := &watcher{Options: options, store: store, listener: listen.New(notices), writers: writer.Start(), early: []alert.Event{}}
+	defer w.listener.Close()
+	defer w.writers.Stop()
+	end := w.begin()
 	defer end()
 	w.addSettings()
 	for _, target := range targets {
@@ -151,7 +152,14 @@ func (w *watcher) run(ctx context.Context, j *job) {
 	start := time.Now()
 	j.due = start.Add(sweepEvery)
 	var err error
-	j.scope.Renew(func() { err = j.run(ctx) })
+	j.scope.Renew(func() {
+		defer func() {
+			if fault := recover(); fault != nil { // one hostile project must not end the watch over the others
+				err = fmt.Errorf("doorseal failed on it: %v", fault)
+			}
+		}()
+		err = j.run(ctx)
+	})
 	took := time.Since(start)
 	j.ran, j.rested = true, time.Now().Add(took)
 	if ctx.Err() != nil {

@@ -38,8 +38,14 @@ func Load() (*Policy, error) {
 	return p, err
 }
 
-// SystemDir returns the folder of the system's config.
-func SystemDir() string { return filepath.Dir(systemFile()) }
+// Dirs returns the folder of the system's config, and then the user's if there is a home.
+func Dirs() []string {
+	dirs := []string{filepath.Dir(systemFile())}
+	if dir, err := xdg.Config(); err == nil {
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
 
 // systemFile lets DOORSEAL_SYSTEM_ROOT move the file only on a machine that has
 // none, or any user could switch it off with a variable.

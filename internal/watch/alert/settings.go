@@ -18,7 +18,6 @@ import (
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/xdg"
 )
 
 const (
@@ -48,11 +47,7 @@ type Sink struct {
 // away another's sink, and the shortest heartbeat holds.
 func LoadSettings(given Settings) (Settings, error) {
 	var all Settings
-	dirs := []string{trust.SystemDir()}
-	if dir, err := xdg.Config(); err == nil {
-		dirs = append(dirs, dir)
-	}
-	for _, dir := range dirs {
+	for _, dir := range trust.Dirs() {
 		var s Settings
 		data, err := os.ReadFile(filepath.Join(dir, fileName))
 		if err == nil {
@@ -61,7 +56,7 @@ func LoadSettings(given Settings) (Settings, error) {
 		if err == nil {
 			err = all.add(s, dir)
 		}
-		if err != nil && (data != nil || !errors.Is(err, fs.ErrNotExist)) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return all, fmt.Errorf("cannot read %s: %w", filepath.Join(dir, fileName), source.Cause(err))
 		}
 	}

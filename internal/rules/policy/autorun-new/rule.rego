@@ -10,4 +10,7 @@ import data.doorseal.lib
 findings contains lib.finding(f, "medium", sprintf("%s is new, and starts by itself: %s", [lib.subject(f), f.value])) if {
 	some f in input.having["unseen"]
 	not "sample" in f.traits
+
+	# A package's own config came with an install, and nobody opens it as a project.
+	not regex.match(`(^|/)(site-packages|dist-packages|vendor|bower_components)(/|$)`, f.dir)
 }

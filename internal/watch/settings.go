@@ -7,58 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/doorseal/doorseal/internal/attest/trust"
 	"github.com/doorseal/doorseal/internal/watch/alert"
-	"github.com/doorseal/doorseal/internal/xdg"
 )
-
-// A session is on the disk while a watcher runs, so that the next can tell of one that was killed.
-type session struct {
-	stored
-	PID     int       `json:"pid"`
-	Started time.Time `json:"started"`
-}
-
-// begin opens the store, and notes this run there until end is called.
-func (w *watcher) begin() (end func(), err error) {
-	state, err := xdg.State()
-	if err != nil {
-		return nil, err
-	}
-	w.store = store(filepath.Join(state, "watch"))
-	entries, _ := os.ReadDir(filepath.Join(string(w.store), "runs")) // the first run has none
-	for _, entry := range entries {
-		var last session
-		name := filepath.Join("runs", strings.TrimSuffix(entry.Name(), ".json"))
-		if w.store.read(name, &last) == nil && (last.PID == os.Getpid() || !isAlive(last.PID)) && os.Remove(w.store.path(name)) == nil {
-			w.emit(alert.Event{Kind: alert.Interrupted, Message: fmt.Sprintf(
-				"the watcher that started at %s ended without a word: it was killed, or the machine went down", last.Started.Format(time.RFC3339))})
-		}
-	}
-	name := filepath.Join("runs", strconv.Itoa(os.Getpid()))
-	if err := w.store.write(name, session{stored{storeVersion}, os.Getpid(), time.Now()}); err != nil {
-		w.emit(alert.Event{Kind: alert.Error, Message: err.Error()}) // a full disk is no reason not to watch
-	}
-	return func() { _ = os.Remove(w.store.path(name)) }, nil
-}
-
-func isAlive(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	return runtime.GOOS == "windows" || process.Signal(syscall.Signal(0)) == nil
-}
 
 // settings are the digests of doorseal's own keys, trust and config, by path.
 type settings struct {
@@ -68,10 +23,7 @@ type settings struct {
 
 // addSettings watches the user's and the system's config, on which every verdict depends.
 func (w *watcher) addSettings() {
-	dirs := []string{trust.SystemDir()}
-	if dir, err := xdg.Config(); err == nil {
-		dirs = append(dirs, dir)
-	}
+	dirs := trust.Dirs()
 	var known settings
 	var j *job
 	j = w.add(dirs[len(dirs)-1], func(context.Context) error {
