@@ -24,6 +24,8 @@ const (
 	mostKept = 256
 )
 
+var errNewer = errors.New("it was written by a newer doorseal")
+
 // A store is the folder of what the watcher remembers from one run to the next.
 type store string
 
@@ -45,8 +47,8 @@ func (s store) read(name string, into any) error {
 	if err == nil {
 		err = json.Unmarshal(data, &head)
 	}
-	if err == nil && head.Version != storeVersion {
-		err = errors.New("its version is " + strconv.Itoa(head.Version))
+	if err == nil && head.Version > storeVersion {
+		err = errNewer
 	}
 	if err == nil {
 		err = json.Unmarshal(data, into)
@@ -57,7 +59,11 @@ func (s store) read(name string, into any) error {
 	return nil
 }
 
+// write leaves a newer release's file alone. Reading it has told of that.
 func (s store) write(name string, value any) error {
+	if errors.Is(s.read(name, &stored{}), errNewer) {
+		return nil
+	}
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
