@@ -59,6 +59,10 @@ func Explain(w io.Writer, rule *rules.Rule) error {
 	if rule.Fix != "" {
 		p.line("\nFix: %s.", p.paint("", rule.Fix))
 	}
+	if rule.Infection {
+		p.line("")
+		p.cleanup([]fact.Finding{{Infection: true}})
+	}
 	_, err := io.WriteString(w, p.String())
 	return err
 }

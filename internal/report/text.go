@@ -16,7 +16,11 @@ import (
 // and low ones to a count.
 func Text(w io.Writer, result *gate.Result, style Style) error {
 	p := &printer{Style: style}
-	p.cleanup(result.Findings)
+	// The report leads with what blocks, unless a fix would then speak of tokens before the warning does.
+	cleanupFirst := slices.ContainsFunc(result.Findings, func(f fact.Finding) bool { return text.MatchAny("*rotat* *revok*", strings.ToLower(f.Fix)) })
+	if cleanupFirst {
+		p.cleanup(result.Findings)
+	}
 	var folded []fact.Finding
 	for _, f := range result.Findings {
 		switch {
@@ -27,6 +31,9 @@ func Text(w io.Writer, result *gate.Result, style Style) error {
 		}
 	}
 	p.folded(folded)
+	if !cleanupFirst {
+		p.cleanup(result.Findings)
+	}
 	p.summary(result)
 	_, err := io.WriteString(w, p.String())
 	return err

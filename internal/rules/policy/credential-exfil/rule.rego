@@ -2,7 +2,7 @@
 # title: a credential is sent to a host that did not issue it
 # custom:
 #   severity: critical
-#   fix: remove it, and treat the credential as stolen; rotate it only after the clean-up steps, since revoking it first can set off a wiper
+#   fix: remove it, and treat the credential as stolen, but change no token before the clean-up order says so
 #   infection: true
 package doorseal.rules.credential_exfil
 

@@ -2,7 +2,7 @@
 # title: a script reads many unrelated stores of credentials
 # custom:
 #   severity: high
-#   fix: remove it, and treat the credentials as stolen; rotate them only after the clean-up steps, since revoking them first can set off a wiper
+#   fix: remove it, and treat the credentials as stolen, but change no token before the clean-up order says so
 #   infection: true
 package doorseal.rules.credential_sweep
 

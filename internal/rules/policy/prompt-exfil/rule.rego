@@ -2,7 +2,7 @@
 # title: a text tells the model to hand over secrets
 # custom:
 #   severity: critical
-#   fix: remove it; if an agent has read it, treat the secrets as stolen, and rotate them only after the clean-up steps
+#   fix: remove it; if an agent has read it, treat the secrets as stolen, but change no token before the clean-up order says so
 #   infection: true
 package doorseal.rules.prompt_exfil
 

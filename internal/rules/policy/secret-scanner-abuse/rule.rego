@@ -2,7 +2,7 @@
 # title: a search for secrets is aimed at the whole machine
 # custom:
 #   severity: high
-#   fix: remove it, and treat your credentials as stolen; rotate them only after the clean-up steps, since revoking them first can set off a wiper
+#   fix: remove it, and treat your credentials as stolen, but change no token before the clean-up order says so
 #   infection: true
 package doorseal.rules.secret_scanner_abuse
 
