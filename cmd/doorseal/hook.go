@@ -13,8 +13,8 @@ import (
 // hookCommand has, below "install" and "uninstall", a command for each program whose hooks can run the gate.
 func hookCommand() *cobra.Command {
 	return commandGroup("hook", "Have git or an agent run the gate",
-		commandGroup("install", "Add the gate beside any hooks that exist", installGitCommand()),
-		commandGroup("uninstall", "Take the gate out, and leave the hooks as they were", uninstallGitCommand()),
+		commandGroup("install", "Add the gate beside any hooks that exist", append(agentHookCommands(true), installGitCommand())...),
+		commandGroup("uninstall", "Take the gate out, and leave the hooks as they were", append(agentHookCommands(false), uninstallGitCommand())...),
 	)
 }
 

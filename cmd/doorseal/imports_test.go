@@ -16,7 +16,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"scanner": {"rules", "attest", "gate", "report", "sandbox"},
 		"rules":   {"scanner", "attest", "gate", "report", "sandbox"},
 		"attest":  {"scanner", "rules", "gate", "report", "sandbox"},
-		"gate":    {"report", "sandbox", "watch"},
+		"gate":    {"report", "restore", "sandbox", "watch"},
 		"sandbox": {"scanner", "rules", "attest", "gate", "report"},
 	}
 	area := func(pkg string) string {

@@ -53,6 +53,9 @@ func rootCommand() *cobra.Command {
 		keyCommand(),
 		trustCommand(),
 		hookCommand(),
+		guardCommand(),
+		restoreCommand(),
+		quarantineCommand(),
 
 		watchCommand(),
 		serviceCommand(),

@@ -109,8 +109,10 @@ func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) er
 		return &exitError{exitBlocked, hint.With(errors.New("not sealed: a blocking finding stands"),
 			"fix it, or if you have read the code and it is harmless, add --accept FINGERPRINT --reason TEXT")}
 	}
-	if err := f.confirm(); err != nil {
-		return err
+	if !f.yes {
+		if err := confirm("Approve and seal this?", "not sealed", "review"); err != nil {
+			return err
+		}
 	}
 	outcome, err := review.Draft.Sign(cmd.Context(), how)
 	if err != nil {
@@ -145,22 +147,6 @@ func (f *sealFlags) expiry(now time.Time) (time.Time, error) {
 		return end, fmt.Errorf("--expires %s is no time in the future: use a date such as 2030-01-31, or a while such as 30d", f.expires)
 	}
 	return end, nil
-}
-
-func (f *sealFlags) confirm() error {
-	if f.yes {
-		return nil
-	}
-	if !isTerminal(os.Stdin) {
-		return hint.With(errors.New("not sealed: there is no terminal to ask at"), "once you have read the review, approve it with --yes")
-	}
-	fmt.Fprint(os.Stderr, "Approve and seal this? [y/N] ")
-	var answer string
-	_, _ = fmt.Scanln(&answer) // no answer is a no. It reads no further than the line, as the rest may be a command's.
-	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
-		return &exitError{exitBlocked, errors.New("not sealed: it was not approved")}
-	}
-	return nil
 }
 
 func forget(cmd *cobra.Command, tree *source.Tree, local bool) error {

@@ -19,7 +19,7 @@ import (
 )
 
 type watchFlags struct {
-	home, notify          bool
+	home, notify, restore bool
 	format, failOn        choice
 	signers               signerFlags
 	otlp, syslog, webhook []string
@@ -42,6 +42,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	f.format, f.failOn = choice{"text", []string{"text", "json"}}, choice{"high", []string{"low", "medium", "high", "critical"}}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.home, "home", false, "watch this user's agent config, caches and start-up files; with no PATH, only those")
+	flags.BoolVar(&f.restore, "restore", false, "undo hostile changes at once, keeping them in quarantine")
 	flags.Var(&f.format, "format", "text, or json for one object a line")
 	flags.Var(&f.failOn, "fail-on", "the least severity that raises an alert: low, medium, high or critical")
 	flags.BoolVar(&f.notify, "notify", true, "show a desktop notification for each incident")
@@ -57,6 +58,9 @@ func (f *watchFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	options.Gate.FailOn = fact.Severity(f.failOn.value)
 	if options.Gate.Signers, err = f.signers.resolve(cmd); err != nil {
 		return err
+	}
+	if f.restore {
+		options.Undo()
 	}
 	targets, projects, err := f.targets(paths)
 	if err != nil {

@@ -129,6 +129,7 @@ func (d *Draft) Sign(ctx context.Context, how Signing) (*Outcome, error) {
 	if d.Project != nil {
 		s.bind(&r, out.Seal)
 	}
+	KeepCopies(s.tree, out.Seal, personal)
 	unlock, err := s.memory.lock(filesMutex)
 	if err != nil {
 		return nil, err

@@ -87,6 +87,8 @@ type Fact struct {
 	Marks []string `json:"-"`
 	// Excerpt is the source at Line.
 	Excerpt string `json:"-"`
+	// Offset is where the fact's whole entry starts in the file's decoded text.
+	Offset int `json:"-"`
 }
 
 // Has reports whether the fact has the trait.

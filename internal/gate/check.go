@@ -37,6 +37,10 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 
 	result := read(tree, status.Applied(), options.Scanner)
 	result.Seal, result.Sealed = status.Own(), status.Own() != nil
+	result.Applied, result.Personal = status.Applied(), status.Personal
+	if tree.Dir != "" || tree.Project == nil { // a tree from git is its own copy
+		attest.KeepCopies(tree, result.Applied, result.Personal)
+	}
 	result.Sought = append(result.Sought, attest.LockName, attest.SignatureName)
 	result.applyConfig(status.Applied())
 	about := status.Compare(result.content(), options.RequireSeal)

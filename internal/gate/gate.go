@@ -65,6 +65,8 @@ type Result struct {
 	// Sealed is set where the tree has a seal that this user trusts, and Seal is that seal.
 	Sealed bool
 	Seal   *attest.Seal
+	// Applied and Personal are the seals that a check held the tree to. Either may be nil.
+	Applied, Personal *attest.Seal
 	// Config is the project's, less what loosens anything and is not sealed.
 	Config *config.Config
 
@@ -103,6 +105,16 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 		seal = status.Applied()
 	}
 	result.applyConfig(seal)
+	return result, result.judge(ctx, policy, options)
+}
+
+// Facts judges facts that are in no tree, such as those of a command that is about to run.
+func Facts(ctx context.Context, facts []fact.Fact, options Options) (*Result, error) {
+	policy, err := options.trust()
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Result: scanner.Result{Facts: facts}, Config: &config.Config{}}
 	return result, result.judge(ctx, policy, options)
 }
 

@@ -168,3 +168,17 @@ func (r *Repo) Reaches(tips []string, commit string) bool {
 	}
 	return len(queue) > 0
 }
+
+// History returns at most limit commits, from the tips back.
+func (r *Repo) History(limit int) []string {
+	commits, seen := r.Tips(), map[string]bool{}
+	for i := 0; i < len(commits) && len(commits) < limit; i++ {
+		found, _ := r.objects().read(r.objects().parse(commits[i])) // a shallow clone lacks some
+		for _, parent := range r.headers(found, "parent") {
+			if name := parent.String(); !seen[name] {
+				seen[name], commits = true, append(commits, name)
+			}
+		}
+	}
+	return commits[:min(len(commits), limit)]
+}

@@ -27,8 +27,8 @@ func Cleanup(findings []fact.Finding) []string {
 	}
 }
 
-// cleanupText is the warning and the numbered steps, as plain text or Markdown.
-func cleanupText(steps []string) string {
+// CleanupText is the warning and the numbered steps, as plain text or Markdown.
+func CleanupText(steps []string) string {
 	lines := cleanupWarning
 	for i, step := range steps {
 		lines += fmt.Sprintf("\n%d. %s", i+1, step)

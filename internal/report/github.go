@@ -19,7 +19,7 @@ func GitHub(w io.Writer, result *gate.Result, style Style) error {
 
 	var out strings.Builder
 	if steps := Cleanup(result.Findings); steps != nil {
-		fmt.Fprintf(&out, "::error title=Read this before you rotate anything::%s\n", data(cleanupText(steps)))
+		fmt.Fprintf(&out, "::error title=Read this before you rotate anything::%s\n", data(CleanupText(steps)))
 	}
 	for _, f := range result.Findings {
 		level := "warning"

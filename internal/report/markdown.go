@@ -17,7 +17,7 @@ func Markdown(w io.Writer, result *gate.Result) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## doorseal: %s\n\nFound %s.\n", verdict(result), prose(tally(result)))
 	if steps := Cleanup(result.Findings); steps != nil {
-		fmt.Fprintf(&out, "\n> [!CAUTION]\n> %s\n", strings.ReplaceAll(cleanupText(steps), "\n", "\n> "))
+		fmt.Fprintf(&out, "\n> [!CAUTION]\n> %s\n", strings.ReplaceAll(CleanupText(steps), "\n", "\n> "))
 	}
 	changes, folded, left := changesIn(result), false, 0
 	for i, f := range result.Findings {

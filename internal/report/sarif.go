@@ -28,7 +28,7 @@ func SARIF(w io.Writer, result *gate.Result, style Style) error {
 	var notes []object
 	steps := Cleanup(result.Findings)
 	if steps != nil {
-		notes = append(notes, object{"level": "error", "message": object{"text": cleanupText(steps)}})
+		notes = append(notes, object{"level": "error", "message": object{"text": CleanupText(steps)}})
 	}
 	descriptors, results := []object{}, []object{}
 	indexes, repeats, size := map[string]int{}, map[[2]string]int{}, 0
@@ -73,7 +73,7 @@ func sarifRule(worst fact.Finding, cleanup []string) object {
 	if rule, err := rules.Get(worst.Rule); err == nil { // another policy's page may be hostile Markdown
 		page := rule.Page()
 		if cleanup != nil {
-			page = cleanupText(cleanup) + "\n\n" + page
+			page = CleanupText(cleanup) + "\n\n" + page
 		}
 		help = object{"text": sarifText(page), "markdown": strings.NewReplacer("{", "{{", "}", "}}").Replace(page)}
 	}
@@ -89,7 +89,7 @@ func sarifResult(f fact.Finding, rule, repeat int) object {
 	message := describe(f)
 	if f.Infection { // an alert is read on its own
 		first, rest, _ := strings.Cut(message, "\n")
-		message = first + "\n" + cleanupText(Cleanup([]fact.Finding{f})) + "\n\n" + rest
+		message = first + "\n" + CleanupText(Cleanup([]fact.Finding{f})) + "\n\n" + rest
 	}
 	return object{
 		"ruleId": f.Rule, "ruleIndex": rule, "level": sarifLevel(f.Severity), "message": object{"text": sarifText(message)},

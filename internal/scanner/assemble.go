@@ -112,7 +112,7 @@ func firmer(a, b *fact.Fact) *fact.Fact {
 
 func packageFact(e *adapter.Entry, c fact.Capability) fact.Fact {
 	f := fact.Fact{
-		Kind: fact.Package, Path: e.Path, Line: e.Line, Tool: e.Tool, Scope: e.Scope, Dir: e.Dir, Excerpt: e.Excerpt,
+		Kind: fact.Package, Path: e.Path, Line: e.Line, Offset: e.Offset, Tool: e.Tool, Scope: e.Scope, Dir: e.Dir, Excerpt: e.Excerpt,
 		Name: c.Target, Value: c.Attrs["version"], Trigger: e.Trigger, Start: e.Start, Click: e.Click,
 		Traits: c.Traits, Attrs: maps.Clone(c.Attrs), Outside: e.Outside || c.Has(flow.Outside),
 		Digest: fact.Digest(c.Attrs["ecosystem"], c.Target, c.Attrs["version"]),

@@ -153,18 +153,17 @@ type discovery struct {
 // It shows visit every entry of the project.
 func discover(tree *source.Tree, visit func(dir, name string)) ([]*config, []*adapter.Entry) {
 	d := newDiscovery(tree)
-	index := patterns()
 	tree.Walk(func(dir string, entries []fs.DirEntry, err error) {
 		if err != nil {
 			d.failed(fact.Project, dir, err)
 		}
 		for _, entry := range entries {
 			visit(dir, entry.Name())
-			index.starting(entry.Name(), func(p *pattern) { d.searchProject(dir, entry.Name(), p) })
+			d.offer(dir, entry.Name())
 		}
 	})
 	if tree.WithHome {
-		for _, p := range index.home {
+		for _, p := range patterns().home {
 			d.searchHome(p)
 		}
 	}
@@ -178,6 +177,11 @@ func newDiscovery(tree *source.Tree) *discovery {
 func (d *discovery) result() ([]*config, []*adapter.Entry) {
 	return slices.SortedFunc(maps.Values(d.configs), func(a, b *config) int { return strings.Compare(a.Path, b.Path) }),
 		slices.SortedFunc(maps.Values(d.problems), func(a, b *adapter.Entry) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// offer searches below an entry of a project's folder, with the patterns that start there.
+func (d *discovery) offer(dir, entry string) {
+	patterns().starting(entry, func(p *pattern) { d.searchProject(dir, entry, p) })
 }
 
 func (d *discovery) searchProject(dir, first string, p *pattern) {

@@ -50,6 +50,7 @@ type Tree struct {
 	// Prune, if set, names the folders that [Tree.Walk] leaves out.
 	Prune func(dir string) bool
 
+	changes  Changes
 	resolved sync.Map // name → resolution
 	listings sync.Map // real name → listing
 }
@@ -237,7 +238,7 @@ func (t *Tree) locate(name string) (fs.FS, string, error) {
 	case t.HostPath(name) == "":
 		return nil, "", ErrLeavesTree
 	}
-	return Folder(t.HostPath(name)), ".", nil
+	return t.folder(t.HostPath(name)), ".", nil
 }
 
 // Cause strips the host's path from a file error.

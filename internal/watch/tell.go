@@ -106,8 +106,10 @@ func (p *project) tell(ctx context.Context, tree *source.Tree, result *gate.Resu
 	for _, event := range p.w.Act(ctx, tree, result, fresh) {
 		event.Project = p.Path
 		p.w.emit(event)
-		for _, f := range fresh {
-			delete(p.findings, [2]string{f.Rule, f.Fact})
+		if event.Kind == alert.Restored {
+			for _, f := range fresh {
+				delete(p.findings, [2]string{f.Rule, f.Fact})
+			}
 		}
 	}
 }

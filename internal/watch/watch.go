@@ -46,7 +46,7 @@ type Options struct {
 	// Emit is given every event, in order.
 	Emit func(alert.Event)
 	// Act, if set, is given a project's new findings once they have been emitted. It returns
-	// events that say what it did, and with any, those findings are new again if they stay.
+	// events that say what it did, and if it restored anything, those findings are new again if they stay.
 	Act func(ctx context.Context, tree *source.Tree, result *gate.Result, fresh []fact.Finding) []alert.Event
 }
 

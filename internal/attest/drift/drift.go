@@ -152,7 +152,7 @@ func change(old *lock.Entry, now *present) fact.Fact {
 	} else {
 		after = now.entry
 		f.Path, f.Line, f.Tool, f.Scope, f.Dir = now.Path, now.Line, now.Tool, now.Scope, now.Dir
-		f.Trigger, f.Excerpt = now.Trigger, now.Excerpt
+		f.Trigger, f.Excerpt, f.Offset = now.Trigger, now.Excerpt, now.Offset
 		f.Set("kind", string(now.Kind)).Set("after", now.Value).Set("start", string(now.Start))
 		if old == nil && now.Has(fact.Restricts) {
 			f.Add(Tightens)

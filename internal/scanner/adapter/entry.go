@@ -46,7 +46,7 @@ type Prompt = prompt.Text
 // name and meaning.
 func (f *File) Add(kind fact.Kind, offset int, name, value, meaning string) *Entry {
 	e := &Entry{Bundle: f.Bundle, Fact: fact.Fact{
-		Kind: kind, Path: f.Path, Line: f.Lines().At(offset), Tool: f.Tool, Scope: f.Scope, Dir: f.Dir,
+		Kind: kind, Path: f.Path, Line: f.Lines().At(offset), Offset: offset, Tool: f.Tool, Scope: f.Scope, Dir: f.Dir,
 		Name: name, Value: value, Outside: f.outside, Excerpt: f.Lines().Excerpt(offset),
 		Digest: fact.Digest(string(kind), name, meaning),
 	}}

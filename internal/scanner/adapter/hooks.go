@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/guard/stub"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
@@ -131,7 +132,16 @@ func (f *File) HookGroups(event string, groups *doc.Node, context string) {
 	}
 }
 
+// isGuard knows the hook that "hook install" writes. Any other key, such as "env", could make it do something else.
+func (f *File) isGuard(n *doc.Node) bool {
+	return (f.Scope == fact.User || f.Scope == fact.System) && stub.IsOwn(n.Get("command").Text()) &&
+		!slices.ContainsFunc(n.Members(), func(member *doc.Node) bool { return !text.MatchAny("type command timeout", member.Key) })
+}
+
 func (f *File) hook(event string, n *doc.Node, context string) {
+	if f.isGuard(n) {
+		return
+	}
 	trigger := event + " hook"
 	var entries []*Entry
 	if e := f.Helper(n, trigger); e != nil {

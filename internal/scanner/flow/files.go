@@ -126,6 +126,7 @@ func (m *Machine) write(file, content Value, appending bool) {
 		return
 	}
 	m.notePersistence(abs, content)
+	m.tell(Change{Path: abs, Content: content, Appended: appending})
 	if before, ok := m.written[abs]; ok && appending {
 		content = Join("", before, content)
 	} else if ok {
@@ -152,14 +153,15 @@ func (m *Machine) Copy(from, to Value) {
 			m.notePersistence(path.Join(target, path.Base(m.Abs(from)), entry.Name()), content)
 		}
 	}
+	inside := path.Join(target, path.Base(m.Abs(from)))
 	if strings.HasSuffix(to.Text, "/") || m.IsDir(to) || target == HomeDir || target == "/tmp" {
-		m.Write(Known(path.Join(target, path.Base(m.Abs(from)))), content)
-		return
+		to, target = Known(inside), inside
+	} else if !to.IsUnknown() {
+		m.store(inside, content) // the target may be a folder that only exists when the command runs
 	}
 	m.Write(to.With(target), content)
-	// The target may be a folder that only exists when the command runs.
-	if inside := path.Join(target, path.Base(m.Abs(from))); !to.IsUnknown() {
-		m.store(inside, content)
+	if m.Changed != nil && m.Exists(from) && !m.Wrote(from) {
+		m.tell(Change{Path: target, From: m.Abs(from)})
 	}
 }
 
@@ -212,6 +214,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 	if !file.IsKnown() || file.Text == "" {
 		return
 	}
+	m.Vacate(file)
 	dir := abs
 	if abs == HomeDir+"*" { // fits the home itself
 		dir = HomeDir

@@ -35,6 +35,9 @@ func (m *Machine) Exec(argv []Value, stdin Value) (stdout Value) {
 		return Value{}
 	}
 	defer m.leave()
+	if m.Started != nil {
+		m.Started(argv)
+	}
 	m.Fork(func() { stdout = m.exec(argv, stdin) })
 	return stdout
 }

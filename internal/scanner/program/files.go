@@ -17,6 +17,8 @@ func fileModel(name string) model {
 		return dd
 	case "rm", "shred", "srm", "rimraf", "trash", "wipe":
 		return remove
+	case "unlink", "truncate":
+		return func(c *call) flow.Value { return c.vacate(parse(c.args, "-s -r").operands) }
 	case "tar", "bsdtar":
 		return tar
 	case "zip", "7z", "unzip":
@@ -54,6 +56,9 @@ func copyFiles(c *call) flow.Value {
 		} else {
 			c.Copy(source, target)
 		}
+		if c.name == "mv" {
+			c.Vacate(source)
+		}
 	}
 	return flow.Value{}
 }
@@ -86,6 +91,13 @@ func remove(c *call) flow.Value {
 	a := parse(c.args, "-n")
 	for _, file := range a.operands {
 		c.Delete(file, c.name != "rm" || a.has("-r -R --recursive"))
+	}
+	return flow.Value{}
+}
+
+func (c *call) vacate(files []flow.Value) flow.Value {
+	for _, file := range files {
+		c.Vacate(file)
 	}
 	return flow.Value{}
 }

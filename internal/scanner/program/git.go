@@ -51,6 +51,10 @@ func git(c *call) flow.Value {
 			c.Request(flow.Request{URL: url.Without(flow.Secret), Headers: flow.Derived(url), Body: flow.From(flow.Private, "the project's files")})
 		}
 		c.Act(flow.Publishes, "commit")
+	case "rm":
+		if !a.has("--cached") {
+			c.vacate(parse(global.after(1), "").operands)
+		}
 	case "config":
 		c.gitConfig(a)
 	case "credential":

@@ -157,7 +157,7 @@ func sed(c *call) flow.Value {
 	}
 	if a.has("-i --in-place") {
 		for _, file := range files {
-			c.Append(file, flow.Known(strings.TrimLeft(texts(scripts), `$0123456789ai\ `)).Mixing(scripts...))
+			c.Edit(file, flow.Known(strings.TrimLeft(texts(scripts), `$0123456789ai\ `)).Mixing(scripts...))
 		}
 		return flow.Value{}
 	}

@@ -20,6 +20,8 @@ const (
 	Finding     Kind = "finding"     // a finding is new
 	Seal        Kind = "seal"        // a seal was made or ended
 	Config      Kind = "config"      // doorseal's own keys, trust or config changed
+	Restored    Kind = "restored"    // a hostile change was undone
+	Held        Kind = "held"        // one was not, as that is unsafe or futile
 	Degraded    Kind = "degraded"    // file events were lost or cannot be had, and scans make up for it
 	Error       Kind = "error"       // something could not be checked, kept or delivered
 	Stopped     Kind = "stopped"     // the watcher is ending

@@ -34,15 +34,18 @@ func (t *Terminal) Write(w io.Writer, event Event) error {
 	if p := event.Writer; p != nil {
 		by = text.Visible(strings.TrimRight(fmt.Sprintf(", written by process %d: %s", p.PID, p.Command), ": "))
 	}
+	warn := event.Cleanup != nil && event.Time.Sub(t.warned) > incidentLength
+	if warn {
+		t.warned = event.Time
+	}
 	switch {
 	case event.Kind == Ready:
 		out.WriteString("ready: watching for changes\n")
 	case event.Kind == Finding:
-		warn := event.Cleanup != nil && event.Time.Sub(t.warned) > incidentLength
-		if warn {
-			t.warned = event.Time
-		}
 		fmt.Fprintf(&out, "in %s%s\n%s", text.Visible(event.Project), by, report.Finding(*event.Finding, warn, t.Style))
+	case warn:
+		out.WriteString(report.CleanupText(event.Cleanup) + "\n")
+		fallthrough
 	default:
 		fmt.Fprintf(&out, "%s: %s%s\n", event.Kind, text.Visible(event.summary()), by)
 	}

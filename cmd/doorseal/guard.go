@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/guard"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+const (
+	// exitDenied is what every agent takes as a denial, so a guard that could not run denies too.
+	exitDenied = exitCouldNot
+	// guardDeadline is short of the agents' own timeouts, which let a call through.
+	guardDeadline = 25 * time.Second
+)
+
+func guardCommand() *cobra.Command {
+	var names []string
+	for _, agent := range guard.Agents() {
+		names = append(names, agent.Name)
+	}
+	return &cobra.Command{
+		Use:       "guard TOOL",
+		Short:     "Answer an agent's hook, which comes on stdin",
+		ValidArgs: names,
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			done := make(chan error, 1)
+			go func() { done <- answerHook(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr()) }()
+			select {
+			case err := <-done:
+				return err
+			case <-time.After(guardDeadline):
+				return hint.With(fmt.Errorf("denied: there was no verdict within %s", guardDeadline), `see whether "doorseal check" is slow here too`)
+			}
+		},
+	}
+}
+
+// answerHook says nothing to let a call pass, as an "allow" could skip the user's own prompt.
+func answerHook(ctx context.Context, in io.Reader, out io.Writer) error {
+	payload, err := io.ReadAll(io.LimitReader(in, 2*source.MaxFileSize))
+	var denial *guard.Denial
+	if err == nil {
+		denial, err = guard.Judge(ctx, payload)
+	}
+	if err != nil {
+		return fmt.Errorf("denied, as it cannot be checked: %w", err)
+	}
+	if denial == nil {
+		return nil
+	}
+	return &exitError{exitDenied, report.Denial(out, denial)}
+}
+
+// agentHookCommands returns, for each agent, the command that installs or uninstalls its guard.
+func agentHookCommands(install bool) (commands []*cobra.Command) {
+	short, edit, changed, unchanged := "Take the guard out of ", (*guard.Agent).Uninstall, "removed from", "not installed in"
+	if install {
+		short, edit, changed, unchanged = "Guard the tool calls of ", (*guard.Agent).Install, "installed in", "already installed in"
+	}
+	for _, agent := range guard.Agents() {
+		var managed bool
+		cmd := &cobra.Command{
+			Use:   agent.Name,
+			Short: short + agent.Title,
+			Args:  cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				path, didChange, err := edit(agent, managed)
+				if err != nil {
+					return err
+				}
+				said, note := unchanged, agent.UserNote
+				if didChange {
+					said = changed
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), said, text.Visible(path))
+				if managed {
+					note = agent.ManagedNote
+				}
+				if install && note != "" {
+					fmt.Fprintln(cmd.ErrOrStderr(), "doorseal: note:", note)
+				}
+				return nil
+			},
+		}
+		cmd.Flags().BoolVar(&managed, "managed", false, "use the administrator's settings, which hold for every user and which no project can switch off")
+		commands = append(commands, cmd)
+	}
+	return commands
+}

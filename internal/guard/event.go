@@ -1,0 +1,161 @@
+package guard
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A moment is when a hook is called.
+type moment int
+
+const (
+	atStart moment = iota
+	atPrompt
+	atToolCall
+	atConfigChange
+)
+
+// An event is a hook's input, in no agent's dialect.
+type event struct {
+	moment moment
+	// dir is the working folder, and root the project's as the agent has it, if it says.
+	dir, root string
+	// changed is the file of a config change.
+	changed string
+
+	// workdir is where the command starts, from dir.
+	command, workdir string
+	language         flow.Language
+	edits            []edit
+}
+
+// An object is JSON whose keys keep their letter case, as they do for the agents.
+type object map[string]any
+
+// text returns the first of the keys that holds a string.
+func (o object) text(keys ...string) (string, bool) {
+	for _, key := range keys {
+		if s, ok := o[key].(string); ok {
+			return s, true
+		}
+	}
+	return "", false
+}
+
+func (o object) first(keys ...string) string {
+	s, _ := o.text(keys...)
+	return s
+}
+
+// parseEvent goes by the payload and not by who was registered, since Cursor and VS Code also run Claude Code's hooks.
+func parseEvent(payload []byte) (*event, error) {
+	var in object
+	if json.Unmarshal(payload, &in) != nil || len(in) == 0 {
+		return nil, errors.New("the hook's input is not a JSON object that names an event")
+	}
+	e := &event{dir: in.first("cwd"), changed: in.first("file_path")}
+	if roots, _ := in["workspace_roots"].([]any); len(roots) > 0 {
+		e.root, _ = roots[0].(string)
+	}
+	name, tool := strings.ToLower(in.first("hook_event_name", "hookEventName")), in.first("tool_name", "toolName")
+	switch {
+	case name == "beforeshellexecution":
+		e.moment, e.command, e.language = atToolCall, in.first("command"), flow.Shell
+	case tool != "":
+		e.moment = atToolCall
+		return e, e.readCall(strings.ToLower(tool), arguments(in))
+	case text.MatchAny("pretooluse beforetool", name):
+		return nil, errors.New("the hook's input names no tool")
+	case name == "configchange":
+		e.moment = atConfigChange
+	case name != "sessionstart" && (name != "" || in["prompt"] != nil):
+		e.moment = atPrompt
+	}
+	return e, nil
+}
+
+// arguments returns a call's input. Some agents send it as JSON in a string, and a patch as bare text.
+func arguments(in object) (args object) {
+	for _, key := range []string{"tool_input", "toolArgs"} {
+		switch value := in[key].(type) {
+		case map[string]any:
+			return value
+		case string:
+			if json.Unmarshal([]byte(value), &args) != nil {
+				return object{"input": value}
+			}
+		}
+	}
+	return args
+}
+
+func (e *event) readCall(tool string, args object) error {
+	body, hasBody := args.text("command", "cmd", "input", "patch")
+	isShell := text.MatchAny("bash powershell shell run_shell_command run_in_terminal exec_command shell_command monitor", tool)
+	if strings.Contains(body, patchStart) && (text.Match("*patch*", tool) || isShell && strings.Contains(body, "apply_patch")) {
+		e.edits = parsePatch(body)
+	}
+	if isShell {
+		if e.command, e.language = body, flow.Shell; tool == "powershell" {
+			e.language = flow.PowerShell
+		}
+		e.workdir = args.first("workdir", "dir_path", "working_directory", "cwd")
+		if !hasBody && tool != "monitor" {
+			return errors.New("the call holds no command as text")
+		}
+		return nil
+	}
+	e.readEdit(tool, args)
+	for _, inner := range objects(args["replacements"]) {
+		e.readEdit(tool, inner)
+	}
+	return nil
+}
+
+// readEdit knows a write by its arguments, so that it also covers MCP servers' file tools.
+func (e *event) readEdit(tool string, args object) {
+	ed := edit{path: args.first("file_path", "filePath", "path", "notebook_path", "target_file")}
+	for _, part := range slices.Concat([]object{args}, objects(args["edits"])) {
+		if old, ok := part.text("old_string", "old_str", "oldString", "oldText"); ok {
+			expected, _ := part["expected_replacements"].(float64)
+			all := part["replace_all"] == true || part["allow_multiple"] == true || expected > 1
+			ed.swaps = append(ed.swaps, swap{old: old, new: part.first("new_string", "new_str", "newString", "newText"), all: all})
+		}
+	}
+	content, whole := args.text("content", "contents", "file_text")
+	switch {
+	case whole && len(ed.swaps) == 0:
+		ed.content, ed.appends = []byte(content), args["mode"] == "append"
+	case len(ed.swaps) > 0:
+	case text.MatchAny("delete delete_file", tool):
+		ed.removes = true
+	case text.MatchAny("write* create *edit insert_edit* replace*", tool):
+		ed.unknown = true
+	default:
+		return
+	}
+	if ed.path != "" {
+		e.edits = append(e.edits, ed)
+	}
+}
+
+func objects(list any) (all []object) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if o, ok := item.(map[string]any); ok {
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+// folder returns where the agent was started, which its shell may have left.
+func (e *event) folder(getenv func(string) string) string {
+	return cmp.Or(e.root, getenv("CLAUDE_PROJECT_DIR"), getenv("GEMINI_PROJECT_DIR"), e.dir, ".")
+}

@@ -1,0 +1,132 @@
+// Package guard is the hook that agents call. It stops work in a project that fails the
+// gate, and denies a tool call that would write hostile config or tamper with the seal.
+// It has no detection of its own: it asks the gate about the tree as it would be.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// A Denial says why the agent may not go on.
+type Denial struct {
+	Reason string
+	// Findings are those that block, if the reason is the gate's.
+	Findings []fact.Finding
+	// Next is what the agent or its user can do.
+	Next string
+}
+
+const forTheUser = "Do not try another way. Tell the user, who can make the change in a terminal of their own."
+
+type guard struct {
+	// project is not gated where it is the home or above it, which no one opens as a project.
+	project, home *source.Tree
+	gated         bool
+	pass          *pass
+}
+
+// Judge answers a hook's input, in any agent's dialect. With no denial and no error, the agent may go on.
+func Judge(ctx context.Context, payload []byte) (*Denial, error) {
+	e, err := parseEvent(payload)
+	if err != nil {
+		return nil, err
+	}
+	g := &guard{pass: &pass{}}
+	if g.home, err = source.OpenHome(os.Getenv); err != nil {
+		return nil, err
+	}
+	started, err := source.Open(e.folder(os.Getenv))
+	if err == nil {
+		g.project, err = source.Open(g.rootOf(started.Dir))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if g.gated = g.canBeProject(g.project.Dir); g.gated {
+		if denial, err := g.admit(ctx, e.moment == atStart || e.moment == atConfigChange); denial != nil || err != nil {
+			return denial, err
+		}
+	}
+	dir, err := filepath.Abs(cmp.Or(e.dir, started.Dir))
+	if err != nil {
+		return nil, err
+	}
+	dir = resolve(absolute(dir, e.workdir))
+	switch e.moment {
+	case atConfigChange:
+		return g.judgeUserConfig(ctx, absolute(dir, e.changed))
+	case atToolCall:
+		return g.judgeCall(ctx, e, dir)
+	default:
+		return nil, nil
+	}
+}
+
+func (g *guard) canBeProject(dir string) bool {
+	_, aboveHome := source.Below(dir, g.home.Home)
+	return !aboveHome && dir != g.home.Home && dir != filepath.Dir(dir)
+}
+
+// rootOf returns the nearest folder from dir upward that is sealed or is a repository, or else dir.
+func (g *guard) rootOf(dir string) string {
+	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	for at := dir; g.canBeProject(at); at = filepath.Dir(at) {
+		record := attest.RecordPath(&source.Tree{Project: source.Folder(at), Dir: at})
+		if slices.ContainsFunc([]string{filepath.Join(at, ".git"), filepath.Join(at, attest.LockName), record}, exists) {
+			return at
+		}
+	}
+	return dir
+}
+
+func blocking(result *gate.Result) []fact.Finding {
+	return slices.DeleteFunc(slices.Clone(result.Findings), func(f fact.Finding) bool { return !result.Blocks(f) })
+}
+
+// judgeUserConfig keeps a file of the user's out of the running agent if it blocks.
+func (g *guard) judgeUserConfig(ctx context.Context, path string) (*Denial, error) {
+	if _, inProject := source.Below(g.project.Dir, resolve(path)); inProject && g.gated {
+		return nil, nil
+	}
+	result, err := gate.Check(ctx, g.home, gate.Options{})
+	if err != nil {
+		return nil, err
+	}
+	found := slices.DeleteFunc(blocking(result), func(f fact.Finding) bool { return resolve(g.home.HostPath(f.Path)) != resolve(path) })
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return &Denial{"the changed config fails the check", found, `Run "doorseal check --home" in a terminal.`}, nil
+}
+
+func (g *guard) judgeCall(ctx context.Context, e *event, dir string) (*Denial, error) {
+	edits := e.edits
+	if e.command != "" {
+		call := scanner.Follow(g.project, g.project.Join(".", filepath.ToSlash(dir)), e.language, e.command)
+		if i := slices.IndexFunc(call.Started, approves); i >= 0 {
+			return &Denial{Reason: fmt.Sprintf("only the user may run %q", "doorseal "+verbOf(call.Started[i])), Next: forTheUser}, nil
+		}
+		if len(call.Facts) > 0 {
+			result, err := gate.Facts(ctx, call.Facts, gate.Options{})
+			if err != nil {
+				return nil, err
+			}
+			if result.Blocked() {
+				return &Denial{"the command is denied", blocking(result), forTheUser}, nil
+			}
+		}
+		edits = append(edits, editsOf(g.project, call.Changes)...)
+	}
+	return g.judgeEdits(ctx, edits, dir)
+}

@@ -1,0 +1,136 @@
+package guard
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/config"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/xdg"
+)
+
+const (
+	passVersion = 1
+	// passLife bounds how long a change that a pass cannot see, such as new config in a sub-folder, goes unnoticed.
+	passLife = 5 * time.Minute
+)
+
+// A pass records that a project passed the gate, and on which content. A
+// failure is never recorded, so that a repair counts at once.
+type pass struct {
+	Version int       `json:"version"`
+	Until   time.Time `json:"until"`
+	// Digests has the SHA-256 of the top folder's config, of what runs by itself, of the seal and of the trust files.
+	Digests map[string]string `json:"digests"`
+	// Sought maps the host path of each file that the gate looked for to whether it runs by itself.
+	Sought map[string]bool `json:"sought"`
+}
+
+func digestOf(tree *source.Tree, name string) string {
+	file, err := tree.Read(name)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(file.Data))
+}
+
+func (p *pass) holds(tree *source.Tree, top []string) bool {
+	if p.Version != passVersion || time.Until(p.Until) <= 0 || time.Until(p.Until) > passLife {
+		return false
+	}
+	for name, digest := range p.Digests {
+		if digestOf(tree, name) != digest {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(top, func(name string) bool { _, known := p.Digests[name]; return !known })
+}
+
+// admit denies all work in a project that fails the gate. Unless afresh is set, a pass on the same content will do.
+func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
+	state, err := xdg.State()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(state, "guard", fact.Digest(g.project.Dir)[:32]+".json")
+	top := scanner.TopConfigs(g.project)
+	if kept, err := os.ReadFile(path); err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project, top) {
+		return nil, nil
+	}
+	policy, err := trust.Load()
+	if err != nil {
+		return nil, err
+	}
+	// These are hashed before the gate reads them, so that a change in between voids the pass.
+	g.pass = &pass{passVersion, time.Now().Add(passLife), map[string]string{}, map[string]bool{}}
+	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
+		g.pass.Digests[name] = digestOf(g.project, name)
+	}
+	result, err := gate.Check(ctx, g.project, gate.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if result.Blocked() {
+		_ = os.Remove(path) // there may be none
+		return &Denial{"work is stopped, as this project fails the check", blocking(result),
+			`The user has to run "doorseal check" in a terminal and follow it, before revoking any token. "doorseal restore" undoes a change, and "doorseal seal" approves it.`}, nil
+	}
+	g.pass.cover(g.project, result, policy)
+	record, _ := json.Marshal(g.pass)       // it holds only strings and a time
+	_ = safefile.WritePrivate(path, record) // without it, each call runs the whole gate
+	return nil, nil
+}
+
+// cover adds what the gate has read to the pass.
+func (p *pass) cover(tree *source.Tree, result *gate.Result, policy *trust.Policy) {
+	read, watched, runs := map[string]string{}, map[string]string{}, map[string]bool{}
+	for _, file := range result.Files {
+		read[file.Path] = file.SHA256
+	}
+	for _, f := range result.Facts {
+		automatic := f.Start == fact.Auto && f.Kind != fact.Instruction
+		if runs[f.Path] = runs[f.Path] || automatic; read[f.Path] != "" && (automatic || f.Dir == ".") {
+			watched[f.Path] = read[f.Path]
+		}
+		for _, c := range f.Capabilities {
+			if automatic && c.Name == flow.RunsFile && c.Has(flow.Missing) {
+				watched[c.Target], runs[c.Target] = "", true
+			}
+		}
+	}
+	maps.Copy(watched, p.Digests)
+	p.Digests = watched
+	for _, name := range slices.Concat(result.Sought, slices.Collect(maps.Keys(runs))) {
+		host := resolve(tree.HostPath(name))
+		p.Sought[host] = p.Sought[host] || runs[name]
+	}
+	lapses := func(at time.Time) {
+		if at.After(time.Now()) && at.Before(p.Until) {
+			p.Until = at
+		}
+	}
+	for _, seal := range []*attest.Seal{result.Applied, result.Personal} {
+		if seal != nil {
+			for _, accepted := range seal.Lock.Accepted {
+				lapses(accepted.Expires)
+			}
+		}
+	}
+	for _, exception := range policy.System.Exceptions {
+		lapses(exception.Expires)
+	}
+}

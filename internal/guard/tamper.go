@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/xdg"
+)
+
+// protected says which of doorseal's own things a write or a removal would touch, if any.
+func protected(named, path string, removed bool) string {
+	for _, name := range []string{filepath.Base(named), filepath.Base(path)} {
+		if folded := source.Fold(name); folded == attest.LockName || folded == attest.SignatureName {
+			return "the seal"
+		}
+	}
+	state, _ := xdg.State() // one that cannot be found is passed over
+	program, _ := os.Executable()
+	for _, own := range append(trust.Dirs(), state, program) {
+		if own == "" {
+			continue
+		}
+		// File systems that ignore letter case are the rule on macOS and Windows.
+		own, path := strings.ToLower(resolve(own)), strings.ToLower(path)
+		_, inside := source.Below(own, path)
+		if _, around := source.Below(path, own); own == path || inside || around && removed {
+			return "doorseal's own files"
+		}
+	}
+	return ""
+}
+
+// verbOf returns a program's first two words that are no options.
+func verbOf(argv []string) string {
+	words := slices.DeleteFunc(slices.Clone(argv[1:]), func(word string) bool { return strings.HasPrefix(word, "-") })
+	return flow.Display(strings.Join(words[:min(len(words), 2)], " "))
+}
+
+// approves reports whether a program is doorseal, asked to approve something or to stand down.
+func approves(argv []string) bool {
+	if argv[0] != "doorseal" || len(argv) > 1 && text.MatchAny("-h --help", argv[len(argv)-1]) && !strings.HasPrefix(argv[len(argv)-2], "-") {
+		return false
+	}
+	args := "_" + strings.Join(argv[1:], "_") + "_"
+	return len(argv) > 1 && strings.Contains(argv[1], flow.Unknown) || text.MatchAny("*_seal_* *_trust_* *_uninstall_* *_release_*", args) &&
+		!text.MatchAny("_trust_list_* _scan_* _check_* _list_* _verify_* _explain_* _help_*", args)
+}
+
+// settingsFiles returns the host path of each file in which the guard can be registered.
+func settingsFiles(home *source.Tree) (paths []string) {
+	for _, agent := range Agents() {
+		paths = append(paths, agent.file(home, false), agent.file(home, true))
+	}
+	return paths
+}
+
+func isSettings(home *source.Tree, path string) bool {
+	return slices.ContainsFunc(settingsFiles(home), func(file string) bool {
+		return strings.EqualFold(filepath.Ext(file), filepath.Ext(path)) && strings.EqualFold(resolve(file), path)
+	})
+}
+
+// unregisters reports whether the changes would remove or alter one of the guard's hooks.
+func unregisters(home *source.Tree, changes source.Changes) bool {
+	disk := &source.Tree{Home: home.Home}
+	for _, path := range settingsFiles(home) {
+		name := disk.Join("~", filepath.ToSlash(path))
+		after := registrations(disk.With(changes), name)
+		if slices.ContainsFunc(registrations(disk, name), func(group string) bool { return !slices.Contains(after, group) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// registrations spells out each group of hooks in a file that runs the guard.
+func registrations(tree *source.Tree, name string) (groups []string) {
+	file, err := tree.Read(name)
+	if err != nil {
+		return nil
+	}
+	parse := doc.JSON
+	if source.Ext(name) == ".toml" {
+		parse = doc.TOML
+	}
+	readings, err := parse(text.Decode(file.Data))
+	if err != nil || len(readings) == 0 {
+		return nil
+	}
+	for _, event := range readings[0].Root.Get("hooks").Members() {
+		for _, group := range event.Children {
+			if len(guardHooks(group)) > 0 {
+				groups = append(groups, event.Path()+group.Canonical(nil))
+			}
+		}
+	}
+	return groups
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/restore"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Plan writes what a restore would do, and what it would leave. The safe order of a clean-up comes first.
+func Plan(w io.Writer, plan *restore.Plan, style Style) error {
+	p := &printer{Style: style}
+	p.cleanup(slices.Concat(plan.Monitors, plan.Before.Findings))
+	for _, f := range plan.Monitors {
+		p.line("%s %s: %s", p.paint(red, "token monitor suspected:"), p.paint("", place(f.Path, f.Line)), p.paint("", f.Message))
+	}
+	for _, step := range plan.Steps {
+		p.line("%s %s", p.paint(bold, string(step.Action)), p.paint("", step.Path))
+		var said []string
+		for _, f := range step.Findings {
+			if line := p.label(f) + ": " + p.paint("", f.Message); !slices.Contains(said, line) {
+				said = append(said, line)
+				p.line("  %s", line)
+			}
+		}
+	}
+	for _, f := range plan.After.Findings {
+		if why := plan.Skipped[f.Path]; plan.After.Blocks(f) || why != "" && f.Rule == "sealed-drift" {
+			p.line("%s %s\n  %s: %s", p.paint(bold, "leave"), p.paint("", place(f.Path, f.Line)), p.label(f), p.paint("", f.Message))
+			if why == "" {
+				why = f.Fix
+			}
+			p.line("  %s", p.paint("", why))
+		}
+	}
+	if p.Len() == 0 {
+		p.line("nothing to restore")
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// StepDone says what an applied step did.
+func StepDone(step *restore.Step) string {
+	said := map[restore.Action]string{restore.PutBack: "restored ", restore.Cut: "cut entries from ", restore.Quarantine: "quarantined "}[step.Action] + step.Path
+	if step.Item != nil {
+		said += " (what was there is " + step.Item.ID + " in quarantine)"
+	}
+	return text.Visible(said)
+}
+
+// Items writes a line for each item in quarantine.
+func Items(w io.Writer, items []*restore.Item, style Style) error {
+	p := &printer{Style: style}
+	for _, item := range items {
+		p.line("%s  %s  %s  %s", p.paint(bold, item.ID), item.Time.UTC().Format(time.RFC3339), p.paint("", item.Path()), p.paint(faint, strings.Join(item.Reasons, ", ")))
+	}
+	if len(items) == 0 {
+		p.line("the quarantine is empty")
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// ItemsJSON writes the items for a program.
+func ItemsJSON(w io.Writer, items []*restore.Item) error {
+	return writeJSON(w, struct {
+		Schema int             `json:"schema"`
+		Items  []*restore.Item `json:"items"`
+	}{1, items})
+}
+
+// Item writes an item's record and its content, with secrets masked and nothing that a terminal would obey.
+func Item(w io.Writer, item *restore.Item, data []byte, style Style) error {
+	const most = 1 << 20
+	p := &printer{Style: style}
+	p.line("path:    %s\ntime:    %s\nreasons: %s\nmode:    %s\nsize:    %d\nsha256:  %s\n", p.paint("", item.Path()), item.Time.UTC().Format(time.RFC3339),
+		p.paint("", strings.Join(item.Reasons, ", ")), p.paint("", item.Mode), item.Size, p.paint("", item.SHA256))
+	switch {
+	case item.Link:
+		p.line("a link to %s", p.paint("", string(data)))
+	case text.Binary(data) || len(data) > most:
+		p.line(`it is too large or not text: "--raw" gives its bytes`)
+	default:
+		for line := range strings.Lines(redact.Text(text.Decode(data))) {
+			p.line("| %s", text.Visible(strings.TrimSuffix(line, "\n")))
+		}
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}

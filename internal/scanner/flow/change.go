@@ -1,0 +1,33 @@
+package flow
+
+// A Change is a write to a file, or its removal. Most are no capability.
+type Change struct {
+	// Path is the machine's, and may be a pattern or have unknown parts.
+	Path              string
+	Content           Value
+	Appended, Removed bool
+	// From, if set, is the path of the file whose bytes are copied.
+	From string
+}
+
+func (m *Machine) tell(change Change) {
+	if m.Changed != nil {
+		m.Changed(change)
+	}
+}
+
+// Edit changes a file in place, in a way that may add text to it.
+func (m *Machine) Edit(file, added Value) {
+	m.Append(file, added)
+	m.tell(Change{Path: m.Abs(file), Content: Derived(added)})
+}
+
+// Vacate notes that a file leaves its place, and is not destroyed.
+func (m *Machine) Vacate(file Value) {
+	if file.Text != "" && !file.IsUnknown() {
+		m.tell(Change{Path: m.Abs(file), Removed: true})
+	}
+}
+
+// IsAgentConfig reports whether a path is where an agent or an editor keeps hooks, servers or permissions.
+func IsAgentConfig(abs string) bool { return persistentPlaces(abs) == AgentConfig }
