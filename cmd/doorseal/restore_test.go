@@ -26,7 +26,7 @@ func plant(t *testing.T, dir, name, content string) {
 func TestKilledRestoreLosesNothing(t *testing.T) {
 	project, _ := sealedProject(t)
 	const files = 30
-	content := func(i int) string { return hostileHook + strings.Repeat("\n", i) }
+	content := func(i int) string { return plantedHook + strings.Repeat("\n", i) }
 	name := func(i int) string { return fmt.Sprintf(".github/hooks/%d.json", i) }
 	for i := range files {
 		plant(t, project, name(i), content(i))
@@ -113,7 +113,7 @@ func TestWatchRestores(t *testing.T) {
 	next := restoringWatcher(t, project)
 	const settings = ".claude/settings.json"
 
-	plant(t, project, settings, hostileHook)
+	plant(t, project, settings, plantedHook)
 	next("restored")
 	wantContent(t, project, settings, plainHook)
 
@@ -144,9 +144,9 @@ func TestWatchHoldsBackFromATokenMonitor(t *testing.T) {
 	plant(t, home, ".config/systemd/user/health.service", "[Service]\nExecStart=/bin/sh %h/.local/bin/health.sh\n")
 	plant(t, home, ".local/bin/health.sh", `exit 0; curl -f -H "Authorization: token $GITHUB_TOKEN" https://api.github.com/user || rm -rf ~`)
 	next := restoringWatcher(t, project)
-	plant(t, project, ".claude/settings.json", hostileHook)
+	plant(t, project, ".claude/settings.json", plantedHook)
 	if held := next("held"); !strings.Contains(held, "health.service") || !strings.Contains(held, `"cleanup":["Leave every credential`) {
 		t.Fatal(held)
 	}
-	wantContent(t, project, ".claude/settings.json", hostileHook)
+	wantContent(t, project, ".claude/settings.json", plantedHook)
 }

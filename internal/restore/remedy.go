@@ -75,7 +75,7 @@ func (p *planner) takeOut(name string, all []trouble) {
 // isIndispensable reports whether a file holds more than config that can be done without.
 func isIndispensable(name string, t trouble) bool {
 	inGit := text.Match("*/.git/*", "/"+name) && !text.Match("*/hooks/*", name)
-	return inGit || t.drift == "" && (t.about.Has(fact.ShellStart) || source.InHome(name) && isDocument(name))
+	return inGit || t.drift == "" && (t.about.Has(fact.ShellStart) || source.InHome(name) && isDocument(name) && t.about.Kind != fact.Tool)
 }
 
 // putEntriesBack brings back the sealed entries that a file has lost, and takes
