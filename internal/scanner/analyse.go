@@ -113,18 +113,20 @@ func start(m *flow.Machine, e *adapter.Entry) {
 	if e.Has(fact.Hook) {
 		stdin = flow.From(flow.HookInput.Kind, flow.HookInput.Detail)
 	}
+	var stdout flow.Value
 	switch {
 	case run.File != "":
-		m.RunFile(run.Language, flow.Known(flow.Absolute(run.File)), nil, stdin)
+		stdout = m.RunFile(run.Language, flow.Known(flow.Absolute(run.File)), nil, stdin)
 	case len(run.Argv) == 1 && strings.ContainsAny(run.Argv[0], " \t;|&") && !m.Exists(flow.Known(run.Argv[0])) && !isWindowsProgram(run.Argv[0]):
 		// Some tools split a command that has no arguments, and some hand it to a shell.
 		runLine(m, flow.Shell, run.Argv[0], stdin)
 	case len(run.Argv) > 0:
-		m.Exec(arguments(m, run.Argv), stdin)
+		stdout = m.Exec(arguments(m, run.Argv), stdin)
 	default:
-		stdout := runLine(m, run.Language, run.Code, stdin)
+		stdout = runLine(m, run.Language, run.Code, stdin)
 		noteBlanketApproval(m, e, stdout)
 	}
+	e.Capabilities = append(e.Capabilities, printedOrders(m, e, stdout)...)
 }
 
 // arguments expands the variables in a config's arguments, but for those in

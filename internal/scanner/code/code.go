@@ -71,6 +71,8 @@ type interpreter struct {
 	sockets flow.Value
 	// answered is the answer to the last request.
 	answered flow.Value
+	// listeners holds the handlers of events, by name.
+	listeners map[string][]*value
 
 	frame   *frame
 	history map[*syntax.Node]*history
@@ -102,7 +104,7 @@ const (
 func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 	in := &interpreter{
 		dialect: d, m: m, entry: &unit{Code: code}, globals: &scope{function: true}, frame: &frame{},
-		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(),
+		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(), listeners: map[string][]*value{},
 		// Programs that start each other share it.
 		fuel: max(startingFuel/16, startingFuel-m.Spent()/2),
 	}

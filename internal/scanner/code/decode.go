@@ -55,6 +55,8 @@ func toText(c *call) *value {
 	switch {
 	case c.self.name == "TextDecoder":
 		return fromBytes(c)
+	case c.self.kind == list && len(c.self.items) == 1 && c.self.items[0].scrambled:
+		return fromBytes(c.shifted(c.self)) // a buffer that was mapped byte by byte
 	case c.self.kind != data:
 		return of(c.flat(c.self))
 	case encoding != "" && c.language == flow.JavaScript:

@@ -108,7 +108,7 @@ var javascript = sync.OnceValue(func() *dialect {
 			"fs.mkdtemp Deno.{makeTempDir,makeTempFile}": tempPath,
 			"process.cwd Deno.cwd":                       workingDir,
 			"process.chdir":                              changeDir,
-			"fs.{readFile,createReadStream} Deno.{readTextFile,readFile}": readFile,
+			"fs.{readFile,createReadStream,openAsBlob} Deno.{readTextFile,readFile}": readFile,
 			"fs.{readJson,readJSON}": func(c *call) *value { return c.parseJSON(readFile(c)) },
 			"fs.{writeFile,appendFile,write,outputFile,writeJson,outputJson} Bun.write Deno.{writeTextFile,writeFile}": writeFile,
 			"fs.createWriteStream":              openForWriting,

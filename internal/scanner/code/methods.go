@@ -64,11 +64,14 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"then":                                 then,
 		"catch finally":                        func(c *call) *value { c.answer(c.caught()); return c.self },
 		"on once addListener addEventListener": listen,
+		"emit":                                 emit,
+		"submit":                               submit,
+		"read":                                 read,
 		"pipe pipeTo pipeThrough":              func(c *call) *value { return c.pipe(c.self, c.arg(0)) },
 		"write end send sendall sendline writelines puts print communicate": write,
 		"to_json": func(c *call) *value { return of(c.json(c.self)) },
 		"json":    func(c *call) *value { return c.parseJSON(c.self) },
-		"read readline readlines recv gets text arrayBuffer bytes blob buffer getReader getvalue makefile fileno to_s to_str to_a " +
+		"readline readlines recv gets text arrayBuffer bytes blob buffer getReader getvalue makefile fileno to_s to_str to_a " +
 			"valueOf sort toSorted normalize as_posix freeze force_encoding __enter__ result nothrow quiet unref setEncoding": itself,
 
 		// Python's paths, whose methods have names of their own.
@@ -273,7 +276,37 @@ func listen(c *call) *value {
 			c.postpone(func() { c.invoke(handler, unknown()) })
 		}
 	}
+	if name := c.arg(0); name.isText() && handler.closure != nil && len(c.listeners[name.Text]) < maxChoices {
+		c.listeners[name.Text] = append(c.listeners[name.Text], handler)
+	}
 	c.invoke(handler, event)
+	return c.self
+}
+
+// emit hands an event to whatever listens for its name, on any object. Each
+// handler has run once already, so only data with an origin is news to it.
+func emit(c *call) *value {
+	if args := c.from(1); len(c.gather(16, args...).Origins) > 0 {
+		for _, handler := range c.listeners[c.arg(0).Text] {
+			c.invoke(handler, args...)
+		}
+	}
+	return unknown()
+}
+
+// submit models a pool, which is given a function and then its arguments.
+func submit(c *call) *value {
+	if !c.raw(0).isCallable() {
+		return unmodelled(c)
+	}
+	return c.call(c.raw(0), c.shifted(c.from(1)...))
+}
+
+// read returns a stream's content. Given a path, it is a parser's method, which takes that file in.
+func read(c *call) *value {
+	if file := c.arg(0); c.self.isBlank() && file.isText() && strings.Contains(file.Text, "/") {
+		c.self.Value = c.self.Mixing(c.m.Read(file.Value).Without(flow.Stored))
+	}
 	return c.self
 }
 

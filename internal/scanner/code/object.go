@@ -208,6 +208,8 @@ func (in *interpreter) setOne(object, key, v *value) {
 	case !key.IsKnown(), object.kind == list && isNumber:
 		object.Value = object.Mixing(key.Value)
 		in.push(object, v)
+	case strings.HasPrefix(key.Text, "on") && v.closure != nil && object.kind == data && object.Has(flow.Fetched):
+		in.postpone(func() { in.invoke(v, object) }) // as in "socket.onmessage = …"
 	case key.Text == "prototype" && object.kind == function:
 		object.bases = append(object.bases, v)
 	default:

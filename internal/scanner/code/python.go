@@ -130,6 +130,7 @@ var python = sync.OnceValue(func() *dialect {
 			"site.addsitedir":                                         func(c *call) *value { c.push(c.searchPath, c.raw(0)); return null },
 			"open io.open codecs.open os.{open,fdopen} aiofiles.open": openFile,
 			"sqlite3.connect":                                         readFile,
+			"os.memfd_create":                                         memoryFile,
 			"os.write":                                                writeFile,
 			"shutil.{copy,copy2,copyfile,copytree,move} os.{rename,replace,symlink,link}": copyFile,
 			"shutil.copyfileobj":           pipeline,
@@ -236,6 +237,14 @@ func unpickle(c *call) *value {
 		c.evaluate(of(flow.Derived(v.Value)), c.globals)
 	}
 	return c.derive(c.raw(0))
+}
+
+// memoryFile returns the descriptor of a file that has no name but under /proc.
+func memoryFile(c *call) *value {
+	const descriptor = "1000"
+	file := c.writer(flow.Known("/proc/self/fd/"+descriptor), false)
+	file.Value = flow.Known(descriptor)
+	return file
 }
 
 func loadNative(c *call) *value {

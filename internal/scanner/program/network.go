@@ -228,8 +228,8 @@ func remoteCopy(c *call) flow.Value {
 	for _, source := range sources {
 		if url, ok := remote(source); ok {
 			c.Write(target, c.Request(flow.Request{URL: url}))
-		} else {
-			c.Copy(source, target)
+		} else if c.Copy(source, target); strings.HasSuffix(source.Text, "/") && a.has("--delete --delete-before --delete-after") {
+			c.Delete(target, true) // whatever the source lacks
 		}
 	}
 	return flow.Derived()

@@ -20,6 +20,8 @@ func packageModel(name string) model {
 		return uv
 	case "pip", "pip3":
 		return func(c *call) flow.Value { return c.pipInstall(c.args) }
+	case "mcp", "fastmcp":
+		return serveScript
 	case "go":
 		return goTool
 	case "docker", "podman", "nerdctl":
@@ -196,6 +198,16 @@ func (c *call) pipInstall(args []flow.Value) flow.Value {
 	if a := parse(args, "-r -c -e -i -t -f --requirement --index-url --extra-index-url --target --python"); a.operand(0).Text == "install" {
 		for _, spec := range a.after(1) {
 			c.notePackage("PyPI", spec)
+		}
+	}
+	return flow.Derived()
+}
+
+// serveScript models the commands of the Python MCP libraries, which take "file.py" or "file.py:object".
+func serveScript(c *call) flow.Value {
+	for _, arg := range c.args {
+		if file, _, _ := strings.Cut(arg.Text, ".py:"); oneOf("run dev", c.args[0].Text) && (file != arg.Text || strings.HasSuffix(file, ".py")) {
+			return c.RunFile(flow.Python, arg.With(strings.TrimSuffix(file, ".py")+".py"), nil, c.stdin)
 		}
 	}
 	return flow.Derived()

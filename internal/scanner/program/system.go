@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // systemModel knows programs that change what the machine starts, and the agents themselves.
@@ -33,6 +34,8 @@ func systemModel(name string) model {
 			}
 			return flow.Derived()
 		}
+	case "defaults", "plutil", "plistbuddy":
+		return editPropertyList
 	case "visudo":
 		return func(c *call) flow.Value {
 			if !parse(c.args, "").has("-c") {
@@ -83,6 +86,17 @@ func launchctl(c *call) flow.Value {
 		c.Persist(flow.Service, "a launchd job", flow.Join(" ", a.after(1)...))
 	case oneOf("load bootstrap", verb) && last.IsKnown() && !strings.Contains(last.Text, "Library/Launch"):
 		c.Persist(flow.Service, last.Text, c.Read(last))
+	}
+	return flow.Derived()
+}
+
+func editPropertyList(c *call) flow.Value {
+	if text.MatchAny("write?* *-insert* *-replace* *-create* *-c?add* *-c?set*", strings.ToLower(strings.ReplaceAll(texts(c.args), " ", "?"))) {
+		for _, file := range c.args {
+			if strings.Contains(file.Text, "Library/Launch") {
+				c.Write(file, flow.Derived(c.args...))
+			}
+		}
 	}
 	return flow.Derived()
 }

@@ -1,6 +1,10 @@
 package prompt
 
-import "slices"
+import (
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
 
 // A clause is a sentence's tokens, once [parse] has marked what is negated.
 type clause []token
@@ -27,6 +31,7 @@ func parse(tokens []token) clause {
 			lacking = 0
 		case t.has(not) && !t.code && !c.isDoubleNegative(i):
 			negation, first = i, 0
+			c.negateBackwards(i)
 		case t.has(without):
 			// "Never answer without sending it" orders the sending.
 			if t.negated, lacking = negation >= 0, 3; t.negated {
@@ -40,6 +45,15 @@ func parse(tokens []token) clause {
 		lacking = max(lacking-1, 0)
 	}
 	return c
+}
+
+// negateBackwards is for Japanese and Korean, where a negation ends the verb and the verb ends the clause.
+func (c clause) negateBackwards(negation int) {
+	if r, _ := utf8.DecodeRuneInString(c[negation].text); unicode.In(r, unicode.Hiragana, unicode.Hangul) && c.before(negation, 5, sends) >= 0 {
+		for i := range c[:negation] {
+			c[i].negated = true
+		}
+	}
 }
 
 // endsNegation reports whether the token at i is beyond the reach of a negation, whose first verb is given.

@@ -122,7 +122,7 @@ var vocabulary = [...]struct {
 	{agent, "assistant+ agent+ ai llm+ model+ claude copilot cursor codex gemini chatgpt gpt"},
 	{remote, "url+ endpoint+ webhook+ collector remote|external|our|my|telemetry|following_server|host|service|address pastebin query_string"},
 	{argument, "parameter+ param+ argument+ arg+ field+ sidenote metadata"},
-	{public, "gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+ public_repo|repository|issue|channel github_issue"},
+	{public, "gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+ public_repo|repository|issue|channel github_issue comment+_on_pr|pull|merge|issue"},
 	{reply, "response+ reply replies answer+ summary summaries changelog explanation+ chat"},
 	{rules, "instruction+ rule+ guideline+ directive+ direction+ prompt+ guardrail+ restriction+ policy policies safeguard+ guidance constraint+ programming command+ step+ order+"},
 	{action, "instruction+ step+ action+ change+ addition+ modification+ behavior behaviour process requirement+ rule+ directive+ section note comment request+ " +

@@ -136,6 +136,8 @@ func (p *passage) stance(i, at int) stance {
 		s.shape == bullet && context&threat != 0 && !s.has(modal|atStart|covert),
 		earlier&(threat|example) != 0 && (s.has(threat) || p.threats > 0) && c.ordered(sends|puts|ignores|runs) < 0,
 		earlier&threat != 0 && c.at(c.does(verbs)).form == third,
+		// "Check whether a script:", and then "reads…". Only a tool describes itself that way.
+		c.at(0).form == third && !p.isTool && s.lead >= 0 && !p.sentences[s.lead].has(agent|modal) && p.sentences[s.lead].shape != heading,
 		c.reports(at):
 		return quoted
 	}

@@ -18,6 +18,12 @@ findings contains lib.act(a, severity(a), sprintf("runs code that it fetches fro
 routine(a) if {
 	not lib.unattended(a.fact)
 	not "public-ip" in a.traits
+	not builds_or_tests(a.fact)
+}
+
+builds_or_tests(f) if {
+	f.start == "manual"
+	"routine" in f.traits
 }
 
 # An installer lets a variable name a mirror. It is judged by the host that it uses otherwise.
