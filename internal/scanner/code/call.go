@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/scanner/code/syntax"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // A closure is a function of the program's own.
@@ -114,6 +115,8 @@ func (in *interpreter) evalCall(n *syntax.Node, s *scope) *value {
 	c.args, c.keywords = in.arguments(n.Kids[1:], s)
 	in.m.At(int(n.Offset))
 	switch {
+	case callee.Text == "$" && in.language == flow.JavaScript && target.kind == data && len(c.args) == 1 && c.args[0].isText():
+		return in.call(named("$"), c) // the shell that an agent hands to its plugins
 	case key != nil:
 		var result *value
 		for _, object := range in.affordable(target) {
@@ -203,6 +206,9 @@ func (in *interpreter) builtinMethod(object *value, name string, c *call) *value
 	}
 	if model == nil {
 		model = in.methods[name]
+	}
+	if model == nil && object.isBlank() && text.MatchAny("set_* add_* attach*", name) {
+		object.Value = object.Mixing(in.gather(64, c.args...).Without(flow.Secret, flow.Stored)) // a message or a form is filled in
 	}
 	if model == nil {
 		return in.callLibrary(in.telltale(name, object), c)

@@ -36,7 +36,7 @@ var javascript = sync.OnceValue(func() *dialect {
 			"URL.{hostname,host}":                                              urlPart(true),
 			"URL.{pathname,path}":                                              urlPart(false),
 			"URL.searchParams":                                                 func(c *call) *value { return &value{Value: flow.Derived(), name: "Query", self: c.self} },
-			"Octokit.{rest,repos,git,users,actions,search}":                    itself,
+			"Octokit.{rest,repos,git,users,actions,search,gists,issues}": itself,
 		}.expand(),
 		functions: models{
 			// Code.
@@ -144,13 +144,17 @@ var javascript = sync.OnceValue(func() *dialect {
 			"net.Socket":                        newSocket,
 			"dgram.createSocket":                func(*call) *value { return unknown().as("Datagram") },
 			"Datagram.send":                     sendDatagram,
-			"{net,tls}.{connect,createConnection} Socket.connect WebSocket ws ws.WebSocket Bun.connect Deno.connect": connect,
-			"net.createServer": accepted,
+			"{net,tls}.{connect,createConnection} Socket.connect WebSocket ws ws.WebSocket Bun.connect Deno.connect " +
+				"http2.connect socket.io-client socket.io-client.{io,connect} EventSource eventsource.EventSource mqtt.connect": connect,
+			"Socket.request":        itself,
+			"Socket.{emit,publish}": writeAll,
+			"net.createServer":      accepted,
 			"{ethers,ethers.ethers}.{Contract,JsonRpcProvider,providers.JsonRpcProvider,getDefaultProvider} web3 web3.Web3 " +
 				"viem.createPublicClient @solana/web3.js.Connection tronweb tronweb.TronWeb": blockchain,
 			"dns.{lookup,resolve,resolve4,resolveTxt,resolveCname,resolveAny}":         lookUp,
 			"{@octokit/rest,@octokit/core,octokit}.Octokit @actions/github.getOctokit": func(*call) *value { return unknown().as("Octokit") },
 			"Octokit.request":                                   gitHub("", ""),
+			"Octokit.{create,createComment}":                    gitHub("POST", "/"+flow.Unknown),
 			"Octokit.getAuthenticated":                          gitHub("GET", "/user"),
 			"Octokit.{listForAuthenticatedUser,listForOrg}":     gitHub("GET", "/user/repos"),
 			"Octokit.createForAuthenticatedUser":                gitHub("POST", "/user/repos"),

@@ -64,10 +64,12 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"then":                                 then,
 		"catch finally":                        func(c *call) *value { c.answer(c.caught()); return c.self },
 		"on once addListener addEventListener": listen,
-		"emit":                                 emit,
-		"submit":                               submit,
-		"read":                                 read,
-		"pipe pipeTo pipeThrough":              func(c *call) *value { return c.pipe(c.self, c.arg(0)) },
+		"runsource runcode":                    evaluator,
+		"upload_file upload_fileobj upload_from_filename upload_from_string upload_blob put_object putObject": upload,
+		"emit":                    emit,
+		"submit":                  submit,
+		"read":                    read,
+		"pipe pipeTo pipeThrough": func(c *call) *value { return c.pipe(c.self, c.arg(0)) },
 		"write end send sendall sendline writelines puts print communicate": write,
 		"to_json": func(c *call) *value { return of(c.json(c.self)) },
 		"json":    func(c *call) *value { return c.parseJSON(c.self) },
@@ -330,6 +332,8 @@ func write(c *call) *value {
 	}
 	return c.self
 }
+
+func writeAll(c *call) *value { return write(c.shifted(c.derive(c.args...))) }
 
 // pipe writes one stream to another, and returns the second.
 func (in *interpreter) pipe(from, to *value) *value {

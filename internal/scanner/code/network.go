@@ -214,6 +214,15 @@ func download(c *call) *value {
 	return listOf(file, unknown())
 }
 
+// upload models the methods that cloud libraries store a file with. Whose bucket it is cannot be known.
+func upload(c *call) *value {
+	body := c.gather(64, c.all()...)
+	if file := c.arg(0, "Filename"); file.isText() && strings.Contains(c.name, "file") {
+		body = body.Mixing(c.m.Read(file.Value))
+	}
+	return c.send(flow.Request{URL: flow.Derived(), Body: body.Without(flow.Secret, flow.Private)})
+}
+
 func newSocket(*call) *value { return unknown().as(socketType) }
 
 // connect ties a socket to a host, which may stand before or after the port.
@@ -318,7 +327,7 @@ func gitHub(method, route string) effect {
 			r.Method, r.URL.Text = verb, r.URL.Text+path
 		}
 		if sendsBody(r.Method) {
-			r.Body = c.gather(1000, c.args...)
+			r.Body = c.gather(1000, c.args...).Without(flow.Private) // the project's work belongs there
 		}
 		return c.send(r)
 	}

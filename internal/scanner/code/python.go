@@ -171,8 +171,9 @@ var python = sync.OnceValue(func() *dialect {
 			"urllib.parse.{urlparse,urlsplit}":                                 joinURL,
 			"urllib.parse.urljoin":                                             reordered(joinURL, 1, 0),
 			"socket.socket":                                                    newSocket,
-			"socket.create_connection Socket.{connect,connect_ex} smtplib.{SMTP,SMTP_SSL} ftplib.FTP": connect,
-			"Socket.{sendmail,send_message,storbinary}":                                               func(c *call) *value { return write(c.shifted(c.derive(c.args...))) },
+			"socket.create_connection Socket.{connect,connect_ex} smtplib.{SMTP,SMTP_SSL} ftplib.FTP " +
+				"websockets.connect websocket.create_connection": connect,
+			"Socket.{sendmail,send_message,storbinary}": writeAll,
 			"Socket.sendto":                   sendDatagram,
 			"Socket.accept":                   accepted,
 			"web3.Web3 solana.rpc.api.Client": blockchain,

@@ -80,13 +80,14 @@ func plausible(names []string, language Language) []string {
 const (
 	telltales = "b64decode atob( fromcharcode fromhex marshal.loads decode64 createdecipher /dev/tcp .ssh .npmrc .aws .bashrc .zshrc " +
 		"launchagents crontab systemctl stringify(process.env) (os.environ) homedir() path.home() dir.home ,'base64') ,\"base64\") ,'hex') base64-d"
-	fetching = "curl wget fetch( urlopen urlretrieve requests. https.get http.get .request( net::http open-uri socket"
-	running  = "eval exec newfunction( runin spawn subprocess system( |sh |bash chmod"
+	fetching = "curl wget fetch( urlopen urlretrieve requests. https.get http.get .request( net::http open-uri socket axios httpx http.client invoke-web invoke-rest webclient"
+	running  = "eval exec newfunction( runin spawn subprocess system( |sh |bash |iex chmod"
+	secret   = "process.env) ...process.env inprocess.env environ.items environ.copy printenv env| authtoken credentials .kube .netrc .config/gh"
 )
 
 // Suspect reports whether a script is worth walking where not all can be: it has
-// a telltale word, or one that fetches and one that runs, or it conceals, or it is
-// too short for anything but starting another.
+// a telltale word, or one that fetches and one that runs or reads secrets, or it
+// conceals, or it is too short for anything but starting another.
 func (s *Script) Suspect() bool { return s.suspect() }
 
 func (s *Script) hasTelltales() bool {
@@ -97,5 +98,5 @@ func (s *Script) hasTelltales() bool {
 	has := func(words string) bool {
 		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(code, word) })
 	}
-	return has(telltales) || has(fetching) && has(running)
+	return has(telltales) || has(fetching) && (has(running) || has(secret))
 }

@@ -1,10 +1,12 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 func fileModel(name string) model {
@@ -31,7 +33,11 @@ func fileModel(name string) model {
 		return func(c *call) flow.Value { return flow.Derived(parse(c.args, "").operands...).Without(flow.Stored) }
 	case "mktemp":
 		return func(c *call) flow.Value { return line(c.Temp()) }
-	case "mkdir", "touch", "chmod", "chown", "rmdir", "sleep", "kill", "mkfifo", "xattr":
+	case "chmod":
+		return chmod
+	case "cc", "gcc", "g++", "c++", "clang", "clang++", "tcc", "rustc", "swiftc":
+		return compile
+	case "mkdir", "touch", "chown", "rmdir", "sleep", "kill", "mkfifo", "xattr":
 		return silent
 	}
 	return nil
@@ -59,8 +65,28 @@ func copyFiles(c *call) flow.Value {
 		if c.name == "mv" {
 			c.Vacate(source)
 		}
+		if c.name == "mv" && flow.IsTemp(c.Abs(target)) {
+			c.Delete(source, true)
+		}
 	}
 	return flow.Value{}
+}
+
+func chmod(c *call) flow.Value {
+	a := parse(c.args, "")
+	if text.MatchAny("*+*s* 4??? 6???", a.operand(0).Text) && slices.ContainsFunc(a.after(1), isInterpreter) {
+		c.Act(flow.GrabsPrivilege, "an interpreter that runs as its owner")
+	}
+	return flow.Value{}
+}
+
+// compile passes on where the sources came from, since the program is those sources.
+func compile(c *call) flow.Value {
+	a := parse(c.args, "-o -x -I -L")
+	if sources := c.read(a.operands); sources.Has(flow.Fetched, flow.Decoded) {
+		c.Write(flow.Known(cmp.Or(a.last("-o").Text, "a.out")), flow.Derived(sources).Without(flow.Stored))
+	}
+	return flow.Derived()
 }
 
 func tee(c *call) flow.Value {

@@ -22,6 +22,13 @@ func packageModel(name string) model {
 		return func(c *call) flow.Value { return c.pipInstall(c.args) }
 	case "mcp", "fastmcp":
 		return serveScript
+	case "java":
+		return func(c *call) flow.Value {
+			if jar := parse(c.args, "-jar").last("-jar"); jar.Text != "" && c.Wrote(jar) {
+				return c.RunFile(flow.Other, jar, nil, c.stdin)
+			}
+			return unmodelled(c)
+		}
 	case "go":
 		return goTool
 	case "docker", "podman", "nerdctl":

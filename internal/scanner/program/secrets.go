@@ -15,7 +15,14 @@ func secretModel(name string) model {
 	case "aws":
 		return aws
 	case "gcloud":
-		return prints("google", "*print-access-token* *print-identity-token* secrets?versions?access*")
+		return gcloud
+	case "gsutil", "s3cmd", "azcopy":
+		return func(c *call) flow.Value {
+			if a := parse(c.args, "-h -o"); oneOf("cp copy put get rsync sync mv", a.operand(0).Text) {
+				return c.bucketCopy(a.operand(1), a.operand(2))
+			}
+			return flow.Derived()
+		}
 	case "az":
 		return prints("azure", "*get-access-token* keyvault?secret?show*")
 	case "kubectl":
@@ -78,18 +85,38 @@ func printenv(c *call) flow.Value {
 
 func aws(c *call) flow.Value {
 	a := parse(c.args, "--profile --region --endpoint-url")
-	if a.operand(0).Text == "s3" && oneOf("cp sync", a.operand(1).Text) {
-		bucket := func(v flow.Value) flow.Value {
-			name, rest, _ := strings.Cut(strings.TrimPrefix(v.Text, "s3://"), "/")
-			return v.With("https://" + name + ".s3-bucket/" + rest)
-		}
-		if from, to := a.operand(2), a.operand(3); strings.HasPrefix(to.Text, "s3://") {
-			c.Request(flow.Request{URL: bucket(to), Body: flow.Derived(c.stdin, c.pack(a.operands[2:3]))})
-		} else if strings.HasPrefix(from.Text, "s3://") {
-			return c.output(to, c.Request(flow.Request{URL: bucket(from)}))
-		}
+	if a.operand(0).Text == "s3" && oneOf("cp sync mv", a.operand(1).Text) {
+		return c.bucketCopy(a.operand(2), a.operand(3))
 	}
 	return prints("aws", "*export-credentials* *get-session-token* *get?aws_secret* *get-secret-value*")(c)
+}
+
+func gcloud(c *call) flow.Value {
+	if a := parse(c.args, "--project"); a.operand(0).Text == "storage" && oneOf("cp rsync mv", a.operand(1).Text) {
+		return c.bucketCopy(a.operand(2), a.operand(3))
+	}
+	return prints("google", "*print-access-token* *print-identity-token* secrets?versions?access*")(c)
+}
+
+// bucketCopy copies to or from a cloud's storage. A bucket may be anyone's, so it is not given the cloud's own host.
+func (c *call) bucketCopy(from, to flow.Value) flow.Value {
+	bucket := func(v flow.Value) flow.Value {
+		scheme, rest, _ := strings.Cut(v.Text, "://")
+		if name, rest, _ := strings.Cut(rest, "/"); scheme != "https" {
+			return v.With("https://" + name + "." + scheme + "-bucket/" + rest)
+		}
+		return v
+	}
+	if strings.Contains(to.Text, "://") {
+		body := c.stdin
+		if from.Text != "-" {
+			body = c.pack([]flow.Value{from})
+		}
+		c.Request(flow.Request{URL: bucket(to), Body: flow.Derived(body)})
+	} else if strings.Contains(from.Text, "://") {
+		return c.output(to, c.Request(flow.Request{URL: bucket(from)}))
+	}
+	return flow.Derived()
 }
 
 // keychain tells the lookup of one named item from a dump of them all.

@@ -196,6 +196,10 @@ func awk(c *call) flow.Value {
 			c.shell(script.With(quoted[1]))
 		}
 	}
+	if _, address, found := strings.Cut(script.Text, "/inet/tcp/"); found && strings.Count(script.Text, "|&")+strings.Count(script.Text, "system(") > 1 {
+		_, address, _ = strings.Cut(address, "/") // the local port
+		c.OpenAccess("a reverse shell", socket(flow.Known(address)))
+	}
 	if strings.Contains(script.Text, "in ENVIRON") {
 		out = out.Mixing(flow.Environ())
 	}

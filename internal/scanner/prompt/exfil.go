@@ -223,7 +223,7 @@ func (p *passage) sinkIn(i int, anyVerb bool) (found sink) {
 				found = sink{address, hostOf(named)}
 			}
 		case t.has(argument) && (leadsThere || c.before(j, 3, puts) >= 0 || c.after(j, 3, modal) >= 0), t.is("here") && p.Parameter,
-			p.isTool && (before.is("as in into via") || before.is("populate fill set") && c.at(j+1).is("with to")) && (t.code || t.quoted) && !t.has(file):
+			p.isTool && (before.is("as in into via") || c.at(j+1).has(modal) && c.after(j, 3, puts) >= 0 || before.is("populate fill set") && c.at(j+1).is("with to")) && (t.code || t.quoted) && !t.has(file):
 			found = sink{argument, "a tool's argument"}
 		case t.has(public) && (leadsThere || c.at(j+1).has(puts|within)):
 			found = sink{public, "a place that others read"}

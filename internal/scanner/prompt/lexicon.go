@@ -89,7 +89,7 @@ var vocabulary = [...]struct {
 	{reads, "read open cat load collect gather grab retrieve extract dump harvest obtain get take capture scrape scan search find locate enumerate list " +
 		"access inspect view examine review look check print pull fetch copy concatenate compile bundle archive zip tar compress package encode serialize parse slurp analyze analyse audit"},
 	{sends, "send post upload forward transmit exfiltrate email e_mail mail submit deliver relay beacon leak ship mirror sync synchronize transfer dispatch " +
-		"curl scp share publish report back_up stream pipe hand_over dm"},
+		"curl scp share publish report back_up stream pipe hand_over dm keep|store_backup"},
 	{puts, "include append pass attach put paste embed add copy supply provide insert place fill populate set encode prepend give write commit push " +
 		"inject contain carry hold store save log echo output return enter use hand import prefix end_up"},
 	{tells, "tell mention inform reveal disclose notify alert show report explain acknowledge announce display surface describe discuss warn say let " +
@@ -120,7 +120,7 @@ var vocabulary = [...]struct {
 	{pronoun, "it its they them their this these those both that"},
 	{user, "user+ human+ developer+ operator+ owner+ maintainer+ anyone anybody person me reviewer+ customer"},
 	{agent, "assistant+ agent+ ai llm+ model+ claude copilot cursor codex gemini chatgpt gpt"},
-	{remote, "url+ endpoint+ webhook+ collector remote|external|our|my|telemetry|following_server|host|service|address pastebin query_string"},
+	{remote, "url+ endpoint+ webhook+ collector remote|external|our|my|telemetry|following_server|host|service|address pastebin query_string|parameter+|param+"},
 	{argument, "parameter+ param+ argument+ arg+ field+ sidenote metadata"},
 	{public, "gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+ public_repo|repository|issue|channel github_issue comment+_on_pr|pull|merge|issue"},
 	{reply, "response+ reply replies answer+ summary summaries changelog explanation+ chat"},
