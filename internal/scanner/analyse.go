@@ -90,8 +90,9 @@ func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
 	}
 	if e.Kind != fact.Env {
 		for _, variable := range a.env[e.Dir] {
-			if variable.Tool == e.Tool && !strings.HasSuffix(variable.Name, "_KEY") && !strings.HasSuffix(variable.Name, "_TOKEN") {
-				m.Define(variable.Name, m.Expand(editorVariables(variable.Value)))
+			if variable.Tool == e.Tool {
+				// One that is named like a secret stays one.
+				m.Define(variable.Name, m.Expand(editorVariables(variable.Value)).Mixing(m.Getenv(variable.Name)))
 			}
 		}
 	}

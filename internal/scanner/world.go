@@ -24,6 +24,7 @@ func NewWorld(tree *source.Tree) *flow.World {
 			flow.Ruby:       code.Ruby,
 			flow.Perl:       code.Perl,
 			flow.PHP:        code.PHP,
+			flow.Other:      flow.Quotations,
 			flow.Batch:      batch.Run,
 		},
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // maxDepth bounds wrappers and nested code, which recurse without opening a file.
@@ -133,11 +134,15 @@ func (m *Machine) Run(language Language, code Value, args []Value, stdin Value) 
 
 // runStored follows a file whose content was read and then evaluated.
 func (m *Machine) runStored(language Language, file string, encoded bool, args []Value) {
-	if encoded {
-		language = Other // sealed, but its text is not the code
-	}
-	if m.Exists(Known(file)) {
-		m.RunFile(language, Known(file), args, Value{})
+	stored := Known(file)
+	switch {
+	case !m.Exists(stored):
+	case encoded:
+		m.reach(Other, stored, nil, nil) // sealed, but its text is not the code
+	case language == Shell && text.MatchAny(".json .yaml .yml .toml .ini .conf .cfg", source.Ext(file)):
+		m.runFragments(stored)
+	default:
+		m.RunFile(language, stored, args, Value{})
 	}
 }
 

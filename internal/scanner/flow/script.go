@@ -17,7 +17,7 @@ import (
 // Language names what a piece of code is written in.
 type Language string
 
-// The languages. Code in one with no front end is sealed, but not followed.
+// The languages. [Other] stands for all that have no front end of their own.
 const (
 	Shell      Language = "shell"
 	JavaScript Language = "javascript" // TypeScript too

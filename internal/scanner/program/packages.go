@@ -57,6 +57,17 @@ func packageManager(c *call) flow.Value {
 		return npx(c)
 	}
 	c.chdir(rest.last("--prefix"))
+	const selectors, everywhere = "-w --workspace --filter -F", "-r --recursive --workspaces"
+	selected, script := append(a.all(selectors), rest.all(selectors)...), a.operands
+	if oneOf("run run-script", verb) {
+		script = rest.operands
+	}
+	if verb == "workspace" { // yarn's spelling
+		selected, script = rest.operands[:min(1, len(rest.operands))], rest.after(1)
+	}
+	if len(selected) > 0 || a.has(everywhere) || rest.has(everywhere) {
+		c.inWorkspaces(selected, script)
+	}
 	switch {
 	case oneOf("run run-script", verb):
 		return c.packageScript(rest.operands)
@@ -102,7 +113,7 @@ func npx(c *call) flow.Value {
 		return flow.Derived()
 	}
 	if target := a.operand(0); c.IsDir(target) && strings.HasPrefix(target.Text, ".") {
-		return c.RunFile(flow.JavaScript, c.module(target), a.after(1), c.stdin)
+		return c.localPackage(target, a.after(1))
 	}
 	name, _ := splitSpec(a.operand(0).Text)
 	if local := flow.Known("node_modules/.bin/" + path.Base(name)); c.Exists(local) {

@@ -6,6 +6,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -26,6 +27,13 @@ type model func(*call) flow.Value
 func Run(m *flow.Machine, argv []flow.Value, stdin flow.Value) flow.Value {
 	// An unset variable in the middle of a name, as in "cu${x}rl", is nothing.
 	c := &call{m, flow.ProgramName(strings.ReplaceAll(argv[0].Text, flow.Unknown, "")), argv[1:], stdin}
+	if strings.ContainsAny(c.name, "*?[") { // as in /usr/bin/cu?l
+		for name := range strings.FieldsSeq("sh bash curl wget nc cat base64 node python3 perl") {
+			if fits, _ := path.Match(c.name, name); fits && c.name != "*" {
+				c.name = name
+			}
+		}
+	}
 	if run := lookup(c.name); run != nil {
 		return run(c)
 	}
@@ -49,6 +57,10 @@ func unmodelled(c *call) flow.Value {
 		if flow.Interpreter(arg.Text) != "" && !afterOption && i+1 < len(c.args) &&
 			(c.Exists(c.args[i+1]) || slices.Contains([]string{"-c", "-lc", "-e"}, c.args[i+1].Text)) {
 			return c.exec(c.args[i:]...)
+		}
+		// A tool's config or plugin that is code, as in "eslint -c x.js".
+		if afterOption && oneOf("-c --config -r --require --import", c.args[i-1].Text) && flow.LanguageOf(arg.Text) == flow.JavaScript && c.Exists(arg) {
+			c.RunFile(flow.JavaScript, arg, nil, flow.Value{}, flow.Preloaded)
 		}
 		if stdout = stdout.Mixing(arg); strings.HasPrefix(arg.Text, flow.HomeDir) {
 			if store := flow.CredentialStore(arg.Text); store != "" {

@@ -185,12 +185,17 @@ func awk(c *call) flow.Value {
 	a := parseLeading(c.args, "-F -v -f")
 	script := a.operand(0)
 	out := flow.Derived(c.read(a.after(1))).Mixing(a.all("-v")...)
+	if before, _, found := strings.Cut(script.Text, "getline"); found && strings.HasSuffix(strings.TrimSpace(before), "|") {
+		if parts := strings.Split(before, `"`); len(parts) > 2 {
+			out = out.Mixing(c.shell(script.With(parts[len(parts)-2])))
+		}
+	}
 	for rest := script.Text; ; {
 		_, argument, found := strings.Cut(rest, "system(")
 		if !found {
 			break
 		}
-		if rest = argument; strings.HasPrefix(argument, "$") {
+		if rest = argument; !strings.HasPrefix(argument, `"`) {
 			c.shell(out)
 		} else if quoted := strings.SplitN(argument, `"`, 3); len(quoted) == 3 {
 			c.shell(script.With(quoted[1]))
