@@ -60,6 +60,7 @@ func rootCommand() *cobra.Command {
 		watchCommand(),
 		serviceCommand(),
 		runCommand(),
+		heldCommand(),
 		doctorCommand(),
 		guestCommand(),
 

@@ -22,6 +22,7 @@ type runFlags struct {
 	bootTimeout   time.Duration
 	allowUnsealed bool
 	policy        policyFlags
+	work          workFlags
 }
 
 func runCommand() *cobra.Command {
@@ -46,6 +47,7 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	}
 	flags.register(cmd)
 	flags.policy.register(cmd)
+	flags.work.register(cmd)
 	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
 	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
 	cmd.Flags().DurationVar(&flags.bootTimeout, "boot-timeout", time.Minute, "how long the guest has to start")
@@ -111,7 +113,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 	defer box.Close()
-	return box.Run(ctx, sandbox.Command{Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	return f.runAndBringBack(ctx, box, snapshot, sandbox.Command{Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }
 
 // interruptible returns a context that the first signal ends. A second one ends the program.

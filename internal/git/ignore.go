@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/doorseal/doorseal/internal/source"
 )
 
 // A pattern is one line of an ignore file.
@@ -89,4 +91,29 @@ func parseIgnore(text string) []pattern {
 		patterns = append(patterns, p)
 	}
 	return patterns
+}
+
+// At is [Find] for a caller that needs only ignore files, which count in a plain folder too.
+func At(dir string) *Repo {
+	if r := Find(dir); r != nil {
+		return r
+	}
+	return newRepo(dir, dir, filepath.Join(dir, ".git"))
+}
+
+// LeavesOut reports whether "git add" would pass over a file, or over a folder and all that it holds.
+func (r *Repo) LeavesOut(name string, isDir bool) bool {
+	if !r.ignored(r.full(name), isDir) || r.ignored(r.prefix, true) || r.Tracked(name) {
+		return false
+	}
+	if r.trackedFolders == nil {
+		r.trackedFolders = map[string]bool{}
+		tracked, _ := r.tracked() // Tracked has said that it can be read
+		for file := range tracked {
+			for dir := path.Dir(file); !r.trackedFolders[dir]; dir = path.Dir(dir) {
+				r.trackedFolders[dir] = true
+			}
+		}
+	}
+	return !r.trackedFolders[source.Fold(r.full(name))]
 }

@@ -35,6 +35,8 @@ type Repo struct {
 	packedRefs func() (map[string]string, error)
 	patterns   map[string][]pattern
 	folders    map[id]*folder
+	// trackedFolders hold tracked files, at any depth.
+	trackedFolders map[string]bool
 }
 
 // Find returns the repository whose working tree holds dir, or nil.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/doorseal/doorseal/internal/sandbox/change"
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
 
@@ -77,6 +78,10 @@ func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) err
 		return answer(stream, request, r.setup)
 	case wire.KindSignal:
 		return answer(stream, request, r.signal)
+	case wire.KindTrack:
+		return answer(stream, request, r.reporter.track)
+	case wire.KindChanges:
+		return r.reporter.upload(stream, request, (*change.Tracker).Report)
 	case wire.KindExec:
 		var exec wire.Exec
 		if err := json.Unmarshal(request, &exec); err != nil {

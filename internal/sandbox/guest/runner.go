@@ -24,6 +24,8 @@ type runner struct {
 	setup   func(wire.Setup) error
 	mu      sync.Mutex
 	running map[int]chan<- byte // process id → where its status goes
+
+	reporter reporter
 }
 
 func newRunner(setup func(wire.Setup) error) *runner {

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/sandbox"
+	"github.com/doorseal/doorseal/internal/sandbox/held"
+	"github.com/doorseal/doorseal/internal/sandbox/workspace"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// workFlags choose what comes back from a sandbox.
+type workFlags struct {
+	apply   choice
+	copyOut patterns
+}
+
+func (w *workFlags) register(cmd *cobra.Command) {
+	w.apply = choice{"auto", []string{"auto", "ask", "never"}}
+	cmd.Flags().Var(&w.apply, "apply", "when ordinary edits reach the project: auto, ask or never")
+	cmd.Flags().Var(&w.copyOut, "copy-out", "also bring back the ignored files that fit this `PATTERN`")
+}
+
+// runAndBringBack runs the command, and then takes its work through the gate, however it ended.
+func (f *runFlags) runAndBringBack(ctx context.Context, box *sandbox.Sandbox, snapshot *workspace.Snapshot, command sandbox.Command) (int, error) {
+	work := held.New(snapshot.Dir, filepath.Base(command.Args[0]), f.work.copyOut.Patterns)
+	defer work.Close()
+	if err := box.Track(work.CopyOut); err != nil {
+		return 0, err
+	}
+	takeInput := func() io.Reader { return nil }
+	if f.work.apply.value == "ask" && isTerminal(os.Stdin) {
+		command.Stdin, takeInput = lend(command.Stdin)
+	}
+
+	running, ended := context.WithCancel(ctx)
+	var checkpoints sync.WaitGroup
+	checkpoints.Go(func() { work.Checkpoint(running, box, snapshot.FS) })
+	status, runErr := box.Run(ctx, command)
+	ended()
+	checkpoints.Wait()
+
+	// The signal that ended the command must not end this too.
+	const patience = 10 * time.Minute
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), patience, errors.New("the sandbox did not answer"))
+	defer cancel()
+	if err := work.Receive(ctx, box, snapshot.FS); err != nil {
+		err = cmp.Or(runErr, fmt.Errorf("the work did not come back whole: %w", err))
+		if !work.Empty() {
+			err = hint.With(err, fmt.Sprintf(`what did come back is held: see "doorseal held show %s"`, work.ID))
+		}
+		return 0, err
+	}
+	work.Finished = true
+	if err := f.bringBack(context.WithoutCancel(ctx), work, takeInput()); err != nil {
+		return 0, hint.With(err, fmt.Sprintf(`the work is held: see "doorseal held show %s"`, work.ID))
+	}
+	return status, runErr
+}
+
+// bringBack applies what --apply allows. Answers is nil where nobody can be asked.
+func (f *runFlags) bringBack(ctx context.Context, work *held.Work, answers io.Reader) error {
+	judge, style := gateFor(&f.policy), report.Style{Color: wantsColor(os.Stderr)}
+	apply := f.work.apply.value == "auto"
+	if !apply {
+		if err := work.Plan(ctx, judge, held.Choice{}); err != nil {
+			return err
+		}
+		if answers != nil && work.Count(held.Ready) > 0 {
+			if err := report.Work(os.Stderr, work, style); err != nil {
+				return err
+			}
+			apply = ask(answers, "apply", "Apply the changes that are ready?")
+		}
+	}
+	if apply {
+		if err := work.Land(ctx, judge, held.Choice{}); err != nil {
+			return err
+		}
+	}
+	kept, err := work.Save()
+	return cmp.Or(err, report.WorkDone(os.Stderr, work, kept))
+}
+
+// gateFor hands the gate to a package that must not know it.
+func gateFor(policy *policyFlags) held.Gate {
+	return func(ctx context.Context, before, after *source.Tree) ([]held.Objection, error) {
+		found, err := gate.Objections(ctx, before, after, policy.with(gate.Options{}))
+		objections := make([]held.Objection, len(found))
+		for i, o := range found {
+			objections[i] = held.Objection(o)
+		}
+		return objections, err
+	}
+}
+
+// lend gives out input until takeBack is called. A read of a terminal cannot be called off, so
+// without this the answer to a later question would go to a command that has ended.
+func lend(input io.Reader) (lent io.Reader, takeBack func() io.Reader) {
+	first, toFirst := io.Pipe()
+	second, toSecond := io.Pipe()
+	go func() {
+		defer toSecond.Close()
+		defer toFirst.Close()
+		for buffer := make([]byte, 4096); ; {
+			n, err := input.Read(buffer)
+			if taken, closed := toFirst.Write(buffer[:n]); closed != nil {
+				_, _ = toSecond.Write(buffer[taken:n]) // nothing closes its reader
+			}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	return first, func() io.Reader {
+		_ = first.Close()
+		return second
+	}
+}

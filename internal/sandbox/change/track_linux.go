@@ -1,0 +1,189 @@
+package change
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// A Tracker finds what changed in a folder since it was made. It needs nothing of the file
+// system but inodes and times, and reads only the files that changed.
+type Tracker struct {
+	dir     string
+	copyOut Patterns
+	start   map[string]stamp
+}
+
+// A stamp differs after any write, since no command can set the change time.
+type stamp struct {
+	kind         Kind
+	mode         fs.FileMode
+	size         int64
+	inode        uint64
+	mtime, ctime syscall.Timespec
+}
+
+// Track notes the state of dir. What git ignores is followed only where copyOut covers it.
+func Track(dir string, copyOut Patterns) (*Tracker, error) {
+	t := &Tracker{dir: dir, copyOut: copyOut}
+	var err error
+	t.start, err = t.survey()
+	return t, err
+}
+
+func (t *Tracker) survey() (map[string]stamp, error) {
+	stamps, repo := map[string]stamp{}, git.At(t.dir)
+	var walk func(dir string) error
+	walk = func(dir string) error {
+		entries, err := source.Folder(t.dir).ReadDir(dir)
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			if name == ".git" {
+				continue
+			}
+			s := stampOf(entry)
+			if entry.Name() == ".git" {
+				s = stamp{kind: Ignored}
+			} else if repo.LeavesOut(name, entry.IsDir()) && !t.copyOut.Cover(name) {
+				// What is asked for may lie deeper.
+				if entry.IsDir() && len(t.copyOut) > 0 && walk(name) == nil && t.keepAskedFor(stamps, name) {
+					stamps[name] = s
+					continue
+				}
+				s.kind = Ignored
+			}
+			if s.kind == Folder && walk(name) != nil {
+				s.kind = Unreadable
+			}
+			stamps[name] = s
+		}
+		return err
+	}
+	return stamps, walk(".")
+}
+
+// keepAskedFor forgets the ignored entries of an ignored folder, and reports whether others remain.
+func (t *Tracker) keepAskedFor(stamps map[string]stamp, dir string) (remain bool) {
+	entries, _ := source.Folder(t.dir).ReadDir(dir) // it has just been listed
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if s, ok := stamps[name]; ok && s.kind != Ignored {
+			remain = true
+		} else {
+			delete(stamps, name)
+		}
+	}
+	return remain
+}
+
+func stampOf(entry fs.DirEntry) stamp {
+	if entry.IsDir() {
+		return stamp{kind: Folder}
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return stamp{kind: Unreadable}
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	s := stamp{Special, info.Mode().Perm(), info.Size(), stat.Ino, stat.Mtim, stat.Ctim}
+	switch info.Mode().Type() {
+	case 0:
+		s.kind = File
+	case fs.ModeSymlink:
+		s.kind = Link
+	}
+	return s
+}
+
+// changes returns the stamps that are not as at the start.
+func (t *Tracker) changes() (map[string]stamp, error) {
+	now, err := t.survey()
+	changed := map[string]stamp{}
+	for name, s := range now {
+		if s != t.start[name] {
+			changed[name] = s
+		}
+	}
+	for name, old := range t.start {
+		above := name
+		for above != "." && now[above].kind == "" {
+			above = path.Dir(above)
+		}
+		// What lies in a folder that was not listed is not known to be gone.
+		if kind := now[above].kind; above != name && old.kind != Ignored && kind != Ignored && kind != Unreadable {
+			changed[name] = stamp{kind: Absent}
+		}
+	}
+	return changed, err
+}
+
+// Report writes all changes since the start. If they still have the stamp known, it writes only the end.
+func (t *Tracker) Report(w io.Writer, known string) error {
+	changed, err := t.changes()
+	if err != nil {
+		return err
+	}
+	end := Entry{Kind: End}
+	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed))) // maps are printed in order
+	if end.Stamp == known {
+		clear(changed)
+	}
+	out, room := bufio.NewWriterSize(w, 64<<10), int64(MaxTotal*3/4)
+	lines := json.NewEncoder(out)
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		entry, content := t.read(name, changed[name], min(room, MaxFile))
+		if err := lines.Encode(entry); err != nil {
+			return err
+		}
+		if _, err := out.Write(content); err != nil {
+			return err
+		}
+		room -= entry.Size
+	}
+	if err := lines.Encode(end); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func (t *Tracker) read(name string, s stamp, limit int64) (Entry, []byte) {
+	entry := Entry{Kind: s.kind, Path: Name(name), Mode: s.mode}
+	var content []byte
+	var err error
+	switch {
+	case s.kind == Link:
+		var target string
+		target, err = os.Readlink(path.Join(t.dir, name))
+		entry.Target = Name(target)
+	case s.kind == File && s.size <= limit:
+		content, err = readUpTo(path.Join(t.dir, name), limit+1)
+		entry.Size = int64(len(content))
+	}
+	switch {
+	case err != nil:
+		return Entry{Kind: Unreadable, Path: entry.Path}, nil
+	case s.kind == File && max(s.size, entry.Size) > limit:
+		return Entry{Kind: Oversized, Path: entry.Path}, nil
+	}
+	return entry, content
+}
+
+func readUpTo(name string, limit int64) ([]byte, error) {
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}

@@ -1,0 +1,37 @@
+//go:build linux
+
+package guest
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"github.com/doorseal/doorseal/internal/sandbox/change"
+	"github.com/doorseal/doorseal/internal/sandbox/wire"
+)
+
+// A reporter tells the host what changed in the workspace.
+type reporter struct {
+	tracker atomic.Pointer[change.Tracker]
+}
+
+func (r *reporter) track(request wire.Track) error {
+	tracker, err := change.Track(string(request.Dir), request.CopyOut)
+	r.tracker.Store(tracker)
+	return err
+}
+
+// upload serves a download whose request is one string.
+func (r *reporter) upload(stream *wire.Stream, request []byte, write func(*change.Tracker, io.Writer, string) error) error {
+	var argument string
+	if err := json.Unmarshal(request, &argument); err != nil {
+		return err
+	}
+	tracker := r.tracker.Load()
+	if tracker == nil {
+		return errors.New("the workspace is not tracked")
+	}
+	return stream.Upload(func(w io.Writer) error { return write(tracker, w, argument) })
+}

@@ -1,0 +1,140 @@
+package held
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/sandbox/change"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// Land plans and applies, while no other run does so in the same folder.
+func (w *Work) Land(ctx context.Context, gate Gate, choice Choice) error {
+	if w.Empty() {
+		return nil
+	}
+	name, err := inStore(fmt.Sprintf("locks/%.16x", sha256.Sum256([]byte(w.Dir))))
+	if err != nil {
+		return err
+	}
+	unlock, err := safefile.Lock(name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := w.Plan(ctx, gate, choice); err != nil {
+		return err
+	}
+	return w.apply()
+}
+
+// apply makes the ready changes. None is made until every new file is on the disk, and each is
+// then one rename. If it is cut short, landing again completes it.
+func (w *Work) apply() error {
+	ready := slices.DeleteFunc(slices.Clone(w.Changes), func(c *Change) bool { return !c.ready() })
+	if len(ready) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(string(w.Dir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	staging := ".doorseal-" + w.ID + ".tmp"
+	if err := cmp.Or(root.RemoveAll(staging), root.Mkdir(staging, 0o700)); err != nil {
+		return err
+	}
+	defer func() { _ = root.RemoveAll(staging) }() // it is empty unless there is an error to report
+	staged := func(i int) string { return path.Join(staging, strconv.Itoa(i)) }
+	for i, c := range ready {
+		if err := w.stage(root, c, staged(i)); err != nil {
+			return c.failure(err)
+		}
+	}
+
+	host := source.Folder(w.Dir)
+	// What goes, goes from the inside out. What comes, comes from the outside in.
+	for _, c := range slices.Backward(ready) {
+		if !c.removes() {
+			continue
+		}
+		if stateOf(host, string(c.Path)) != c.Before {
+			c.Verdict = changedMeanwhile
+		} else if err := root.Remove(string(c.Path)); err != nil {
+			return c.failure(err)
+		} else if c.After.Kind == change.Absent {
+			c.Status = Applied
+		}
+	}
+	for i, c := range ready {
+		if !c.ready() {
+			continue
+		}
+		name, expected := string(c.Path), c.Before
+		if c.removes() {
+			expected = State{Kind: change.Absent}
+		}
+		if !isFolder(host, path.Dir(name)) || stateOf(host, name) != expected {
+			c.Verdict = changedMeanwhile
+		} else if err := root.Rename(staged(i), name); err != nil {
+			return c.failure(err)
+		} else {
+			c.Status = Applied
+		}
+	}
+	return nil
+}
+
+// removes reports whether something must go that no rename can replace.
+func (c *Change) removes() bool {
+	return c.Before.Kind != change.Absent && (c.After.Kind == change.Absent || c.After.Kind == change.Folder || c.Before.Kind == change.Folder)
+}
+
+func (c *Change) failure(err error) error {
+	return fmt.Errorf("cannot write %s: %w", c.Path, source.Cause(err))
+}
+
+func (w *Work) stage(root *os.Root, c *Change, name string) error {
+	switch c.After.Kind {
+	case change.Folder:
+		return root.Mkdir(name, 0o777)
+	case change.Link:
+		return root.Symlink(string(c.After.Target), name)
+	case change.Absent:
+		return nil
+	}
+	content, err := w.Content(c)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.Mode&0o755|0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if old, statErr := root.Lstat(string(c.Path)); statErr == nil && old.Mode().IsRegular() {
+		err = cmp.Or(err, file.Chmod(c.keptMode(old.Mode().Perm())))
+	}
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+// keptMode is the host's own permissions, with the right to run as the sandbox left it.
+func (c *Change) keptMode(old fs.FileMode) fs.FileMode {
+	switch {
+	case c.After.Executable == c.Before.Executable:
+		return old
+	case c.After.Executable:
+		return old | 0o100 | old&0o044>>2
+	}
+	return old &^ 0o111
+}
