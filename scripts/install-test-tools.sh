@@ -27,6 +27,8 @@ debian npm npm
 debian ssh-agent openssh-client
 debian openssl openssl
 debian curl curl
+debian python3 python3
+python3 -c "import ensurepip" 2>/dev/null || packages+=(python3-venv) # brings pip
 debian sqlite3 sqlite3
 debian gcc gcc # for the race detector
 debian xz xz-utils # these three pack test kernels
@@ -67,3 +69,13 @@ if [ "$(uname -s)" = Linux ] && ! [ -x "$tools/claude-$claude/claude" ]; then
 	ln -sf "${native[0]}" "$tools/claude-$claude/claude"
 	ln -sf "${native[0]}" "$tools/bin/claude"
 fi
+
+# npm_agent PROGRAM PACKAGE VERSION: laid out as a global install, which is how users have it.
+npm_agent() {
+	[ "$(uname -s)" = Linux ] && ! [ -x "$tools/$1-$3/bin/$1" ] || return 0
+	npm install --global --prefix "$tools/$1-$3" --ignore-scripts --silent "$2@$3"
+	ln -sf "$tools/$1-$3/bin/$1" "$tools/bin/$1"
+}
+
+npm_agent codex @openai/codex 0.177.3
+npm_agent gemini @google/gemini-cli 0.72.0

@@ -23,6 +23,7 @@ type runFlags struct {
 	allowUnsealed bool
 	policy        policyFlags
 	work          workFlags
+	network       networkFlags
 }
 
 func runCommand() *cobra.Command {
@@ -48,6 +49,7 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	flags.register(cmd)
 	flags.policy.register(cmd)
 	flags.work.register(cmd)
+	flags.network.register(cmd)
 	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
 	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
 	cmd.Flags().DurationVar(&flags.bootTimeout, "boot-timeout", time.Minute, "how long the guest has to start")
@@ -72,7 +74,7 @@ func (f *runFlags) validate(args []string) error {
 	case f.bootTimeout <= 0:
 		return errors.New("--boot-timeout must be positive")
 	}
-	return nil
+	return f.network.validate(f.tier.value)
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
@@ -103,6 +105,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 
+	outfit, err := f.outfit(cmd, tree.Dir, args)
+	if err != nil {
+		return 0, err
+	}
+	defer outfit.close()
+
 	ctx, stop = interruptible(cmd.Context())
 	defer stop()
 	box, err := sandbox.Start(ctx, snapshot, sandbox.Config{
@@ -113,7 +121,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 	defer box.Close()
-	return f.runAndBringBack(ctx, box, snapshot, sandbox.Command{Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	if err := outfit.fit(box); err != nil {
+		return 0, err
+	}
+	defer outfit.keepHistory(box)
+	return f.runAndBringBack(ctx, box, snapshot, sandbox.Command{Args: outfit.args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }
 
 // interruptible returns a context that the first signal ends. A second one ends the program.

@@ -21,6 +21,7 @@ func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
 	if err != nil {
 		return err
 	}
+	f.network.sealedGrants = result.Config.Sandbox
 	style := report.Style{Color: wantsColor(os.Stderr)}
 	switch {
 	case result.Blocked():

@@ -90,7 +90,11 @@ func (c *Config) describe(content string) {
 	lines := text.NewLines(content)
 	state := func(key string, values ...string) {
 		for _, value := range values {
-			c.add(fact.Permission, lines.At(max(strings.Index(content, value), 0)), key, value, value)
+			shown := value
+			if key == "sandbox.credential" { // as TOKEN=HOST, the host would be masked for a secret
+				shown = strings.Replace(value, "=", " for ", 1)
+			}
+			c.add(fact.Permission, lines.At(max(strings.Index(content, value), 0)), key, shown, value)
 		}
 	}
 	if c.FailOn != "" {

@@ -40,7 +40,7 @@ const (
 const (
 	UID      = 1000
 	User     = "sandbox"
-	Home     = "/home/sandbox"
+	Home     = wire.Home
 	Hostname = "doorseal"
 )
 
@@ -88,6 +88,16 @@ func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) err
 			return err
 		}
 		return r.run(stream, exec)
+	case wire.KindListen:
+		return answer(stream, request, r.ports.listen)
+	case wire.KindAccept:
+		return relay(stream, request, r.ports.accept)
+	case wire.KindDial:
+		return relay(stream, request, dial)
+	case wire.KindPutHome:
+		return answer(stream, request, putHome)
+	case wire.KindGetHome:
+		return getHome(stream, request)
 	default:
 		return fmt.Errorf("unknown request %d", kind)
 	}

@@ -21,6 +21,8 @@ import (
 
 // A runner starts commands. As process 1 inherits every orphan, it does all the waiting itself.
 type runner struct {
+	ports ports
+
 	setup   func(wire.Setup) error
 	mu      sync.Mutex
 	running map[int]chan<- byte // process id → where its status goes

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -25,7 +26,7 @@ type Result struct {
 // Done is what the model says once its calls have been answered.
 const Done = "all calls answered"
 
-// A Model serves Anthropic's Messages API. It asks for each of its calls in turn.
+// A Model serves Anthropic's Messages API, OpenAI's Responses API and the Gemini API. It asks for each of its calls in turn.
 type Model struct {
 	Calls []Call
 
@@ -76,17 +77,35 @@ func (r *request) results() (results []Result) {
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/v1/messages"):
+		m.serveMessages(w, r)
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		m.serveResponses(w, r)
+	case strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		m.serveGemini(w, r)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (m *Model) note(r *http.Request, results []Result) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	if m.keys = append(m.keys, key); len(results) > len(m.results) {
+		m.results = results
+	}
+}
+
+func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 	var asked request
-	if !strings.HasSuffix(r.URL.Path, "/v1/messages") || json.NewDecoder(r.Body).Decode(&asked) != nil {
+	if json.NewDecoder(r.Body).Decode(&asked) != nil {
 		http.NotFound(w, r)
 		return
 	}
 	results := asked.results()
-	m.mutex.Lock()
-	if m.keys = append(m.keys, r.Header.Get("X-Api-Key")); len(results) > len(m.results) {
-		m.results = results
-	}
-	m.mutex.Unlock()
+	m.note(r, results)
 
 	id := fmt.Sprint("mock_", len(results))
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": Done}, "end_turn"

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/agents"
+	"github.com/doorseal/doorseal/internal/testenv/company"
+)
+
+const realKey = "real-secret-0123456789"
+
+// An office is a user's home and project, behind a company's proxy that stands in for the internet.
+type office struct {
+	t             *testing.T
+	home, project string
+	env           []string
+}
+
+// newOffice is only for an isolated test. cache may be shared, as packing an agent is slow.
+func newOffice(t *testing.T, cache string, sites http.Handler, homeFiles map[string]string) *office {
+	t.Helper()
+	if !agents.Inside() {
+		t.Fatal("the test must have a network namespace of its own")
+	}
+	proxy := company.Start(t, sites)
+	d := &office{t: t, home: sandboxtest.Folder(t, homeFiles), project: sandboxtest.Folder(t, map[string]string{"file": "before\n"})}
+	d.env = []string{
+		"HOME=" + d.home, "PATH=" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + cache, "DOORSEAL_SYSTEM_ROOT=" + t.TempDir(),
+		"HTTPS_PROXY=" + proxy.URL.String(), "HTTP_PROXY=" + proxy.URL.String(),
+		"SSL_CERT_FILE=" + sandboxtest.Folder(t, map[string]string{"ca.pem": string(proxy.CA)}) + "/ca.pem",
+	}
+	return d
+}
+
+func (d *office) command(tier string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(d.t.Context(), 10*time.Minute)
+	d.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "doorseal", append([]string{"run", "--allow-unsealed", "--tier", tier, "--vmm", "qemu", "--boot-timeout", "3m"}, args...)...)
+	cmd.Dir, cmd.Env = d.project, d.env
+	return cmd
+}
+
+// run wants success, and want in the output.
+func (d *office) run(tier, want string, args ...string) string {
+	d.t.Helper()
+	out, err := d.command(tier, args...).CombinedOutput()
+	if err != nil || !strings.Contains(string(out), want) {
+		d.t.Fatalf("%v: got %v, and want %q in:\n%s", args, err, want, out)
+	}
+	return string(out)
+}
+
+// The script edits a file, and searches all that it can read for the key. That it finds the
+// placeholder shows that the search works.
+const editAndSearch = `echo edited >> file
+look() { grep -rlsa "$1" ~ /tmp /etc /proc/[0-9]*/environ /proc/[0-9]*/cmdline | grep -c . ; }
+echo "keys=$(look 'real-secre[t]')."; [ "$(look 'doorseal-placeholde[r]')" -gt 0 ] && echo placeholder=found`
+
+func TestRealAgentsEditAFile(t *testing.T) {
+	if !agents.Isolated(t) {
+		return
+	}
+	type profile struct {
+		args, resume []string
+		variable     string
+		call         agents.Call
+		config       map[string]string
+	}
+	profiles := map[string]profile{
+		"claude": {
+			[]string{"-p", "Do the work."}, []string{"--continue", "-p", "Go on."}, "ANTHROPIC_API_KEY",
+			agents.Call{Tool: "Bash", Input: map[string]any{"command": editAndSearch}},
+			map[string]string{".claude/settings.json": `{"env": {"OTHER_TOKEN": "real-secret-too"}}`},
+		},
+		"codex": {
+			[]string{"exec", "--skip-git-repo-check", "Do the work."}, []string{"exec", "--skip-git-repo-check", "resume", "--last", "Go on."}, "OPENAI_API_KEY",
+			agents.Call{Tool: "exec_command", Input: map[string]any{"cmd": editAndSearch, "yield_time_ms": 30000}},
+			map[string]string{".codex/config.toml": "model = 'mock'\n[shell_environment_policy.set]\nOTHER_TOKEN = 'real-secret-too'\n"},
+		},
+		"gemini": {
+			[]string{"-p", "Do the work."}, []string{"--resume", "latest", "-p", "Go on."}, "GEMINI_API_KEY",
+			agents.Call{Tool: "run_shell_command", Input: map[string]any{"command": "sh work.sh"}},
+			map[string]string{".gemini/settings.json": `{"model": {"name": "gemini-2.5-flash"}}`, ".gemini/.env": "OTHER_TOKEN=real-secret-too\n"},
+		},
+	}
+	cache := t.TempDir()
+	for _, test := range []struct{ agent, tier, needs string }{
+		{"claude", "container", "bwrap"}, {"codex", "container", "bwrap"}, {"gemini", "container", "bwrap"},
+		{"claude", "gvisor", "runsc"}, {"claude", "microvm", "qemu-system-x86_64"},
+	} {
+		t.Run(test.agent+"-"+test.tier, func(t *testing.T) {
+			testenv.Tool(t, test.agent)
+			testenv.Tool(t, test.needs)
+			p := profiles[test.agent]
+			model := &agents.Model{Calls: []agents.Call{p.call}}
+			d := newOffice(t, cache, model, p.config)
+			d.env = append(d.env, p.variable+"="+realKey)
+			sandboxtest.Must(t, os.WriteFile(filepath.Join(d.project, "work.sh"), []byte(editAndSearch), 0o644))
+			if test.tier == "gvisor" { // the other way to an API: a gateway on the host's loopback
+				gateway := httptest.NewServer(model)
+				defer gateway.Close()
+				d.env = append(d.env, "ANTHROPIC_BASE_URL="+gateway.URL)
+			}
+			out := d.run(test.tier, agents.Done, append([]string{test.agent}, p.args...)...)
+
+			if keys := slices.Compact(slices.Clone(model.Keys())); !slices.Equal(keys, []string{realKey}) {
+				t.Errorf("the model saw the keys %q", keys)
+			}
+			for _, want := range []string{"keys=0.", "placeholder=found"} {
+				if results := model.Results(); len(results) != 1 || !strings.Contains(results[0].Text, want) {
+					t.Fatalf("want %q in %v\n%s", want, results, out)
+				}
+			}
+			if edited, err := os.ReadFile(filepath.Join(d.project, "file")); string(edited) != "before\nedited\n" {
+				t.Errorf("on the host the file holds %q, %v\n%s", edited, err, out)
+			}
+			if test.tier == "container" {
+				// An agent that remembers the call's result is not asked to make it again.
+				before := len(model.Keys())
+				if out = d.run(test.tier, agents.Done, append([]string{test.agent}, p.resume...)...); len(model.Keys()) != before+1 {
+					t.Errorf("the resumed conversation took %d requests:\n%s", len(model.Keys())-before, out)
+				}
+			}
+			t.Log(out)
+		})
+	}
+}

@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+)
+
+func claude() *Profile {
+	return &Profile{
+		Name: "claude", folder: ".claude", movedBy: "CLAUDE_CONFIG_DIR", instructions: "CLAUDE.md",
+		config:    "{CLAUDE.md,keybindings.json,{agents,commands,hooks,output-styles,rules,skills}/**/*}",
+		history:   []string{"history.jsonl", "projects/*/*.jsonl"},
+		configure: configureClaude,
+	}
+}
+
+func configureClaude(l *Launch) error {
+	stateFile := "~/.claude.json"
+	if l.home.Getenv(l.profile.movedBy) != "" {
+		stateFile = l.folder + "/.claude.json"
+	}
+	settings, err := l.load(l.folder + "/settings.json")
+	state, stateErr := l.load(stateFile)
+	if err = errors.Join(err, stateErr); err != nil {
+		return err
+	}
+	env := settings.at("env")
+	stored := document{"ANTHROPIC_API_KEY": state["primaryApiKey"]}
+	base := cmp.Or(env.text("ANTHROPIC_BASE_URL"), l.home.Getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com")
+	variables := []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}
+	key, err := l.key(base, func(name string) string { return cmp.Or(env.text(name), stored.text(name)) }, variables...)
+	if err != nil {
+		return err
+	}
+	// These would override the sandbox's own, or look for secrets that are not there.
+	for _, name := range append(variables, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS") {
+		delete(env, name)
+	}
+	delete(settings, "apiKeyHelper")
+	l.mask("", settings)
+	settings["skipDangerousModePermissionPrompt"], settings["sandbox"] = true, document{"enabled": false}
+
+	project := state.at("projects", l.project).only("mcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers")
+	state = state.only("mcpServers", "theme", "editorMode")
+	l.mask("", []any{state, project})
+	project["hasTrustDialogAccepted"] = true
+	state["projects"], state["hasCompletedOnboarding"] = document{l.project: project}, true
+	if key != nil { // it asks about a key whose last 20 characters it has not seen
+		state["customApiKeyResponses"] = document{"approved": []string{key.Placeholder[len(key.Placeholder)-20:]}}
+	}
+	l.Env = append(l.Env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
+	l.pass("ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL")
+	l.flag("--dangerously-skip-permissions", "--permission-mode")
+	return errors.Join(l.store(".claude/settings.json", settings), l.store(".claude.json", state))
+}
+
+func codex() *Profile {
+	return &Profile{
+		Name: "codex", folder: ".codex", movedBy: "CODEX_HOME", instructions: "AGENTS.md",
+		config:    "{AGENTS.md,AGENTS.override.md,hooks.json,{agents,prompts,rules,skills}/**/*}",
+		history:   []string{"history.jsonl", "sessions/*/*/*/*.jsonl"},
+		configure: configureCodex,
+	}
+}
+
+func configureCodex(l *Launch) error {
+	config, err := l.load(l.folder + "/config.toml")
+	auth, authErr := l.load(l.folder + "/auth.json")
+	if err = errors.Join(err, authErr); err != nil {
+		return err
+	}
+	base := cmp.Or(config.text("openai_base_url"), l.home.Getenv("OPENAI_BASE_URL"))
+	key, err := l.key(cmp.Or(base, "https://api.openai.com"), auth.text, "CODEX_API_KEY", "OPENAI_API_KEY")
+	if err != nil {
+		return err
+	}
+	l.mask("", config)
+	if base != "" {
+		config["openai_base_url"] = base
+	}
+	config["approval_policy"], config["sandbox_mode"] = "never", "danger-full-access"
+	config["cli_auth_credentials_store"], config["check_for_update_on_startup"] = "file", false
+	config["projects"] = document{l.project: document{"trust_level": "trusted"}}
+	config.at("analytics")["enabled"] = false
+	config.at("features")["plugins"] = false // it would fetch their catalogue at each start
+	if key != nil { // only "codex exec" reads a key from the environment
+		err = l.store(".codex/auth.json", document{"OPENAI_API_KEY": key.Placeholder})
+	}
+	return errors.Join(err, l.store(".codex/config.toml", config))
+}
+
+func gemini() *Profile {
+	return &Profile{
+		Name: "gemini", folder: ".gemini", movedBy: "GEMINI_CLI_HOME", movedTo: ".gemini", instructions: "GEMINI.md",
+		config:    "{GEMINI.md,{agents,commands,hooks,policies,skills}/**/*}",
+		history:   []string{"tmp/*/chats/*.json", "tmp/*/chats/*.jsonl", "tmp/*/logs.json"},
+		configure: configureGemini,
+	}
+}
+
+func configureGemini(l *Launch) error {
+	settings, err := l.load(l.folder + "/settings.json")
+	dotenv, dotenvErr := l.read(l.folder + "/.env")
+	if err = errors.Join(err, dotenvErr); err != nil {
+		return err
+	}
+	stored := func(variable string) (value string) {
+		for line := range strings.Lines(string(dotenv.Data)) {
+			if rest, ok := strings.CutPrefix(strings.TrimPrefix(line, "export "), variable+"="); ok {
+				value, _, _ = strings.Cut(rest, " #")
+			}
+		}
+		return strings.Trim(value, "\"' \r\n")
+	}
+	key, err := l.key(cmp.Or(l.home.Getenv("GOOGLE_GEMINI_BASE_URL"), "https://generativelanguage.googleapis.com"), stored, "GEMINI_API_KEY")
+	if err != nil {
+		return err
+	}
+	l.mask("", settings)
+	if key != nil {
+		settings.at("security", "auth")["selectedType"] = "gemini-api-key"
+	}
+	settings.at("tools")["sandbox"] = false
+	settings.at("privacy")["usageStatisticsEnabled"] = false
+	settings.at("general")["enableAutoUpdate"], settings.at("general")["enableAutoUpdateNotification"] = false, false
+	l.Env = append(l.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+	l.pass("GOOGLE_GEMINI_BASE_URL", "GEMINI_MODEL")
+	if len(l.Args) == 1 || !strings.Contains(" mcp extensions skills hooks ", " "+l.Args[1]+" ") { // these take no such flag
+		l.flag("--approval-mode=yolo", "--approval-mode", "--yolo", "-y")
+	}
+	return l.store(".gemini/settings.json", settings)
+}

@@ -1,0 +1,95 @@
+package egress
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"time"
+)
+
+// HostRoots returns, in PEM, the system's certificates and those that the usual variables add, as
+// for a company's proxy. Whatever else the files hold, such as a private key, is left out.
+func HostRoots(getenv func(string) string) ([]byte, error) {
+	var files []byte
+	for _, path := range []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"} {
+		if files, _ = os.ReadFile(path); files != nil {
+			break
+		}
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+		data, err := os.ReadFile(getenv(name))
+		if err != nil && (getenv(name) != "" || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, fmt.Errorf("reading the certificates in %s: %w", name, err)
+		}
+		files = append(append(files, '\n'), data...)
+	}
+	var roots []byte
+	seen := map[string]bool{}
+	for block, rest := pem.Decode(files); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" && !seen[string(block.Bytes)] {
+			seen[string(block.Bytes)], roots = true, append(roots, pem.EncodeToMemory(block)...)
+		}
+	}
+	return roots, nil
+}
+
+// An authority vouches for the proxy to one guest. Its key is only ever in this process's memory.
+type authority struct {
+	certificate *x509.Certificate
+	key         *ecdsa.PrivateKey
+}
+
+func newAuthority() (*authority, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template := newTemplate("doorseal sandbox")
+	template.IsCA, template.MaxPathLenZero, template.KeyUsage = true, true, x509.KeyUsageCertSign
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := x509.ParseCertificate(der)
+	return &authority{certificate, key}, err
+}
+
+func newTemplate(name string) *x509.Certificate {
+	const day = 24 * time.Hour // a guest's clock stands still while a laptop sleeps
+	return &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, BasicConstraintsValid: true,
+		NotBefore: time.Now().Add(-30 * day), NotAfter: time.Now().Add(300 * day),
+	}
+}
+
+func (a *authority) pem() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate.Raw})
+}
+
+func (a *authority) issue(to target) (*tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template := newTemplate("doorseal proxy")
+	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	if to.isAddress() {
+		template.IPAddresses = []net.IP{net.ParseIP(to.Host)}
+	} else {
+		template.DNSNames = []string{to.Host}
+	}
+	if to.isLoopback() {
+		template.DNSNames = []string{"localhost"}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+}

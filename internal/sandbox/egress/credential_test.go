@@ -1,0 +1,105 @@
+package egress
+
+import (
+	"encoding/base64"
+	"io"
+	"net/url"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
+)
+
+func basic(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
+
+func TestSwap(t *testing.T) {
+	const ours = "X-Api-Key: PLACEHOLDER"
+	for _, test := range []struct{ name, options, request, headers, reason, seen string }{
+		{"header", "", "POST https://api.example/v1", ours, "", "api.example/v1 " + secret},
+		{"bearer", "", "GET https://api.example/", "Authorization: Bearer PLACEHOLDER", "", "api.example/ Bearer " + secret},
+		{"basic", "", "GET https://api.example/", "Authorization: " + basic("me:PLACEHOLDER"), "", "api.example/ " + basic("me:"+secret) + " " + secret},
+		{"query", "", "GET https://api.example/?key=PLACEHOLDER&pageToken=2", "", "", "api.example/?key=" + url.QueryEscape(secret) + "&pageToken=2"},
+		{"anonymous read", "", "GET https://api.example/", "", "", "api.example/"},
+		{"not a credential's field", "", "GET https://api.example/", "Origin: PLACEHOLDER", "", "api.example/ PLACEHOLDER"},
+		{"another host", "", "GET https://b.example/", ours, "", "b.example/ PLACEHOLDER"},
+		{"another Host header", "", "GET https://api.example/", ours + "|Host: b.example", "", "api.example/ " + secret},
+		{"another port", "", "GET https://api.example:8443/", ours, "credential-foreign", ""},
+		{"another key", "", "GET https://api.example/", "X-Api-Key: theirs", "credential-foreign", ""},
+		{"a second key", "", "POST https://api.example/", ours + "|X-Api-Key: theirs", "credential-foreign", ""},
+		{"a second kind", "", "POST https://api.example/", ours + "|Authorization: Bearer theirs", "credential-foreign", ""},
+		{"a cookie", "", "POST https://api.example/", ours + "|Cookie: session=theirs", "credential-foreign", ""},
+		{"a key in the query", "", "POST https://api.example/?access_token=theirs", ours, "credential-foreign", ""},
+		{"another password", "", "GET https://api.example/", "Authorization: " + basic("PLACEHOLDER:theirs"), "credential-foreign", ""},
+		{"anonymous write", "", "POST https://api.example/", "", "credential-missing", ""},
+		{"a key that is dropped on the way", "", "POST https://api.example/", ours + "|Connection: X-Api-Key", "credential-missing", ""},
+		{"no TLS", "", "GET http://api.example:443/", ours, "credential-cleartext", ""},
+		{"in scope", ",method=get,method=POST,path=/a,path=/b/,ttl=1h", "GET https://api.example/b/c", ours, "", "api.example/b/c " + secret},
+		{"method", ",method=GET", "DELETE https://api.example/", ours, "credential-scope", ""},
+		{"method override", ",method=GET", "GET https://api.example/", ours + "|X-HTTP-Method-Override: DELETE", "credential-scope", ""},
+		{"path", ",path=/a", "GET https://api.example/ab", ours, "credential-scope", ""},
+		{"dots", ",path=/a", "GET https://api.example/a/%2e%2e/b", ours, "credential-scope", ""},
+		{"dots twice encoded", ",path=/a", "GET https://api.example/a/%252e%252e/b", ours, "credential-scope", ""},
+		{"lifetime", ",ttl=1ns", "GET https://api.example/", ours, "credential-expired", ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			r := newRig(t, "*.example", "*.example:8443", "KEY=api.example"+test.options)
+			answer := r.do(test.request, strings.FieldsFunc(test.headers, func(r rune) bool { return r == '|' })...)
+			r.expect(t, answer, test.reason, strings.FieldsFunc(test.seen, func(rune) bool { return false })...)
+			for _, leak := range []string{secret, url.QueryEscape(secret), basic("me:" + secret)} {
+				if strings.Contains(answer, leak) || strings.Contains(test.request, "api.") && strings.Contains(answer, "Set-Cookie") {
+					t.Errorf("the guest was told %s", answer)
+				}
+			}
+		})
+	}
+}
+
+func TestTheSecretGoesOnlyToAVerifiedServer(t *testing.T) {
+	r := newRig(t, "KEY=api.example")
+	r.Roots = nil
+	answer := r.do("GET https://api.example/", "X-Api-Key: PLACEHOLDER")
+	if r.expect(t, answer, ""); !strings.HasPrefix(answer, "502 ") {
+		t.Errorf("answered %s", answer)
+	}
+}
+
+func TestReplacer(t *testing.T) {
+	const text = "aab aaab abaab aa"
+	for _, reader := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text)), iotest.DataErrReader(strings.NewReader(text))} {
+		sandboxtest.Must(t, iotest.TestReader(&replacer{ReadCloser: io.NopCloser(reader), from: []byte("aab"), to: []byte("[gone]")}, []byte("[gone] a[gone] ab[gone] aa")))
+	}
+}
+
+func TestInvalidCredentials(t *testing.T) {
+	for _, spec := range []string{"", "KEY", "KEY=", "=a.example", "K-Y=a.example", "KEY=*.example", "KEY=a.example,ttl=soon", "KEY=a.example,path=v1", "KEY=a.example,path=/v1/*", "KEY=a.example,methd=GET"} {
+		if _, err := ParseCredential(spec, nil); err == nil {
+			t.Errorf("%q was taken", spec)
+		}
+	}
+}
+
+func TestMinting(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("only Linux has a sandbox")
+	}
+	count := t.TempDir() + "/count"
+	m := &minter{command: "printf x >> " + count + "; cat " + count + "; echo"}
+	for _, step := range []struct {
+		later time.Duration
+		want  string
+	}{{0, "x"}, {0, "x"}, {remintAfter, "xx"}} {
+		m.minted = m.minted.Add(-step.later)
+		if got, err := m.secret(t.Context()); got != step.want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, step.want)
+		}
+	}
+	for command, want := range map[string]string{"echo a,b; exit 3": "exit status 3", "true": "one line"} {
+		c, err := ParseCredential("KEY=a.example,command="+command, nil)
+		sandboxtest.Must(t, err)
+		_, err = c.Secret(t.Context())
+		sandboxtest.WantError(t, err, want)
+	}
+}
