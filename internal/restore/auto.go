@@ -3,7 +3,7 @@ package restore
 import (
 	"context"
 	"errors"
-	"os"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// A folder that needs undoing more than patience times in a row, none later than calm after the last, has a writer that fights back.
+	// A file that needs undoing more than patience times in a row, none later than calm after the last, has a writer that fights back.
 	patience = 3
 	calm     = time.Minute
+	// attempts allows for a writer that has not finished when the plan is made.
+	attempts = 3
 	// The pause doubles each time that the fight starts again.
 	firstPause, longestPause = time.Minute, time.Hour
 )
@@ -32,8 +34,9 @@ type Outcome struct {
 	Done []*Step
 	// Monitors are set where nothing was changed because of them.
 	Monitors []fact.Finding
-	// Until is set where a pause begins.
-	Until time.Time
+	// Contested is a file for which a pause begins, and Until is its end.
+	Contested string
+	Until     time.Time
 }
 
 type fight struct {
@@ -44,7 +47,7 @@ type fight struct {
 
 // allows counts a round, and reports whether it may be fought.
 func (f *fight) allows(now time.Time) bool {
-	if now.Sub(f.last) > longestPause+calm {
+	if now.Sub(f.last) > 2*longestPause {
 		f.pause = 0
 	}
 	if now.Sub(f.last) > calm {
@@ -59,23 +62,10 @@ func (f *fight) allows(now time.Time) bool {
 
 // Undo takes what is hostile out of a tree, given the gate's result for it.
 func (a *Auto) Undo(ctx context.Context, tree *source.Tree, result *gate.Result) (out Outcome, err error) {
-	if a.fights == nil {
-		a.fights = map[string]*fight{}
-	}
-	if a.fights[tree.Dir] == nil {
-		a.fights[tree.Dir] = &fight{}
-	}
-	f := a.fights[tree.Dir]
-	if !slices.ContainsFunc(troubles(result), trouble.hostile) || time.Now().Before(f.until) {
+	if !slices.ContainsFunc(troubles(result), trouble.hostile) {
 		return out, nil
 	}
-	if out.Monitors, err = a.monitors(ctx, tree, result); err != nil || len(out.Monitors) > 0 {
-		return out, err
-	}
-	if !f.allows(time.Now()) {
-		return Outcome{Until: f.until}, nil
-	}
-	for range patience { // the writer may not have finished
+	for range attempts {
 		var plan *Plan
 		if plan, err = newPlan(ctx, tree, a.Options, true); err != nil {
 			break
@@ -83,6 +73,16 @@ func (a *Auto) Undo(ctx context.Context, tree *source.Tree, result *gate.Result)
 		if out.Monitors = plan.Monitors; len(out.Monitors) > 0 {
 			break
 		}
+		plan.Steps = slices.DeleteFunc(plan.Steps, func(s *Step) bool {
+			f, now := a.fightOver(tree.HostPath(s.Path)), time.Now()
+			if now.Before(f.until) {
+				return true
+			}
+			if !f.allows(now) {
+				out.Contested, out.Until = s.Path, f.until
+			}
+			return now.Before(f.until)
+		})
 		err = plan.Apply()
 		if out.Done = append(out.Done, slices.DeleteFunc(plan.Steps, func(s *Step) bool { return !s.Done })...); !errors.Is(err, errChanged) {
 			break
@@ -91,17 +91,13 @@ func (a *Auto) Undo(ctx context.Context, tree *source.Tree, result *gate.Result)
 	return out, err
 }
 
-// monitors also looks in the home, where a project's payload would have put its service.
-func (a *Auto) monitors(ctx context.Context, tree *source.Tree, result *gate.Result) ([]fact.Finding, error) {
-	if found := Monitors(result); len(found) > 0 || tree.WithHome {
-		return found, nil
+func (a *Auto) fightOver(path string) *fight {
+	if a.fights[path] == nil {
+		maps.DeleteFunc(a.fights, func(_ string, f *fight) bool { return time.Since(f.last) > 2*longestPause })
+		if a.fights == nil {
+			a.fights = map[string]*fight{}
+		}
+		a.fights[path] = &fight{}
 	}
-	home, err := source.OpenHome(os.Getenv)
-	if err == nil {
-		result, err = gate.Check(ctx, home, a.Options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return Monitors(result), nil
+	return a.fights[path]
 }

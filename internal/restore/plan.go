@@ -52,11 +52,19 @@ func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hosti
 			return nil, err
 		}
 		if round == 0 {
-			p.Before, p.Monitors = p.After, Monitors(p.After)
+			p.Before, p.Monitors = p.After, monitors(p.After)
 		}
 		if round < maxRounds {
 			p.undo()
 		}
+	}
+	// A project's payload would have put its service in the home, if there is one.
+	if home, err := source.OpenHome(os.Getenv); err == nil && !tree.WithHome && len(p.Steps) > 0 {
+		result, err := gate.Check(ctx, home, options)
+		if err != nil {
+			return nil, err
+		}
+		p.Monitors = append(p.Monitors, monitors(result)...)
 	}
 	// A link goes before the files that take its folder's place.
 	slices.SortFunc(p.Steps, func(a, b *Step) int { return strings.Compare(a.name, b.name) })
@@ -89,7 +97,7 @@ func (p *planner) undo() {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.payloads)) {
-		if _, _, err := p.tree.Resolve(name); err == nil && (p.sealOf(name) == nil || p.differs(name)) {
+		if _, _, err := p.tree.Resolve(name); err == nil && (p.sealOf(name) == nil || p.differs(name) && p.original(name) == nil) {
 			p.quarantine(name, p.payloads[name])
 		}
 	}

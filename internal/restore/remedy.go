@@ -29,9 +29,10 @@ func (p *planner) putSealBack(_ string, all []trouble) {
 // putFilesBack brings back the sealed scripts that led to a finding, and the project's own config.
 func (p *planner) putFilesBack(name string, all []trouble) {
 	for _, t := range all {
-		for _, script := range culprits(t) {
-			if script != name {
-				p.putBack(script, []trouble{t})
+		// The nearest to the act may be enough, and the others may hold someone's work.
+		for _, script := range slices.Backward(culprits(t)) {
+			if script != name && p.putBack(script, []trouble{t}) {
+				break
 			}
 		}
 	}
@@ -126,7 +127,7 @@ func (p *planner) notePayloads(t trouble) {
 	// On the way to the act there may be one of the project's own scripts.
 	files := culprits(t)
 	for i, name := range files {
-		guilty := i == len(files)-1 || p.differs(name) || untracked(name) || inToolFolder(name)
+		guilty := i == len(files)-1 || untracked(name) || inToolFolder(name)
 		if guilty && name != t.Path && slices.Contains(reached(t.about), name) {
 			p.payloads[name] = append(p.payloads[name], t)
 		}

@@ -49,7 +49,7 @@ type Plan struct {
 	Steps []*Step
 	// Before is the gate's verdict now, and After what it will be.
 	Before, After *gate.Result
-	// Monitors are the findings that point to a token monitor or another planted service.
+	// Monitors are the findings that point to a token monitor or another planted service, here or in the home.
 	Monitors []fact.Finding
 	// Skipped says, by path, why a file is left as it is.
 	Skipped map[string]string
@@ -124,9 +124,9 @@ func (t trouble) isService() bool {
 	return t.about.Has(fact.Service) || t.about.Name == fact.KnownBad && !source.InProject(t.Path)
 }
 
-// Monitors returns the findings that make a token monitor a suspect: a planted service, or
+// monitors returns the findings that make a token monitor a suspect: a planted service, or
 // hostile code that installs one, asks whether a token still works, or erases files.
-func Monitors(result *gate.Result) (found []fact.Finding) {
+func monitors(result *gate.Result) (found []fact.Finding) {
 	for _, t := range troubles(result) {
 		if t.hostile() && (t.isService() || slices.ContainsFunc(t.about.Capabilities, func(c fact.Capability) bool {
 			return c.Name == flow.ChecksToken || c.Name == flow.Wipes || c.Name == flow.WritesPersistence && c.Attrs["kind"] == flow.Service

@@ -28,10 +28,10 @@ func (o *Options) Undo() {
 				Kind: alert.Held, Cleanup: report.Cleanup(outcome.Monitors),
 				Message: "nothing is restored, as " + outcome.Monitors[0].Path + " points to a token monitor: disable that before you revoke any token",
 			})
-		case !outcome.Until.IsZero():
+		case outcome.Contested != "":
 			events = append(events, alert.Event{
 				Kind:    alert.Held,
-				Message: "something keeps writing hostile config, so nothing is restored before " + outcome.Until.Format(time.TimeOnly) + `: end it, then run "doorseal restore"`,
+				Message: "something keeps writing " + outcome.Contested + ", so it is not restored before " + outcome.Until.Format(time.TimeOnly) + `: end it, then run "doorseal restore"`,
 			})
 		}
 		return events
