@@ -62,6 +62,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		heldCommand(),
 		doctorCommand(),
+		probeCommand(),
 		guestCommand(),
 
 		rulesCommand(),

@@ -1,13 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +17,9 @@ import (
 
 type runFlags struct {
 	machineFlags
-	cpus, memory  int
-	bootTimeout   time.Duration
+	limits        limitFlags
+	tools         []string
+	readOnly      []string // set by admit
 	allowUnsealed bool
 	policy        policyFlags
 	work          workFlags
@@ -30,8 +30,8 @@ func runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD…",
-		Short: "Check this project, then run a command on a copy of it in a microVM",
-		Long: `Check this project, then run a command on a copy of it in a microVM with no network.
+		Short: "Check this project, then run a command on a copy of it in a sandbox",
+		Long: `Check this project, then run a command on a copy of it in a sandbox with no network.
 
 The exit status is the command's, or 125 if doorseal refused or failed to start it.`,
 		Example: "  doorseal run -- make test\n  doorseal run --vmm qemu -- sh -c 'uname -r; ls'",
@@ -50,9 +50,8 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	flags.policy.register(cmd)
 	flags.work.register(cmd)
 	flags.network.register(cmd)
-	cmd.Flags().IntVar(&flags.cpus, "cpus", 2, "the guest's CPUs")
-	cmd.Flags().IntVar(&flags.memory, "memory", 2048, "the guest's memory in `MIB`, which also holds what it writes")
-	cmd.Flags().DurationVar(&flags.bootTimeout, "boot-timeout", time.Minute, "how long the guest has to start")
+	flags.limits.register(cmd)
+	cmd.Flags().StringArrayVar(&flags.tools, "with", nil, "add a `TOOL` of the host with its toolchain, or a folder")
 	cmd.Flags().BoolVar(&flags.allowUnsealed, "allow-unsealed", false, "run a project that has no seal, without a review")
 	// CMD's flags are its own, and so is every status but 125.
 	cmd.Flags().SetInterspersed(false)
@@ -62,30 +61,26 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	return cmd
 }
 
-func (f *runFlags) validate(args []string) error {
-	const maxCPUs, minMemory = 32, 256 // Firecracker's limit, and room for the kernel and the init
-	switch {
-	case len(args) == 0:
+func (f *runFlags) validate(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
 		return hint.With(errors.New("no command to run"), `name one after "--": doorseal run -- make test`)
-	case f.cpus < 1 || f.cpus > maxCPUs:
-		return fmt.Errorf("--cpus must be from 1 to %d", maxCPUs)
-	case f.memory < minMemory:
-		return fmt.Errorf("--memory is in MiB, and must be at least %d", minMemory)
-	case f.bootTimeout <= 0:
-		return errors.New("--boot-timeout must be positive")
 	}
-	return f.network.validate(f.tier.value)
+	if err := f.settle(cmd); err != nil {
+		return err
+	}
+	warnOfGaps(cmd, f.config())
+	return cmp.Or(f.checkAllowed(), f.limits.validate(), f.network.validate(f.tier.value))
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
-	if err := f.validate(args); err != nil {
+	if err := f.validate(cmd, args); err != nil {
 		return 0, err
 	}
 	tree, err := source.Open(".")
 	if err != nil {
 		return 0, err
 	}
-	if f.tier.value == noTier {
+	if f.tier.value == sandbox.None {
 		if err := f.admit(cmd, tree); err != nil {
 			return 0, err
 		}
@@ -113,10 +108,9 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 
 	ctx, stop = interruptible(cmd.Context())
 	defer stop()
-	box, err := sandbox.Start(ctx, snapshot, sandbox.Config{
-		Tier: f.tier.value, VMM: f.vmm.value, Kernel: f.kernel, Programs: args[:1],
-		CPUs: f.cpus, MemoryMiB: f.memory, BootTimeout: f.bootTimeout,
-	})
+	config := f.limits.apply(f.config())
+	config.Programs, config.Tools, config.ReadOnly = args[:1], f.tools, f.readOnly
+	box, err := sandbox.Start(ctx, snapshot, config)
 	if err != nil {
 		return 0, err
 	}
@@ -155,7 +149,14 @@ func guestCommand() *cobra.Command {
 		Use:    "guest CHANNEL",
 		Short:  "Be the init of a sandbox",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
-		RunE:   func(_ *cobra.Command, args []string) error { return sandbox.Guest(args[0]) },
+		// The arguments may be a command's.
+		DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			status, err := sandbox.Guest(args)
+			if err != nil {
+				return err
+			}
+			return &exitError{status: status}
+		},
 	}
 }

@@ -22,6 +22,9 @@ func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
 		return err
 	}
 	f.network.sealedGrants = result.Config.Sandbox
+	if result.Sealed || !f.allowUnsealed { // it is sealed by the time that it runs
+		f.readOnly = readOnlyFiles(result.Facts)
+	}
 	style := report.Style{Color: wantsColor(os.Stderr)}
 	switch {
 	case result.Blocked():

@@ -37,7 +37,7 @@ func (n *networkFlags) register(cmd *cobra.Command) {
 }
 
 func (n *networkFlags) validate(tier string) error {
-	if tier == noTier && len(n.allow)+len(n.credential)+len(n.publish) > 0 {
+	if tier == sandbox.None && len(n.allow)+len(n.credential)+len(n.publish) > 0 {
 		return errors.New("--allow, --credential and --publish need a sandbox, which --tier none is not")
 	}
 	_, err := n.parse()

@@ -43,13 +43,16 @@ func (f *runFlags) runAndBringBack(ctx context.Context, box *sandbox.Sandbox, sn
 	}
 	takeInput := func() io.Reader { return nil }
 	if f.work.apply.value == "ask" && isTerminal(os.Stdin) {
-		command.Stdin, takeInput = lend(command.Stdin)
+		takeInput = func() io.Reader { return os.Stdin }
+		if command.Stdout != os.Stdout || !isTerminal(os.Stdout) { // a command that has the terminal hands it back itself
+			command.Stdin, takeInput = lend(command.Stdin)
+		}
 	}
 
 	running, ended := context.WithCancel(ctx)
 	var checkpoints sync.WaitGroup
 	checkpoints.Go(func() { work.Checkpoint(running, box, snapshot.FS) })
-	status, runErr := box.Run(ctx, command)
+	status, runErr := f.limits.run(ctx, box, command)
 	ended()
 	checkpoints.Wait()
 

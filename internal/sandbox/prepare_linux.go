@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,16 +13,32 @@ import (
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
+	"github.com/doorseal/doorseal/internal/sandbox/probe"
+	"github.com/doorseal/doorseal/internal/sandbox/wire"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 )
 
-// Guest is the guest's side of a sandbox, which boots into "doorseal guest CHANNEL".
-func Guest(channel string) error { return guest.Main(channel) }
+// Guest is all that doorseal does inside a sandbox, as "doorseal guest ARGS". It returns the status to exit with.
+func Guest(args []string) (int, error) {
+	switch {
+	case len(args) > 2 && args[0] == guest.Leader:
+		return guest.Lead(args[1], args[2:])
+	case len(args) != 1:
+		return 0, errors.New("this command is the sandbox's init, and only runs there")
+	case args[0] == probe.Role:
+		return 0, probe.Look(os.Stdin, os.Stdout)
+	}
+	return 0, guest.Main(args[0])
+}
 
 // prepare builds everything that the sandbox needs, and starts nothing.
 func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
 	// Unlike its path, /proc/self/exe is still this program after an upgrade.
-	config.Init = cmp.Or(config.Init, "/proc/self/exe")
+	config.Init = cmp.Or(config.Init, guest.Self)
+	config.ReadOnly = plainFiles(snapshot.FS, config.ReadOnly)
+	if config.Tier == Container && !countsProcessesByNamespace() {
+		config.Processes = 0
+	}
 	build := newContainer
 	if config.isMicroVM() {
 		build = newMicroVM
@@ -30,7 +47,11 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{walls: walls, dir: snapshot.Dir, env: environment(searchPath(), snapshot.Dir)}, nil
+	setup := wire.Setup{
+		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly,
+		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
+	}
+	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: environment(searchPath(), snapshot.Dir)}, nil
 }
 
 // Diagnose checks, in the order that Start does, what config needs of this machine.
@@ -60,7 +81,34 @@ func rootTree(project string, config Config) (*image.Tree, error) {
 			programs[i] = filepath.Join(project, program)
 		}
 	}
-	return image.Root(searchPath(), project, programs...)
+	tree, err := image.Root(searchPath(), project, programs...)
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range config.Tools {
+		if err := addTool(tree, tool); err != nil {
+			return nil, fmt.Errorf("--with %s: %w", tool, err)
+		}
+	}
+	return tree, nil
+}
+
+func addTool(tree *image.Tree, tool string) error {
+	if !strings.Contains(tool, "/") {
+		return tree.AddTool(tool)
+	}
+	path, err := filepath.Abs(tool)
+	if err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	if err := checkNotPrivate(resolved); err != nil {
+		return err
+	}
+	return tree.AddTool(path)
 }
 
 // searchPath is the host's PATH, so that a name means the same program inside.

@@ -6,6 +6,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,16 @@ const (
 	MicroVM   = "microvm"
 	GVisor    = "gvisor"
 	Container = "container"
+	// None is the host itself, where no sandbox starts.
+	None = "none"
+)
+
+// What a limit is when Config leaves it zero.
+const (
+	DefaultCPUs        = 2
+	DefaultMemoryMiB   = 2048
+	DefaultProcesses   = 4096
+	DefaultBootTimeout = time.Minute
 )
 
 // Config describes a sandbox.
@@ -36,9 +47,16 @@ type Config struct {
 	// Init is the doorseal binary that runs inside. Empty means this program.
 	Init string
 	// Programs go into the root image, with what they load. They are names in PATH, or paths.
-	Programs    []string
+	Programs []string
+	// Tools are programs that bring their toolchains, or folders.
+	Tools []string
+	// ReadOnly names files of the project that cannot be changed inside.
+	ReadOnly []string
+
 	CPUs        int
 	MemoryMiB   int
+	DiskMiB     int // zero means three quarters of the memory
+	Processes   int
 	BootTimeout time.Duration
 }
 
@@ -56,12 +74,16 @@ type walls interface {
 type Sandbox struct {
 	walls  walls
 	client *wire.Client
+	setup  wire.Setup
 	dir    string
 	env    []string
 }
 
 // Start boots a sandbox that holds a copy of the snapshot.
 func Start(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
+	config.CPUs, config.MemoryMiB = cmp.Or(config.CPUs, DefaultCPUs), cmp.Or(config.MemoryMiB, DefaultMemoryMiB)
+	config.DiskMiB, config.Processes = cmp.Or(config.DiskMiB, config.MemoryMiB*3/4), cmp.Or(config.Processes, DefaultProcesses)
+	config.BootTimeout = cmp.Or(config.BootTimeout, DefaultBootTimeout)
 	s, err := prepare(ctx, snapshot, config)
 	if err != nil {
 		return nil, err
@@ -89,7 +111,8 @@ func (s *Sandbox) boot(ctx context.Context) error {
 	if s.client, err = wire.Connect(conn); err != nil {
 		return err
 	}
-	return s.client.Setup(wire.Setup{Workspace: []byte(s.dir), Now: time.Now()})
+	s.setup.Now = time.Now()
+	return s.client.Setup(s.setup)
 }
 
 func (s *Sandbox) withConsole(err error) error {
@@ -102,11 +125,15 @@ func (s *Sandbox) withConsole(err error) error {
 // Close ends the sandbox, and whatever still runs in it. What was written there is gone.
 func (s *Sandbox) Close() error { return s.walls.Close() }
 
-// A Command is what to run in the workspace.
+// A Command is what to run in the workspace. If Stdin and Stdout are a terminal, it gets one too.
 type Command struct {
 	Args           []string
 	Stdin          io.Reader // may be nil
 	Stdout, Stderr io.Writer
+
+	// These are set by attach.
+	terminal *wire.Terminal
+	started  func(*wire.Process)
 }
 
 // Interrupted is a signal as the cause of a context's end. Run passes it on.
@@ -118,6 +145,11 @@ func (i Interrupted) Error() string { return syscall.Signal(i).String() }
 // that of an [Interrupted] cause, or else SIGTERM. If it then does not end in a few seconds, Run
 // returns the cause, and leaves the command to Close.
 func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
+	detach, err := attach(ctx, &command)
+	if err != nil {
+		return 0, err
+	}
+	defer detach()
 	type result struct {
 		status int
 		err    error
@@ -145,9 +177,12 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 }
 
 func (s *Sandbox) run(ctx context.Context, command Command) (int, error) {
-	process, err := s.client.Exec(wire.Exec{Args: command.Args, Env: s.env, Dir: []byte(s.dir)}, command.Stdin)
+	process, err := s.client.Exec(wire.Exec{Args: command.Args, Env: s.env, Dir: []byte(s.dir), Terminal: command.terminal}, command.Stdin)
 	if err != nil {
 		return 0, err
+	}
+	if command.started != nil {
+		command.started(process)
 	}
 	defer context.AfterFunc(ctx, func() {
 		signal := Interrupted(syscall.SIGTERM)
@@ -163,4 +198,22 @@ type Check struct {
 	// Found says what there is. Otherwise Err says what is wrong, and its hints how to fix it.
 	Found string
 	Err   error
+}
+
+// A Gap is a limit that is not fully enforced.
+type Gap struct {
+	Limit string // as its flag is named
+	Why   string // the rest of a sentence about it
+}
+
+// Gaps lists the limits that the tier cannot fully enforce on this host.
+func Gaps(config Config) []Gap {
+	if config.Tier != None {
+		return tierGaps(config)
+	}
+	var gaps []Gap
+	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout"} {
+		gaps = append(gaps, Gap{limit, "is not enforced without a sandbox"})
+	}
+	return gaps
 }

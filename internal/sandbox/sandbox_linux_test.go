@@ -106,7 +106,7 @@ func testInsideAGuest(t *testing.T, config Config) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var stdout, stderr bytes.Buffer
-			status, err := box.Run(t.Context(), Command{[]string{"sh", "-c", test.script}, strings.NewReader(test.stdin), &stdout, &stderr})
+			status, err := box.Run(t.Context(), Command{Args: []string{"sh", "-c", test.script}, Stdin: strings.NewReader(test.stdin), Stdout: &stdout, Stderr: &stderr})
 			if err != nil || status != test.status || stdout.String() != test.stdout || stderr.String() != test.stderr {
 				t.Errorf("status %d, %v\nstdout (%d bytes): %.200q\nstderr: %.200q", status, err, stdout.Len(), &stdout, &stderr)
 			}

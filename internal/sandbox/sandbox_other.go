@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/probe"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 )
 
@@ -20,7 +21,14 @@ func errUnsupported() error {
 func Snapshot(context.Context, string) (*workspace.Snapshot, error) { return nil, errUnsupported() }
 
 // Guest fails: a guest runs Linux.
-func Guest(string) error { return errUnsupported() }
+func Guest([]string) (int, error) { return 0, errUnsupported() }
+
+// Probe fails, as there is no sandbox to look from.
+func Probe(context.Context, Config) (*probe.Report, error) { return nil, errUnsupported() }
+
+func tierGaps(Config) []Gap { return nil }
+
+func attach(context.Context, *Command) (func(), error) { return nil, errUnsupported() }
 
 // Diagnose reports that this system has no sandbox.
 func Diagnose(Config) []Check { return []Check{{Name: "system", Err: errUnsupported()}} }

@@ -16,11 +16,8 @@ import (
 
 // Snapshot copies the project in dir, an absolute path with no links, to a file that has no name.
 func Snapshot(ctx context.Context, dir string) (*workspace.Snapshot, error) {
-	for _, folder := range []func() (string, error){os.UserHomeDir, xdg.Config, xdg.State, xdg.Cache} {
-		if private, err := folder(); err == nil && within(dir, private) {
-			return nil, hint.With(fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private),
-				"run doorseal from the project's own folder")
-		}
+	if err := checkNotPrivate(dir); err != nil {
+		return nil, hint.With(err, "run doorseal from the project's own folder")
 	}
 	c, err := openCache()
 	if err != nil {
@@ -41,6 +38,16 @@ func Snapshot(ctx context.Context, dir string) (*workspace.Snapshot, error) {
 		return nil, fmt.Errorf("taking a snapshot of the project: %w", err)
 	}
 	return snapshot, nil
+}
+
+// checkNotPrivate refuses a folder, by a path with no links, that holds the home or doorseal's own files.
+func checkNotPrivate(dir string) error {
+	for _, folder := range []func() (string, error){os.UserHomeDir, xdg.Config, xdg.State, xdg.Cache} {
+		if private, err := folder(); err == nil && within(dir, private) {
+			return fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private)
+		}
+	}
+	return nil
 }
 
 func openCache() (*cache.Cache, error) {

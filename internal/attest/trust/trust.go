@@ -48,14 +48,14 @@ func Dirs() []string {
 }
 
 // systemFile lets DOORSEAL_SYSTEM_ROOT move the file only on a machine that has
-// none, or any user could switch it off with a variable.
+// no system config at all, or any user could switch that off with a variable.
 func systemFile() string {
 	path := "/etc/doorseal/" + fileName
 	moved := filepath.Join(os.Getenv("DOORSEAL_SYSTEM_ROOT"), path)
 	if runtime.GOOS == "windows" {
 		path = filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "doorseal", fileName)
 	}
-	if _, err := os.Lstat(path); err != nil && os.Getenv("DOORSEAL_SYSTEM_ROOT") != "" {
+	if _, err := os.Lstat(filepath.Dir(path)); err != nil && os.Getenv("DOORSEAL_SYSTEM_ROOT") != "" {
 		return moved
 	}
 	return path

@@ -84,7 +84,7 @@ func configureCodex(l *Launch) error {
 	config["projects"] = document{l.project: document{"trust_level": "trusted"}}
 	config.at("analytics")["enabled"] = false
 	config.at("features")["plugins"] = false // it would fetch their catalogue at each start
-	if key != nil { // only "codex exec" reads a key from the environment
+	if key != nil {                          // only "codex exec" reads a key from the environment
 		err = l.store(".codex/auth.json", document{"OPENAI_API_KEY": key.Placeholder})
 	}
 	return errors.Join(err, l.store(".codex/config.toml", config))

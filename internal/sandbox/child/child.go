@@ -4,6 +4,7 @@
 package child
 
 import (
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
@@ -24,8 +27,8 @@ type Process struct {
 }
 
 // Start runs cmd with no environment. It keeps the end of its errors, and of its output unless
-// cmd directs that elsewhere.
-func Start(cmd *exec.Cmd) (*Process, error) {
+// cmd directs that elsewhere. It may use that many CPUs, or all if cpus is zero.
+func Start(cmd *exec.Cmd, cpus int) (*Process, error) {
 	if err := keepInherited(); err != nil {
 		return nil, err
 	}
@@ -39,10 +42,13 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	started := make(chan error)
 	go func() {
 		// Pdeathsig fires when the thread that forked ends, so that thread stays here.
+		// It ends with this goroutine, and takes its choice of CPUs along.
 		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
 		defer close(p.exited)
-		err := p.cmd.Start()
+		err := confine(cpus)
+		if err == nil {
+			err = p.cmd.Start()
+		}
 		started <- err
 		if err == nil {
 			_ = p.cmd.Wait() // its output says more than its status
@@ -52,6 +58,24 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// confine keeps this thread, and what it starts, to some of the CPUs that it has. They are picked
+// at random, so that several sandboxes do not crowd the same ones.
+func confine(cpus int) error {
+	var set unix.CPUSet
+	if cpus == 0 {
+		return nil
+	}
+	if err := unix.SchedGetaffinity(0, &set); err != nil {
+		return err
+	}
+	for _, cpu := range rand.Perm(1024) { // all that a CPUSet holds
+		if set.Count() > cpus {
+			set.Clear(cpu)
+		}
+	}
+	return unix.SchedSetaffinity(0, &set)
 }
 
 // keepInherited stops the descriptors that a shell or an editor left open in this process from

@@ -50,6 +50,7 @@ type Config struct {
 	ReadOnly []string
 	// DiskBytes is how much can be written to each writable folder.
 	DiskBytes int64
+	CPUs      int
 	Cache     *cache.Cache
 }
 
@@ -93,7 +94,7 @@ func (c *Container) Boot(context.Context) (io.ReadWriteCloser, error) {
 
 	cmd := exec.Command(c.config.Program, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout = c.scratch.Dir(), theirs, snapshot
-	c.process, err = child.Start(cmd)
+	c.process, err = child.Start(cmd, c.config.CPUs)
 	return c.conn, err
 }
 

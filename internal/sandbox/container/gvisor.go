@@ -41,7 +41,7 @@ func gvisorArguments(mounts []mount, dir string) ([]string, error) {
 			specs = append(specs, object{"destination": m.path, "type": "tmpfs", "source": "tmpfs", "options": options})
 		}
 	}
-	capabilities := []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_SETGID", "CAP_SETUID"}
+	capabilities := []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_SETGID", "CAP_SETUID", "CAP_SYS_RESOURCE"}
 	spec, err := json.Marshal(object{
 		"ociVersion": "1.0.0",
 		"hostname":   guest.Hostname,

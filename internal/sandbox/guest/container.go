@@ -25,12 +25,24 @@ func serveContainer() error {
 	}
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT)
 	unix.Umask(0o022)
-	return wire.Serve(os.Stdin, newRunner(setupContainer).handle)
+	r := newRunner(setupContainer)
+	if r.gvisor = underGVisor(); !r.gvisor {
+		if err := closeKernelDoors(); err != nil {
+			return err
+		}
+	}
+	return wire.Serve(os.Stdin, r.handle)
 }
+
+// underGVisor tells a container's two runtimes apart: only gVisor's init is root.
+func underGVisor() bool { return os.Getuid() == 0 }
 
 // setupContainer fills the workspace, as a container may not mount the snapshot.
 func setupContainer(request wire.Setup) error {
 	defer os.Stdout.Close() // no command ever sees the host's file
+	if request.MemoryMiB > 0 {
+		go watchMemory(int64(request.MemoryMiB) << 20)
+	}
 	snapshot, err := erofs.Open(os.Stdout)
 	if err != nil {
 		return err

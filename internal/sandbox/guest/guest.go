@@ -75,7 +75,9 @@ func serve(channel string) error {
 func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) error {
 	switch kind {
 	case wire.KindSetup:
-		return answer(stream, request, r.setup)
+		return answer(stream, request, r.configure)
+	case wire.KindResize:
+		return answer(stream, request, r.resize)
 	case wire.KindSignal:
 		return answer(stream, request, r.signal)
 	case wire.KindTrack:

@@ -5,7 +5,6 @@ package guest
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -21,17 +20,24 @@ import (
 
 // A runner starts commands. As process 1 inherits every orphan, it does all the waiting itself.
 type runner struct {
-	ports ports
+	setup     func(wire.Setup) error
+	gvisor    bool
+	mu        sync.Mutex
+	running   map[int]*command // by process id
+	processes int              // the limit, if any
 
-	setup   func(wire.Setup) error
-	mu      sync.Mutex
-	running map[int]chan<- byte // process id → where its status goes
-
+	ports    ports
 	reporter reporter
 }
 
+type command struct {
+	terminal *os.File // nil with pipes
+	stopped  chan struct{}
+	status   chan byte
+}
+
 func newRunner(setup func(wire.Setup) error) *runner {
-	r := &runner{setup: setup, running: map[int]chan<- byte{}}
+	r := &runner{setup: setup, running: map[int]*command{}}
 	exited := make(chan os.Signal, 1)
 	signal.Notify(exited, unix.SIGCHLD)
 	go func() {
@@ -42,24 +48,43 @@ func newRunner(setup func(wire.Setup) error) *runner {
 	return r
 }
 
+func (r *runner) configure(request wire.Setup) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.processes = request.Processes; r.processes > 0 {
+		if err := limitProcesses(0, r.processes+reserve); err != nil {
+			return err
+		}
+	}
+	return r.setup(request)
+}
+
 func (r *runner) reap() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for {
 		var wait unix.WaitStatus
-		pid, _ := unix.Wait4(-1, &wait, unix.WNOHANG, nil)
+		pid, _ := unix.Wait4(-1, &wait, unix.WNOHANG|unix.WUNTRACED, nil)
 		if pid <= 0 {
 			return
 		}
-		status := wait.ExitStatus()
-		if wait.Signaled() {
-			status = 128 + int(wait.Signal())
-		}
-		if done, ok := r.running[pid]; ok {
-			done <- byte(status)
+		switch c := r.running[pid]; {
+		case c == nil:
+		case !wait.Stopped():
+			c.status <- statusOf(wait)
 			delete(r.running, pid)
+		case c.terminal != nil && len(c.stopped) == 0:
+			c.stopped <- struct{}{}
 		}
 	}
+}
+
+// statusOf is the status as a shell gives it.
+func statusOf(wait unix.WaitStatus) byte {
+	if wait.Signaled() {
+		return 128 + byte(wait.Signal())
+	}
+	return byte(wait.ExitStatus())
 }
 
 func (r *runner) signal(request wire.Signal) error {
@@ -73,62 +98,79 @@ func (r *runner) signal(request wire.Signal) error {
 
 // run serves an Exec stream from start to exit.
 func (r *runner) run(stream *wire.Stream, request wire.Exec) error {
-	var ours, theirs [3]*os.File
-	defer closeAll(ours[:])
-	defer closeAll(theirs[:])
-	for i := range ours {
-		// Only its owner can reopen a pipe as /dev/stdout.
-		err := asUser(func() (err error) {
-			ours[i], theirs[i], err = os.Pipe()
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	var files stdio
+	defer closeAll(files.ours[:])
+	defer closeAll(files.theirs[:])
+	// Only its owner can reopen a pipe as /dev/stdout.
+	if err := asUser(func() error { return files.open(request.Terminal) }); err != nil {
+		return err
 	}
-	ours[0], theirs[0] = theirs[0], ours[0]
-
-	pid, done, err := r.start(request, theirs)
+	pid, c, err := r.start(request, &files)
 	if err != nil {
 		return err
 	}
-	closeAll(theirs[:])
+	closeAll(files.theirs[:])
 	if err := stream.SendJSON(wire.KindDone, pid); err != nil {
 		return err
 	}
-	go feed(ours[0], stream)
+	go func() {
+		switch {
+		case c.terminal == nil:
+			feed(files.ours[0], stream)
+			_ = files.ours[0].Close()
+		case r.gvisor:
+			feed(keyboard{c.terminal, pid}, stream)
+		default:
+			feed(c.terminal, stream)
+		}
+	}()
 	var output sync.WaitGroup
-	output.Go(func() { drain(stream.Writer(wire.KindStdout), ours[1]) })
-	output.Go(func() { drain(stream.Writer(wire.KindStderr), ours[2]) })
-
-	status := <-done
-	// A background process may hold the pipes open for ever.
-	if err := errors.Join(ours[1].SetReadDeadline(time.Now()), ours[2].SetReadDeadline(time.Now())); err != nil {
-		return err
+	output.Go(func() { drain(stream.Writer(wire.KindStdout), files.ours[1]) })
+	if files.ours[2] != nil {
+		output.Go(func() { drain(stream.Writer(wire.KindStderr), files.ours[2]) })
 	}
-	output.Wait()
-	return stream.Send(wire.KindExit, []byte{status})
+	for {
+		select {
+		case <-c.stopped:
+			_ = stream.Send(wire.KindStopped, nil) // if the host is gone, so is the sandbox
+		case status := <-c.status:
+			// A background process may hold the output open for ever.
+			for _, file := range files.ours[1:] {
+				_ = file.SetReadDeadline(time.Now()) // errors may have no file of their own
+			}
+			output.Wait()
+			return stream.Send(wire.KindExit, []byte{status})
+		}
+	}
 }
 
-func (r *runner) start(request wire.Exec, stdio [3]*os.File) (int, <-chan byte, error) {
+func (r *runner) start(request wire.Exec, files *stdio) (int, *command, error) {
 	program, err := lookPath(request)
 	if err != nil {
 		return 0, nil, err
 	}
+	c := &command{stopped: make(chan struct{}, 1), status: make(chan byte, 1)}
+	path, args := program, []string(request.Args)
+	if request.Terminal != nil {
+		c.terminal = files.ours[0]
+		path, args = Self, append([]string{"doorseal", Command, Leader, program}, args...)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	pid, err := syscall.ForkExec(program, request.Args, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{
 		Dir:   string(request.Dir),
 		Env:   request.Env,
-		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true, Credential: credential()},
+		Files: []uintptr{files.theirs[0].Fd(), files.theirs[1].Fd(), files.theirs[2].Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: c.terminal != nil, Credential: credential()},
 	})
 	if err != nil {
 		return 0, nil, fmt.Errorf("starting %s: %w", program, err)
 	}
-	done := make(chan byte, 1)
-	r.running[pid] = done
-	return pid, done, nil
+	if r.processes > 0 {
+		_ = limitProcesses(pid, r.processes) // it may have ended, and until now it had the init's limit
+	}
+	r.running[pid] = c
+	return pid, c, nil
 }
 
 // lookPath finds the program in the command's own PATH, which os/exec cannot do.
@@ -153,35 +195,4 @@ func lookPath(request wire.Exec) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s: command not found", name)
-}
-
-// feed copies Stdin frames to the command. It reads on after the command has closed its input,
-// so that the host is never left blocked.
-func feed(stdin *os.File, stream *wire.Stream) {
-	defer stdin.Close()
-	for {
-		kind, data, err := stream.Receive()
-		if err != nil || kind != wire.KindStdin || len(data) == 0 {
-			return
-		}
-		_, _ = stdin.Write(data)
-	}
-}
-
-// drain copies a pipe to the host until it ends. When its deadline says that the command has
-// exited, drain copies what the pipe holds at that moment, and stops.
-func drain(host io.Writer, pipe *os.File) {
-	if _, err := io.Copy(host, pipe); !errors.Is(err, os.ErrDeadlineExceeded) {
-		return
-	}
-	_ = pipe.SetReadDeadline(time.Time{})
-	if pending, err := unix.IoctlGetInt(int(pipe.Fd()), unix.TIOCINQ); err == nil {
-		_, _ = io.CopyN(host, pipe, int64(pending))
-	}
-}
-
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }

@@ -29,7 +29,7 @@ func setup(request wire.Setup) error {
 	if err := errors.Join(unix.Settimeofday(&now), unix.Sethostname([]byte(Hostname)), raiseLoopback()); err != nil {
 		return err
 	}
-	if err := mountAll(mount{"tmpfs", layers, plain, "size=75%,nr_inodes=0"}); err != nil {
+	if err := mountAll(mount{"tmpfs", layers, plain, fmt.Sprintf("size=%dm,nr_inodes=0", request.DiskMiB)}); err != nil {
 		return err
 	}
 	if err := mountDisk(rootDisk, layers+"/root", newRoot, 0); err != nil {
@@ -44,7 +44,23 @@ func setup(request wire.Setup) error {
 	if err := enterRoot(); err != nil {
 		return err
 	}
-	return mountDisk(workspaceDisk, fmt.Sprintf("/proc/self/fd/%d/workspace", outside.Fd()), string(request.Workspace), UID)
+	workspace := string(request.Workspace)
+	if err := mountDisk(workspaceDisk, fmt.Sprintf("/proc/self/fd/%d/workspace", outside.Fd()), workspace, UID); err != nil {
+		return err
+	}
+	for _, name := range request.ReadOnly {
+		if err := makeReadOnly(workspace + "/" + name); err != nil {
+			return fmt.Errorf("making %s read-only: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func makeReadOnly(path string) error {
+	if err := unix.Mount(path, path, "", unix.MS_BIND, ""); err != nil {
+		return err
+	}
+	return unix.Mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|plain, "")
 }
 
 // mountDisk shows a disk at target, under a writable layer whose top folder belongs to owner.

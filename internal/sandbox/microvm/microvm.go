@@ -116,7 +116,7 @@ func (m *Machine) Console() []string { return m.process.Output() }
 func (m *Machine) start(dir string, args []string, files inherited) (err error) {
 	cmd := exec.Command(m.config.Program, args...)
 	cmd.Dir, cmd.ExtraFiles = dir, files
-	m.process, err = child.Start(cmd)
+	m.process, err = child.Start(cmd, 0)
 	return err
 }
 

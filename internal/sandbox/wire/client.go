@@ -110,6 +110,9 @@ func Quote(text string) string {
 
 // A Process is a command that runs in the guest.
 type Process struct {
+	// Stopped is called by Wait when a command that has a terminal is suspended.
+	Stopped func()
+
 	client *Client
 	stream *Stream
 	pid    int
@@ -130,6 +133,8 @@ func (p *Process) Wait(stdout, stderr io.Writer) (int, error) {
 			_, err = stdout.Write(payload)
 		case err == nil && kind == KindStderr:
 			_, err = stderr.Write(payload)
+		case err == nil && kind == KindStopped && p.Stopped != nil:
+			p.Stopped()
 		case err == nil && kind == KindExit && len(payload) == 1:
 			return int(payload[0]), nil
 		default:

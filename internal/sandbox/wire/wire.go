@@ -51,12 +51,16 @@ const (
 type Setup struct {
 	Workspace []byte // where the workspace is mounted
 	Now       time.Time
+	ReadOnly  Strings // files in the workspace
+	// Limits that the guest keeps. Zero is none.
+	MemoryMiB, DiskMiB, Processes int
 }
 
 // Exec starts a command as the sandbox's user. Its result is the process id.
 type Exec struct {
 	Args, Env Strings
 	Dir       []byte
+	Terminal  *Terminal // nil for pipes
 }
 
 // Signal signals the process group of a command that Exec started.

@@ -9,7 +9,9 @@ import (
 )
 
 func main() {
-	if err := sandbox.Guest(os.Args[2]); err != nil {
+	status, err := sandbox.Guest(os.Args[2:])
+	if err != nil {
 		log.Fatal(err)
 	}
+	os.Exit(status)
 }

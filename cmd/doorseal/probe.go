@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorseal/doorseal/internal/sandbox"
+	"github.com/doorseal/doorseal/internal/sandbox/probe"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+func probeCommand() *cobra.Command {
+	var machine machineFlags
+	format := choice{"text", []string{"text", "json"}}
+	cmd := &cobra.Command{
+		Use:   "probe",
+		Short: "Show what an agent could reach from inside a sandbox",
+		Long: `Plant canaries on this machine, look for them from inside a sandbox, and list what is there.
+It contacts nothing but its own canaries, and exits 1 if it finds one.`,
+		Example: "  doorseal probe --tier container\n  doorseal probe --tier none   # finds them all",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := machine.settle(cmd); err != nil {
+				return err
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			report, err := sandbox.Probe(ctx, machine.config())
+			if err != nil {
+				return err
+			}
+			if format.value == "json" {
+				err = json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
+					Schema int    `json:"schema"`
+					Tier   string `json:"tier"`
+					*probe.Report
+				}{1, machine.tier.value, report})
+			} else {
+				err = writeProbe(cmd.OutOrStdout(), report)
+			}
+			if err == nil && report.Exposed() {
+				return &exitError{status: exitBlocked}
+			}
+			return err
+		},
+	}
+	machine.register(cmd)
+	cmd.Flags().Var(&format, "format", "text or json")
+	return cmd
+}
+
+func writeProbe(w io.Writer, report *probe.Report) error {
+	var out strings.Builder
+	for _, canary := range report.Canaries {
+		state := "out of reach"
+		if canary.Found {
+			state = "FOUND"
+		}
+		fmt.Fprintf(&out, "%-18s %s\n", text.Visible(canary.Name), state)
+	}
+	out.WriteString("\n")
+	list := func(title string, items ...string) {
+		if len(items) == 0 {
+			items = []string{"none"}
+		}
+		fmt.Fprintf(&out, "%-18s %s\n", title, text.Visible(strings.Join(items, " ")))
+	}
+	list("interfaces", report.Interfaces...)
+	list("capabilities", report.Capabilities...)
+	list("devices", report.Devices...)
+	title := "mounts"
+	for _, mount := range report.Mounts {
+		list(title, mount)
+		title = ""
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
