@@ -90,8 +90,22 @@ func (r *Review) Accept(fingerprint, reason string, expires time.Time) error {
 		return hint.With(fmt.Errorf("no finding has the fingerprint %q", fingerprint),
 			`"doorseal scan --verbose" shows each finding's fingerprint, which changes with its content`)
 	}
+	if name := r.unhashed(fingerprint); name != "" && expires.IsZero() {
+		return hint.With(fmt.Errorf("%s cannot be read, so no change to it would end the acceptance", name), "limit it with --expires")
+	}
 	r.Accepting = append(r.Accepting, a)
 	return nil
+}
+
+// unhashed returns a file that an accepted finding is about and its fingerprint cannot cover, or "".
+func (r *Review) unhashed(fingerprint string) string {
+	about := r.facts[r.Accepted[slices.IndexFunc(r.Accepted, func(f fact.Finding) bool { return f.Fingerprint == fingerprint })].Fact]
+	for _, name := range unreadIn(&about) {
+		if !slices.ContainsFunc(r.Files, func(f fact.File) bool { return f.Path == name && f.SHA256 != "" }) {
+			return name
+		}
+	}
+	return ""
 }
 
 // record puts an acceptance in the lock that its finding belongs to.

@@ -119,12 +119,18 @@ func (r *Rule) locate(at place, in *input) fact.Finding {
 			}
 		}
 	}
-	content := []string{r.ID, f.Path, f.Digest}
+	content, addresses := []string{r.ID, f.Path, f.Digest}, []string{}
 	for _, c := range f.Capabilities {
 		if digest, ok := in.scripts[c.Target]; ok && !c.Has("outside") {
 			content = append(content, digest)
 		}
+		// A variable that is set elsewhere can point the same code at another address.
+		if url := c.Attrs["url"]; url != "" && !c.Has("outside") {
+			addresses = append(addresses, url)
+		}
 	}
+	slices.Sort(addresses)
+	content = append(content, slices.Compact(addresses)...)
 	finding.Fingerprint = fact.Digest(content...)[:32]
 	return finding
 }
