@@ -250,9 +250,10 @@ func (s *Status) Own() *Seal {
 	return s.Current
 }
 
-// Remember notes that the current seal was verified in this folder.
+// Remember notes that the current seal was verified in this folder. One from git is not
+// in the folder: the commit that ends a seal still has it in its base.
 func (s *Status) Remember() error {
-	if s.Current == nil || s.Current != s.Newest || s.memory.path == "" || s.record.Newest != nil && *s.record.Newest == s.Current.stored {
+	if s.tree.Dir == "" || s.Current == nil || s.Current != s.Newest || s.memory.path == "" || s.record.Newest != nil && *s.record.Newest == s.Current.stored {
 		return nil
 	}
 	unlock, err := s.memory.lock(filesMutex)
