@@ -97,11 +97,28 @@ func (s *Status) lockable(content Content, personal bool) Content {
 	for i := range part.Facts {
 		for _, place := range [][2]string{{s.tree.Dir, "."}, {s.tree.Home, "~"}} {
 			if f := &part.Facts[i]; len(place[0]) > 1 {
-				f.Value = strings.ReplaceAll(f.Value, place[0], place[1])
+				f.Value = replacePath(f.Value, place[0], place[1])
 			}
 		}
 	}
 	return part
+}
+
+// replacePath leaves dir alone where it is only a piece of another path or of a URL,
+// as "/src" is of "./src/a.js". A review must show the command that runs.
+func replacePath(s, dir, with string) string {
+	inName := func(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || strings.IndexByte("0123456789._-", c) >= 0 }
+	pieces := strings.Split(s, dir)
+	out := pieces[0]
+	for _, rest := range pieces[1:] {
+		continues := out != "" && (inName(out[len(out)-1]) || strings.IndexByte("~})", out[len(out)-1]) >= 0 || strings.HasSuffix(out, ":/"))
+		if continues || rest != "" && inName(rest[0]) {
+			out += dir + rest
+		} else {
+			out += with + rest
+		}
+	}
+	return out
 }
 
 // part returns what belongs in the project's lock, or in the personal one.
