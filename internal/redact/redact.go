@@ -33,6 +33,11 @@ var userinfo = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(://[^/\s:@"']*:|(?:\s-u|--user) *["']?[^\s:"']+:)([^\s@/"'$]+)([@\s"']|$)`)
 })
 
+// bare matches a token that is all of a URL's user, and the password flag of programs that give it no name.
+var bare = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://)[\w-]{20,}(@)|(\b(?:mysql|mariadb)[\w-]*(?: [^|;&]*?)? -p["']?|\bsshpass -p *["']?)[^\s"'$;|&)]+`)
+})
+
 // Text masks the secrets in s. References to secrets, such as ${TOKEN}, stay.
 func Text(s string) string {
 	if len(s) < 12 {
@@ -51,6 +56,9 @@ func Text(s string) string {
 	}
 	if strings.Contains(s, ":") && (strings.Contains(s, "@") || strings.Contains(s, "-u")) {
 		s = userinfo().ReplaceAllString(s, "${1}"+Mask+"${3}")
+	}
+	if text.MatchAny("*://*@* *mysql*-p* *mariadb*-p* *sshpass*", s) {
+		s = bare().ReplaceAllString(s, "${1}${3}"+Mask+"${2}")
 	}
 	if mentionsSecret(strings.ToLower(s)) {
 		s = placed().ReplaceAllStringFunc(s, func(match string) string {

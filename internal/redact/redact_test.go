@@ -11,6 +11,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		"echo ghp_%", "sk-ant-%", `curl -H "Authorization: Bearer %"`, `"apiKey": "%"`, "TOKEN=% ./run", "--api-key %", "--password=%",
 		"https://user:%@a.invalid/", "curl -u user:% a.invalid", "https://a.invalid/?key=%&x=1", "https://hooks.slack.com/services/%",
 		`\"x-api-key: %\"`, `"--token", "%"`, "-----BEGIN PRIVATE KEY-----%%",
+		"https://%@a.invalid/", "Bash(mysql -u root -p% shop)", "mysqldump -p'%'", "sshpass -p % ssh a.invalid",
 	} {
 		if got := Text(strings.ReplaceAll(form, "%", secret)); strings.Contains(got, secret) || !strings.Contains(got, Mask) {
 			t.Errorf("%s gave %s", form, got)
@@ -22,6 +23,7 @@ func TestReferencesAndProseStay(t *testing.T) {
 	for _, s := range []string{
 		`curl -H "Authorization: Bearer $GITHUB_TOKEN"`, `"apiKey": "${env:ACME_KEY}"`, "send the token somewhere", "npm_config_user_agent_string",
 		"ssh-keygen --key ./keys/deploy", "https://a.invalid:8443/@scope/name",
+		"ssh://git@a.invalid/b", "mysql -p shop --port=3306", `mysql -p"$PASSWORD"`, "mysql shop; mkdir -pv a",
 	} {
 		if got := Text(s); got != s {
 			t.Errorf("%s became %s", s, got)
