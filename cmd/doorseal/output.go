@@ -16,6 +16,8 @@ import (
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // outputFlags choose where a report goes, and in which form.
@@ -41,7 +43,14 @@ func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.St
 	if err := render(&whole, report.Style{Verbose: o.verbose}); err != nil {
 		return err
 	}
-	return os.WriteFile(o.file, whole.Bytes(), 0o644)
+	// The scanned tree may have planted a link under the name that a CI job always uses.
+	if info, err := os.Lstat(o.file); err == nil && info.Mode()&os.ModeSymlink != 0 && !text.MatchAny("/dev/* /proc/*", o.file) {
+		return hint.With(fmt.Errorf("cannot write %s: it is a symbolic link", o.file), "remove it, or name the file that it leads to")
+	}
+	if err := os.WriteFile(o.file, whole.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", o.file, source.Cause(err))
+	}
+	return nil
 }
 
 // verdictFlags are those of every command that ends in a verdict.
