@@ -2,11 +2,14 @@ package adapter
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"path"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
@@ -90,7 +93,7 @@ func (s *skillFolder) read(f *File) {
 			e.When(fact.Manual)
 		}
 	case text.Binary(f.Data) && source.Ext(f.Path) != ".md", sample:
-		meaning := f.Text // so that line endings are no drift
+		meaning := cmp.Or(canonicalJSON(f), f.Text) // so that line endings are no drift
 		if text.Binary(f.Data) {
 			meaning = string(f.Data)
 		}
@@ -99,8 +102,22 @@ func (s *skillFolder) read(f *File) {
 		e.Prompts = officeText(f)
 	default:
 		s.texts = append(s.texts, f.Text)
-		f.prompt("skill file", fact.Model)
+		if e, meaning := f.prompt("skill file", fact.Model), canonicalJSON(f); meaning != "" {
+			e.Digest = fact.Digest(string(e.Kind), e.Name, meaning)
+		}
 	}
+}
+
+// canonicalJSON returns a JSON file without its formatting. It is "" for any other
+// file, and for one with comments or repeated keys, which a model reads too.
+func canonicalJSON(f *File) string {
+	if source.Ext(f.Path) != ".json" || !json.Valid([]byte(f.Text)) {
+		return ""
+	}
+	if readings, err := doc.JSON(f.Text); err == nil && len(readings) == 1 {
+		return readings[0].Root.Canonical(nil)
+	}
+	return ""
 }
 
 // isBytecodeCache reports whether Python checks the file against its source before use.
