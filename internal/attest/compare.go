@@ -32,7 +32,7 @@ func (s *Status) Compare(content Content, required bool) []fact.Fact {
 		}
 	}
 	if applied != nil {
-		facts = append(facts, s.drift(applied.Lock, content, false)...)
+		facts = append(facts, s.drift(s.checkedOut(applied.Lock), content, false)...)
 	}
 	if s.Personal != nil {
 		facts = append(facts, s.drift(s.Personal.Lock, content, true)...)

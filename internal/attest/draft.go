@@ -53,6 +53,7 @@ func (s *Status) Draft(content Content) *Draft {
 	}
 	if s.tree.Project != nil {
 		d.Project = prepare(s.Newest, cmp.Or(s.Project(), hexDigest([]byte(rand.Text()))[:32]), false)
+		s.recordSubmodules(d.Project)
 	}
 	d.Personal = prepare(s.Personal, s.personalID(), true)
 	return d

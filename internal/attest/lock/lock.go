@@ -16,9 +16,11 @@ import (
 type Lock struct {
 	Project string
 	// Files maps a path to the SHA-256 of its bytes.
-	Files    map[string]string
-	Entries  []Entry
-	Accepted []Accepted
+	Files map[string]string
+	// Submodules maps the folder of each that holds a sealed file to its commit.
+	Submodules map[string]string
+	Entries    []Entry
+	Accepted   []Accepted
 }
 
 // An Entry is what is kept of a fact.
@@ -46,7 +48,7 @@ func (a Accepted) Holds(now time.Time) bool { return a.Expires.IsZero() || now.B
 
 // New returns the lock of the facts and files.
 func New(facts []fact.Fact, files []fact.File) *Lock {
-	l := &Lock{Files: make(map[string]string, len(files))}
+	l := &Lock{Files: make(map[string]string, len(files)), Submodules: map[string]string{}}
 	for _, file := range files {
 		l.Files[file.Path] = file.SHA256
 	}

@@ -21,7 +21,7 @@ func FuzzRoundTrip(f *testing.F) {
 			[]fact.Fact{{Path: "p" + s, Kind: fact.Command, Name: s, Value: s, Start: fact.Auto, Traits: []string{"hook"}, Digest: "d" + s, Marks: []string{s}}},
 			[]fact.File{{Path: "p" + s, SHA256: "00"}},
 		)
-		want.Project = "id"
+		want.Project, want.Submodules["s"+s] = "id", "00"
 		want.Accepted = []Accepted{{Fingerprint: "f", Rule: "r", Path: s, Reason: s, Expires: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)}}
 		text := want.Format()
 		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) || bytes.ContainsAny(text, "\r\u202e") {

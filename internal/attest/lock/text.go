@@ -31,11 +31,14 @@ func (l *Lock) Format() []byte {
 	for path := range l.Files {
 		byPath[path] = nil
 	}
+	for path := range l.Submodules {
+		byPath[path] = nil
+	}
 	for _, e := range slices.SortedFunc(slices.Values(l.Entries), compareEntries) {
 		byPath[e.Path] = append(byPath[e.Path], e)
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		fmt.Fprintf(&b, "\nfile %q%s\n", path, option("sha256", l.Files[path]))
+		fmt.Fprintf(&b, "\nfile %q%s%s\n", path, option("sha256", l.Files[path]), option("commit", l.Submodules[path]))
 		for _, e := range byPath[path] {
 			fmt.Fprintf(&b, "  %s %q %q%s%s\n", e.Kind, e.Name, e.Value, option("start", string(e.Start)), option("traits", e.Traits...))
 			fmt.Fprintf(&b, "    =%s%s\n", option("digest", e.Digest), option("marks", e.Marks...))
@@ -109,7 +112,7 @@ func (l line) list(key string) []string {
 // Parse reads a lock's text. It skips options that it does not know, so that
 // later releases can add some.
 func Parse(data []byte) (*Lock, error) {
-	p := parser{Lock: &Lock{Files: map[string]string{}}}
+	p := parser{Lock: &Lock{Files: map[string]string{}, Submodules: map[string]string{}}}
 	number := 0
 	for text := range strings.Lines(string(data)) {
 		number++
@@ -146,6 +149,9 @@ func (p *parser) add(l line) (err error) {
 	case l.keyword == "file" && len(words) == 1:
 		if p.path = words[0]; l.options["sha256"] != "" {
 			p.Files[p.path] = l.options["sha256"]
+		}
+		if commit := l.options["commit"]; commit != "" {
+			p.Submodules[p.path] = commit
 		}
 	case l.keyword == "accept" && len(words) == 3:
 		a := Accepted{Rule: words[0], Path: words[1], Reason: words[2], Fingerprint: l.options["fingerprint"]}

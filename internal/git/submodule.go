@@ -1,0 +1,34 @@
+package git
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// SubmoduleCommit returns the commit that git records for a folder of a tree, or "" if it is no submodule.
+func SubmoduleCommit(tree *source.Tree, dir string) string {
+	if stored, ok := tree.Project.(files); ok {
+		if n, err := stored.find(dir); err == nil && n.mode&modeKind == modeSubmodule {
+			return n.id.String()
+		}
+		return ""
+	}
+	return Submodules(tree.Dir)[dir]
+}
+
+// Submodules returns, by folder, the commits that the index records for the submodules below dir.
+func Submodules(dir string) map[string]string {
+	r := Find(dir)
+	if r == nil {
+		return nil
+	}
+	entries, _ := r.readIndex() // with none known, what is absent counts as removed
+	commits := map[string]string{}
+	for _, e := range entries {
+		if name, below := strings.CutPrefix(e.name, r.prefix+"/"); e.mode&modeKind == modeSubmodule && (below || r.prefix == ".") {
+			commits[name] = e.id.String()
+		}
+	}
+	return commits
+}
