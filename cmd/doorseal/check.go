@@ -1,8 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
+	"github.com/doorseal/doorseal/internal/attest"
 	"github.com/doorseal/doorseal/internal/gate"
 )
 
@@ -49,8 +54,22 @@ func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (e
 	if err != nil {
 		return err
 	}
+	if len(paths) == 0 && !f.sources.home && !result.Sealed {
+		noteSealAbove(cmd)
+	}
 	if result.DriftInforms = f.drift.value == "review"; f.quiet && f.verdict.file == "" && !result.Blocked() {
 		return nil
 	}
 	return f.verdict.conclude(cmd, result)
+}
+
+// noteSealAbove keeps a pass in a sub-folder from being taken for the whole project's.
+func noteSealAbove(cmd *cobra.Command) {
+	has := func(dir, name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
+	dir, _ := os.Getwd() // without one, nothing was checked
+	for up := ".."; !has(dir, attest.LockName) && !has(dir, ".git") && dir != filepath.Dir(dir); up = filepath.Join(up, "..") {
+		if dir = filepath.Dir(dir); has(dir, attest.LockName) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "doorseal: note: only this folder was read; for the sealed project around it, run %q\n", cmd.CommandPath()+" "+up)
+		}
+	}
 }
