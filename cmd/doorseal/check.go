@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,16 +52,17 @@ func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (e
 		return err
 	}
 	result, err := judgeAll(cmd.Context(), &f.sources, paths, judge, options)
-	if err != nil {
+	if result == nil {
 		return err
 	}
 	if len(paths) == 0 && !f.sources.home && !result.Sealed {
 		noteSealAbove(cmd)
 	}
 	if result.DriftInforms = f.drift.value == "review"; f.quiet && f.verdict.file == "" && !result.Blocked() {
-		return nil
+		return err
 	}
-	return f.verdict.conclude(cmd, result)
+	concluded := f.verdict.conclude(cmd, result)
+	return cmp.Or(err, concluded)
 }
 
 // noteSealAbove keeps a pass in a sub-folder from being taken for the whole project's.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,12 +9,15 @@ import (
 	"github.com/doorseal/doorseal/internal/gate"
 )
 
-// judgeAll judges each view of each target, and joins the results into one.
+// judgeAll judges each view of each target, and joins the results into one. One of
+// several that cannot be read must not hide what the others hold: the result then has
+// a finding for it, and comes with the first such error.
 func judgeAll(ctx context.Context, sources *sourceFlags, paths []string, judge gate.Judge, options gate.Options) (*gate.Result, error) {
 	var all *gate.Result
+	var unread error
 	err := sources.each(paths, func(v view) error {
-		options.Seal.Folder = v.checkout
-		result, err := judge.Against(ctx, v.Tree, v.base, options)
+		unread = cmp.Or(unread, v.unread)
+		result, err := v.judge(ctx, judge, options)
 		if err != nil {
 			return err
 		}
@@ -34,7 +38,18 @@ func judgeAll(ctx context.Context, sources *sourceFlags, paths []string, judge g
 	}
 	all.Findings, all.Accepted = acrossRefs(all.Findings), acrossRefs(all.Accepted)
 	slices.SortStableFunc(all.Findings, func(a, b fact.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
-	return all, nil
+	return all, unread
+}
+
+func (v view) judge(ctx context.Context, judge gate.Judge, options gate.Options) (*gate.Result, error) {
+	switch {
+	case v.unread == nil:
+		options.Seal.Folder = v.checkout
+		return judge.Against(ctx, v.Tree, v.base, options)
+	case v.prefix == "" && v.refs == nil:
+		return nil, v.unread
+	}
+	return gate.Unread(ctx, v.unread, options)
 }
 
 // join adds a result to all, which may be nil. Of a ref it keeps only the facts

@@ -20,8 +20,10 @@ func listCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			var facts []fact.Fact
 			err := sources.each(paths, func(v view) error {
-				facts = append(facts, v.facts(output.format.value == "text")...)
-				return nil
+				if v.unread == nil {
+					facts = append(facts, v.facts(output.format.value == "text")...)
+				}
+				return v.unread
 			})
 			if err != nil {
 				return err

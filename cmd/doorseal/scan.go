@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/gate"
@@ -14,10 +16,11 @@ func scanCommand() *cobra.Command {
 		Short: "Find hostile config, by content alone",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			result, err := judgeAll(cmd.Context(), &sources, paths, gate.Scan, verdict.options())
-			if err != nil {
+			if result == nil {
 				return err
 			}
-			return verdict.conclude(cmd, result)
+			concluded := verdict.conclude(cmd, result)
+			return cmp.Or(err, concluded)
 		},
 	}
 	sources.register(cmd)

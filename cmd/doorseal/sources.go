@@ -32,6 +32,15 @@ type target struct {
 // open returns a target for each path, which defaults to the working folder.
 func (s *sourceFlags) open(paths []string) ([]target, error) {
 	var targets []target
+	err := s.each(paths, func(v view) error {
+		targets = append(targets, v.target)
+		return v.unread
+	})
+	return targets, err
+}
+
+// each visits every view of every target, and lets go of each before the next.
+func (s *sourceFlags) each(paths []string, visit func(view) error) error {
 	if len(paths) == 0 && (!s.home || s.git.given()) {
 		paths = []string{"."}
 	}
@@ -39,32 +48,25 @@ func (s *sourceFlags) open(paths []string) ([]target, error) {
 		if !s.shard.holds(dir) {
 			continue
 		}
-		tree, err := source.Open(dir)
-		if err != nil {
-			return nil, err
-		}
-		targets = append(targets, target{Tree: tree})
+		var t target
+		var err error
 		if len(paths) > 1 {
-			targets[len(targets)-1].prefix = filepath.ToSlash(dir)
+			t.prefix = filepath.ToSlash(dir)
 		}
-	}
-	if s.home {
-		tree, err := source.OpenHome(os.Getenv)
+		if t.Tree, err = source.Open(dir); err != nil {
+			err = visit(view{target: t, unread: err})
+		} else {
+			err = s.git.each(t, visit)
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		targets = append(targets, target{Tree: tree})
 	}
-	return targets, nil
-}
-
-// each visits every view of every target, and lets go of each before the next.
-func (s *sourceFlags) each(paths []string, visit func(view) error) error {
-	targets, err := s.open(paths)
-	for i := 0; err == nil && i < len(targets); i++ {
-		err, targets[i] = s.git.each(targets[i], visit), target{}
+	if !s.home {
+		return nil
 	}
-	return err
+	tree, err := source.OpenHome(os.Getenv)
+	return visit(view{target: target{Tree: tree}, unread: err})
 }
 
 // name returns how a report names one of the target's files.

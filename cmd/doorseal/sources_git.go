@@ -36,12 +36,14 @@ type view struct {
 	checkout string
 	// refs hold the tree, under --all-refs.
 	refs []string
+	// unread, if set, says why there is no tree.
+	unread error
 }
 
 // each visits the states of a target that the flags ask for.
 func (g *gitFlags) each(t target, visit func(view) error) error {
 	v := view{target: t}
-	if !g.given() || t.Project == nil {
+	if !g.given() {
 		return visit(v)
 	}
 	repo, err := git.Open(t.Dir, os.Getenv)
@@ -52,29 +54,31 @@ func (g *gitFlags) each(t target, visit func(view) error) error {
 	if err == nil && g.base != "" {
 		v.base, err = repo.TreeAt(string(g.base))
 	}
-	switch {
-	case err != nil:
-	case g.allRefs:
-		err = eachRef(repo, v, visit)
-	default:
-		err = visit(v)
+	var all []git.Refs
+	if err == nil && g.allRefs {
+		all, err = repo.AllRefs()
 	}
-	if err != nil && t.prefix != "" {
-		return fmt.Errorf("%s: %w", t.prefix, err)
+	if err != nil || !g.allRefs {
+		return visit(v.failing(err))
 	}
-	return err
+	for _, refs := range all {
+		v.refs = refs.Names
+		if v.Tree, err = repo.Tree(refs.Snapshot); err != nil {
+			err = fmt.Errorf("cannot read %s: %w", v.refs[0], err)
+		}
+		if err := visit(v.failing(err)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func eachRef(repo *git.Repo, v view, visit func(view) error) error {
-	all, err := repo.AllRefs()
-	for i := 0; err == nil && i < len(all); i++ {
-		v.refs = all[i].Names
-		if v.Tree, err = repo.Tree(all[i].Snapshot); err != nil {
-			return fmt.Errorf("cannot read %s: %w", v.refs[0], err)
-		}
-		err = visit(v)
+// failing returns the view as unread, unless err is nil.
+func (v view) failing(err error) view {
+	if v.unread = err; err != nil && v.prefix != "" {
+		v.unread = fmt.Errorf("%s: %w", v.prefix, err)
 	}
-	return err
+	return v
 }
 
 // onRefs says where something was found, for every format to show.

@@ -13,6 +13,7 @@ import (
 	"github.com/doorseal/doorseal/internal/attest/trust"
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/rules"
 	"github.com/doorseal/doorseal/internal/rules/bundle"
 	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source"
@@ -116,6 +117,19 @@ func Facts(ctx context.Context, facts []fact.Fact, options Options) (*Result, er
 	}
 	result := &Result{Result: scanner.Result{Facts: facts}, Config: &config.Config{}}
 	return result, result.judge(ctx, policy, options)
+}
+
+// Unread returns the result for a tree that could not be opened, which is never clean.
+func Unread(ctx context.Context, cause error, options Options) (*Result, error) {
+	r := &Result{Config: &config.Config{}, FailOn: cmp.Or(options.FailOn, fact.High)}
+	r.Facts = []fact.Fact{ownFact(fact.Problem, ".", 1, fact.Unreadable, cause.Error(), cause.Error())}
+	fact.Identify(r.Facts)
+	findings, err := rules.Judge(ctx, r.Facts)
+	for _, f := range findings {
+		f.Message, f.Fix = r.Facts[0].Value, "repair it, or fetch it again"
+		r.Findings = append(r.Findings, f)
+	}
+	return r, err
 }
 
 // read scans a tree. The files in sealed, which may be nil, are the project's whatever git says.

@@ -139,17 +139,18 @@ func (r *Result) readPolicy(tree *source.Tree) {
 			files = map[string][]byte{".": b.Archive}
 		}
 		for _, file := range slices.Sorted(maps.Keys(files)) {
-			r.Facts = append(r.Facts, policyFact(fact.Setting, b.Path(file), 1, "policy", "", text.Decode(files[file])))
+			r.Facts = append(r.Facts, ownFact(fact.Setting, b.Path(file), 1, "policy", "", text.Decode(files[file])))
 			r.Files = append(r.Files, fact.File{Path: b.Path(file), SHA256: fmt.Sprintf("%x", sha256.Sum256(files[file]))})
 		}
 	}
 }
 
 func brokenPolicy(err *rules.Error) fact.Fact {
-	return policyFact(fact.Problem, err.File, err.Line, fact.Unparseable, "the project's policy is broken: "+err.Message, err.Message)
+	return ownFact(fact.Problem, err.File, err.Line, fact.Unparseable, "the project's policy is broken: "+err.Message, err.Message)
 }
 
-func policyFact(kind fact.Kind, path string, line int, name, value, meaning string) fact.Fact {
+// ownFact states something that no adapter reads.
+func ownFact(kind fact.Kind, path string, line int, name, value, meaning string) fact.Fact {
 	digest := fact.Digest(string(kind), name, meaning)
 	return fact.Fact{
 		Kind: kind, Path: path, Line: line, Tool: "doorseal", Scope: fact.Project, Dir: ".",
