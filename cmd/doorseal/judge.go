@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
@@ -49,7 +51,9 @@ func (v view) judge(ctx context.Context, judge gate.Judge, options gate.Options)
 	case v.prefix == "" && v.refs == nil:
 		return nil, v.unread
 	}
-	return gate.Unread(ctx, v.unread, options)
+	given := cmp.Or(v.prefix, ".")
+	onHost, _ := filepath.Abs(given) // it only keeps this machine's folders out of the report
+	return gate.Unread(ctx, strings.ReplaceAll(v.unread.Error(), cmp.Or(onHost, given), given), options)
 }
 
 // join adds a result to all, which may be nil. Of a ref it keeps only the facts

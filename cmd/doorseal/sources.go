@@ -36,7 +36,10 @@ func (s *sourceFlags) open(paths []string) ([]target, error) {
 		targets = append(targets, v.target)
 		return v.unread
 	})
-	return targets, err
+	if err != nil {
+		return nil, err
+	}
+	return targets, nil
 }
 
 // each visits every view of every target, and lets go of each before the next.

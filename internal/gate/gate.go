@@ -120,9 +120,9 @@ func Facts(ctx context.Context, facts []fact.Fact, options Options) (*Result, er
 }
 
 // Unread returns the result for a tree that could not be opened, which is never clean.
-func Unread(ctx context.Context, cause error, options Options) (*Result, error) {
+func Unread(ctx context.Context, why string, options Options) (*Result, error) {
 	r := &Result{Config: &config.Config{}, FailOn: cmp.Or(options.FailOn, fact.High)}
-	r.Facts = []fact.Fact{ownFact(fact.Problem, ".", 1, fact.Unreadable, cause.Error(), cause.Error())}
+	r.Facts = []fact.Fact{ownFact(fact.Problem, ".", 1, fact.Unreadable, why, why)}
 	fact.Identify(r.Facts)
 	findings, err := rules.Judge(ctx, r.Facts)
 	for _, f := range findings {
