@@ -70,14 +70,7 @@ func (p *paths) Set(value string) error {
 }
 
 func rulesCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rules",
-		Short: "List the rules, and write and test your own",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(rulesListCommand(), rulesTestCommand(), rulesNewCommand())
-	return cmd
+	return commandGroup("rules", "List the rules, and write and test your own", rulesListCommand(), rulesTestCommand(), rulesNewCommand())
 }
 
 func rulesListCommand() *cobra.Command {
