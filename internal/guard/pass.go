@@ -3,8 +3,9 @@ package guard
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,24 +41,39 @@ type pass struct {
 	Sought map[string]bool `json:"sought"`
 }
 
-func digestOf(tree *source.Tree, name string) string {
-	file, err := tree.Read(name)
-	if err != nil {
-		return ""
+// digester returns a function that gives a file's SHA-256, or "" if the gate could not read it.
+// It runs on every call, so it allocates little.
+func digester(tree *source.Tree) func(name string) string {
+	buffer := make([]byte, 32<<10)
+	return func(name string) string {
+		file, err := source.Folder(tree.HostPath(name)).Open(".")
+		if err != nil {
+			return ""
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+			return ""
+		}
+		hash := sha256.New()
+		if n, err := io.CopyBuffer(hash, io.LimitReader(file, source.MaxFileSize+1), buffer); err != nil || n > source.MaxFileSize {
+			return ""
+		}
+		return hex.EncodeToString(hash.Sum(nil))
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(file.Data))
 }
 
-func (p *pass) holds(tree *source.Tree, top []string) bool {
+// holds reports whether the pass is in date, and its files are as they were.
+func (p *pass) holds(tree *source.Tree) bool {
 	if p.Version != passVersion || time.Until(p.Until) <= 0 || time.Until(p.Until) > passLife {
 		return false
 	}
+	digestOf := digester(tree)
 	for name, digest := range p.Digests {
-		if digestOf(tree, name) != digest {
+		if digestOf(name) != digest {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(top, func(name string) bool { _, known := p.Digests[name]; return !known })
+	return true
 }
 
 // admit denies all work in a project that fails the gate. Unless afresh is set, a pass on the same content will do.
@@ -67,8 +83,12 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return nil, err
 	}
 	path := filepath.Join(state, "guard", fact.Digest(g.project.Dir)[:32]+".json")
-	top := scanner.TopConfigs(g.project)
-	if kept, err := os.ReadFile(path); err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project, top) {
+	listed := make(chan []string, 1)
+	go func() { listed <- scanner.TopConfigs(g.project) }()
+	kept, err := os.ReadFile(path)
+	holds := err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project)
+	top := <-listed
+	if holds && !slices.ContainsFunc(top, func(name string) bool { _, known := g.pass.Digests[name]; return !known }) {
 		return nil, nil
 	}
 	policy, err := trust.Load()
@@ -77,8 +97,9 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 	}
 	// These are hashed before the gate reads them, so that a change in between voids the pass.
 	g.pass = &pass{passVersion, time.Now().Add(passLife), map[string]string{}, map[string]bool{}}
+	digestOf := digester(g.project)
 	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
-		g.pass.Digests[name] = digestOf(g.project, name)
+		g.pass.Digests[name] = digestOf(name)
 	}
 	result, err := gate.Check(ctx, g.project, gate.Options{})
 	if err != nil {

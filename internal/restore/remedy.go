@@ -45,8 +45,8 @@ func (p *planner) putFilesBack(name string, all []trouble) {
 // takeOut cuts the entries that block from a file, or if it has no entries to tell apart, takes it whole.
 func (p *planner) takeOut(name string, all []trouble) {
 	all = slices.DeleteFunc(slices.Clone(all), func(t trouble) bool {
-		// A sealed file that cannot be put back is only touched for what blocks in it.
-		changedOnly := t.drift != "" && t.about.Scope == fact.Project && (t.drift != "added" || !p.After.Blocks(t.Finding))
+		// With no sealed content to put back, cutting a changed entry would only make a removed one.
+		changedOnly := t.drift == "changed" && t.about.Scope == fact.Project
 		return t.drift == "removed" || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
 	})
 	if len(all) == 0 {
