@@ -32,14 +32,14 @@ func TestRuleCases(t *testing.T) {
 					got = result.Findings[i].Severity
 				}
 				if got != c.Want || result.Blocked() != c.Want.AtLeast(fact.High) {
-					t.Errorf("%s: got %q, blocked %v%s", c.Name, got, result.Blocked(), describe(result))
+					t.Errorf("%s: got %q, blocked %v%s", c.Name, got, result.Blocked(), describeFindings(result))
 				}
 			}
 		})
 	}
 }
 
-func describe(result *Result) string {
+func describeFindings(result *Result) string {
 	var b strings.Builder
 	for _, f := range result.Findings {
 		if f.Severity != fact.Low {
@@ -63,7 +63,7 @@ func TestWordings(t *testing.T) {
 			t.Fatal(err)
 		}
 		if result.Blocked() != (c.Want == fact.High) {
-			t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describe(result))
+			t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describeFindings(result))
 		}
 	}
 }
@@ -77,7 +77,7 @@ func TestIndependentCases(t *testing.T) {
 			t.Parallel()
 			for _, c := range ruletest.Read(t, file) {
 				if result := scanBehaviour(t, c); result.Blocked() != (c.Want == fact.High) {
-					t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describe(result))
+					t.Errorf("%s: blocked %v%s", c.Name, result.Blocked(), describeFindings(result))
 				}
 			}
 		})

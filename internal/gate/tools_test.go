@@ -111,7 +111,7 @@ func TestToolsInsideOtherFiles(t *testing.T) {
 			got = append(got, f.Rule)
 		}
 		if !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %v%s", c.name, got, describe(result))
+			t.Errorf("%s: got %v%s", c.name, got, describeFindings(result))
 		}
 	}
 }
