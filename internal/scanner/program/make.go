@@ -208,9 +208,10 @@ func cutReference(s string) (reference, rest string) {
 	}
 	depth := 0
 	for i := range len(s) {
-		if s[i] == s[0] {
+		switch s[i] {
+		case s[0]:
 			depth++
-		} else if s[i] == closer {
+		case closer:
 			if depth--; depth == 0 {
 				return s[1:i], s[i+1:]
 			}

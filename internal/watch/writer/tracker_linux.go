@@ -98,7 +98,7 @@ func (t *Tracker) readSome() bool {
 	defer t.mutex.Unlock()
 	n, err := unix.Read(t.fd, t.buffer[:])
 	if err != nil {
-		return t.fd >= 0 && err != unix.EAGAIN //nolint:errorlint // a bare errno; any other cost one event, whose file would not open
+		return t.fd >= 0 && err != unix.EAGAIN // any other error cost one event, whose file would not open
 	}
 	var process *Process
 	for rest := t.buffer[:n]; len(rest) > 0; {

@@ -12,10 +12,17 @@ findings contains lib.finding(f, severity(f), sprintf("%s cannot be checked: %s"
 	f.name in {"unreadable", "unparseable", "ambiguous", "past-limit"}
 }
 
-findings contains lib.act(a, "high", sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])) if {
+findings contains lib.act(a, code_severity(a), sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])) if {
 	some a in input.acts["unread"]
 	not "outside" in a.traits
 }
+
+# Skills ship templates that are named like scripts. No entry starts them, and what could be parsed has been judged.
+code_severity(a) := "medium" if {
+	a.fact.trigger == "skill script"
+	"unparseable" in a.traits
+	a.target == a.fact.path
+} else := "high"
 
 # What this user may not read, no agent that runs as this user can read either.
 severity(f) := "medium" if {
