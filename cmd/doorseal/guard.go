@@ -12,6 +12,7 @@ import (
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stats"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -56,8 +57,10 @@ func answerHook(ctx context.Context, in io.Reader, out io.Writer) error {
 		return fmt.Errorf("denied, as it cannot be checked: %w", err)
 	}
 	if denial == nil {
+		stats.Decided("guard", 1, 0)
 		return nil
 	}
+	stats.Decided("guard", 0, 1)
 	return &exitError{exitDenied, report.Denial(out, denial)}
 }
 

@@ -92,8 +92,8 @@ What is blocked, refused or in conflict stays held, and the exit status is then 
 			if err := report.Work(os.Stdout, work, report.Style{Color: wantsColor(os.Stdout), Verbose: true}); err != nil {
 				return err
 			}
-			if work.Count(held.Ready) > 0 {
-				if err := approve(yes, "held", "Apply the changes that are ready?"); err != nil {
+			if work.Count(held.Ready) > 0 && !yes {
+				if err := confirm("held", "Apply the changes that are ready?", "nothing applied", "changes"); err != nil {
 					return err
 				}
 			}
@@ -147,17 +147,6 @@ func heldDiscardCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE:  withWork(func(_ *cobra.Command, work *held.Work, _ []string) error { return work.Discard() }),
 	}
-}
-
-func approve(yes bool, topic, question string) error {
-	switch {
-	case yes:
-	case !isTerminal(os.Stdin):
-		return hint.With(errors.New("nothing applied: there is no terminal to ask at"), "once you have read the changes, approve them with --yes")
-	case !ask(os.Stdin, topic, question):
-		return &exitError{exitBlocked, errors.New("nothing applied: it was not approved")}
-	}
-	return nil
 }
 
 // patterns are a flag that may be given many times.

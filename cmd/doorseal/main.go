@@ -67,6 +67,7 @@ func rootCommand() *cobra.Command {
 
 		rulesCommand(),
 		explainCommand(),
+		statsCommand(),
 		versionCommand(),
 	)
 	return root

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -84,20 +83,6 @@ func (v *verdictFlags) conclude(cmd *cobra.Command, result *gate.Result) error {
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// confirm asks a question about what has been shown. Refusal starts the error for any answer but yes.
-func confirm(question, refusal, shown string) error {
-	if !isTerminal(os.Stdin) {
-		return hint.With(errors.New(refusal+": there is no terminal to ask at"), "once you have read the "+shown+", approve it with --yes")
-	}
-	fmt.Fprint(os.Stderr, question, " [y/N] ")
-	var answer string
-	_, _ = fmt.Scanln(&answer) // no answer is a no. It reads no further than the line, as the rest may be a command's.
-	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
-		return &exitError{exitBlocked, errors.New(refusal + ": it was not approved")}
-	}
-	return nil
-}
 
 func wantsColor(f *os.File) bool {
 	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"

@@ -65,7 +65,7 @@ func (f *restoreFlags) restore(cmd *cobra.Command, tree *source.Tree) (blocked b
 	}
 	if len(plan.Steps) > 0 && !f.dryRun {
 		if !f.yes {
-			err = confirm("Do this? Whatever is displaced goes to quarantine.", "not restored", "plan")
+			err = confirm("restore", "Do this? Whatever is displaced goes to quarantine.", "not restored", "plan")
 		}
 		if err == nil {
 			err = plan.Apply()

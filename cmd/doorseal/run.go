@@ -43,7 +43,7 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 			if err != nil {
 				status = exitNotStarted
 			}
-			return &exitError{status, err}
+			return &exitError{status, cmp.Or(err, flags.work.events().exit(status, err))}
 		},
 	}
 	flags.register(cmd)
@@ -68,6 +68,9 @@ func (f *runFlags) validate(cmd *cobra.Command, args []string) error {
 	if err := f.settle(cmd); err != nil {
 		return err
 	}
+	if f.work.events() != nil && f.tier.value == sandbox.None {
+		return errors.New("--format json needs a sandbox, and --tier none has none")
+	}
 	warnOfGaps(cmd, f.config())
 	return cmp.Or(f.checkAllowed(), f.limits.validate(), f.network.validate(f.tier.value))
 }
@@ -88,14 +91,14 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 	}
 
 	ctx, stop := interruptible(cmd.Context())
-	snapshot, err := sandbox.Snapshot(ctx, tree.Dir)
+	snapshot, err := sandbox.Snapshot(ctx, tree.Dir, f.work.copyIn.Patterns...)
 	stop() // there is nothing to clean up now, so Ctrl-C may simply end the review
 	if err != nil {
 		return 0, err
 	}
 	defer snapshot.Close()
 	// The tree keeps the real folder's name, and so its seal, but reads what the guest will mount.
-	tree.Project = snapshot.FS
+	tree.Project = snapshot.Whole
 	if err := f.admit(cmd, tree); err != nil {
 		return 0, err
 	}

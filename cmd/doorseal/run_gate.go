@@ -28,7 +28,7 @@ func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
 	style := report.Style{Color: wantsColor(os.Stderr)}
 	switch {
 	case result.Blocked():
-		return cmp.Or(report.Text(os.Stderr, result, style), hint.With(
+		return cmp.Or(f.work.events().findings(result.Findings), report.Text(os.Stderr, result, style), hint.With(
 			errors.New("command not started: the project did not pass the check"),
 			`see every finding with "doorseal check --verbose"`))
 	case result.Sealed, f.allowUnsealed:

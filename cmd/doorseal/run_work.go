@@ -20,17 +20,29 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/held"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stats"
 )
 
-// workFlags choose what comes back from a sandbox.
+// workFlags choose what goes into a sandbox, what comes back, and how that is told.
 type workFlags struct {
-	apply   choice
-	copyOut patterns
+	apply, format   choice
+	copyIn, copyOut patterns
+	json            events
+}
+
+func (w *workFlags) events() *events {
+	if w.format.value != "json" {
+		return nil
+	}
+	return &w.json
 }
 
 func (w *workFlags) register(cmd *cobra.Command) {
 	w.apply = choice{"auto", []string{"auto", "ask", "never"}}
 	cmd.Flags().Var(&w.apply, "apply", "when ordinary edits reach the project: auto, ask or never")
+	w.format = choice{"text", []string{"text", "json"}}
+	cmd.Flags().Var(&w.format, "format", "text, or json for a program to read: an event a line")
+	cmd.Flags().Var(&w.copyIn, "copy-in", "let in the files such as .env that fit this `PATTERN`")
 	cmd.Flags().Var(&w.copyOut, "copy-out", "also bring back the ignored files that fit this `PATTERN`")
 }
 
@@ -40,6 +52,12 @@ func (f *runFlags) runAndBringBack(ctx context.Context, box *sandbox.Sandbox, sn
 	defer work.Close()
 	if err := box.Track(work.CopyOut); err != nil {
 		return 0, err
+	}
+	if len(snapshot.Secrets) > 0 {
+		fmt.Fprintln(os.Stderr, "doorseal: files that may hold credentials stayed out (see --copy-in):", report.Names(snapshot.Secrets))
+	}
+	if events := f.work.events(); events != nil {
+		command.Stdout, command.Stderr = events.stream("stdout"), events.stream("stderr")
 	}
 	takeInput := func() io.Reader { return nil }
 	if f.work.apply.value == "ask" && isTerminal(os.Stdin) {
@@ -94,8 +112,11 @@ func (f *runFlags) bringBack(ctx context.Context, work *held.Work, answers io.Re
 			return err
 		}
 	}
+	if f.work.apply.value == "auto" {
+		stats.Decided("apply", work.Count(held.Applied), len(work.Items())-work.Count(held.Applied))
+	}
 	kept, err := work.Save()
-	return cmp.Or(err, report.WorkDone(os.Stderr, work, kept))
+	return cmp.Or(err, report.WorkDone(os.Stderr, work, kept), f.work.events().work(work, kept))
 }
 
 // gateFor hands the gate to a package that must not know it.

@@ -110,7 +110,7 @@ func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) er
 			"fix it, or if you have read the code and it is harmless, add --accept FINGERPRINT --reason TEXT")}
 	}
 	if !f.yes {
-		if err := confirm("Approve and seal this?", "not sealed", "review"); err != nil {
+		if err := confirm("seal", "Approve and seal this?", "not sealed", "review"); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (r *Repo) patternsOf(dir string) []pattern {
 	if !known {
 		files := []string{filepath.Join(r.root, filepath.FromSlash(dir), ".gitignore")}
 		if dir == "." {
-			files = []string{userIgnoreFile(), filepath.Join(r.commonDir, "info", "exclude"), files[0]}
+			files = []string{UserIgnoreFile(), filepath.Join(r.commonDir, "info", "exclude"), files[0]}
 		}
 		for _, file := range files {
 			patterns = append(patterns, parseIgnore(readText(file))...)
@@ -63,7 +63,8 @@ func (r *Repo) patternsOf(dir string) []pattern {
 	return patterns
 }
 
-func userIgnoreFile() string {
+// UserIgnoreFile returns where git looks by default for what this user ignores everywhere.
+func UserIgnoreFile() string {
 	dir := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
 		home, _ := os.UserHomeDir() // without one, there is no such file
@@ -98,7 +99,9 @@ func At(dir string) *Repo {
 	if r := Find(dir); r != nil {
 		return r
 	}
-	return newRepo(dir, dir, filepath.Join(dir, ".git"))
+	r := newRepo(dir, dir, filepath.Join(dir, ".git"))
+	r.tracked = func() (map[string]bool, error) { return nil, nil }
+	return r
 }
 
 // LeavesOut reports whether "git add" would pass over a file, or over a folder and all that it holds.

@@ -20,7 +20,13 @@ type indexEntry struct {
 	stage uint8
 	// intended is set for what "git add -N" announced, which no commit will hold.
 	intended bool
+	// stat and the flags are only kept to be written back.
+	stat             []byte
+	flags, moreFlags uint16
 }
+
+// extendedFlag says that an entry has more flags.
+const extendedFlag = 0x4000
 
 // Tracked reports whether a file came, or will go, with the repository: it is in
 // the index, or below a link or submodule that is. Where the index cannot be
@@ -33,6 +39,19 @@ func (r *Repo) Tracked(name string) bool {
 		}
 	}
 	return err != nil
+}
+
+// InIndex is [Repo.Tracked] for a caller to whom "no" is the safe answer. It asks a submodule about its own files.
+func (r *Repo) InIndex(name string) bool {
+	tracked, err := r.tracked()
+	if err != nil || !r.Tracked(name) {
+		return false
+	}
+	if tracked[source.Fold(r.full(name))] {
+		return true
+	}
+	inner := Find(filepath.Join(r.root, filepath.FromSlash(path.Dir(r.full(name)))))
+	return inner != nil && len(inner.root) > len(r.root) && inner.InIndex(path.Base(name))
 }
 
 func (r *Repo) readTracked() (map[string]bool, error) {
@@ -98,15 +117,15 @@ func readIndexFile(name string, idSize int) (entries []indexEntry, link cursor, 
 }
 
 func readIndexEntry(c *cursor, version, idSize int, previous string) (e indexEntry) {
-	const extended, intentToAdd, longestName = 0x4000, 0x2000, 1 << 15
+	const intentToAdd, longestName = 0x2000, 1 << 15
 	before := len(c.data)
-	c.take(24) // times, device and inode, which prove nothing
-	e.mode = uint32(c.number(4))
-	c.take(12)
+	e.stat = c.take(40) // but for the mode, it proves nothing
+	e.mode = uint32((&cursor{data: e.stat[min(len(e.stat), 24):]}).number(4))
 	e.id = id(c.take(idSize))
-	flags := c.number(2)
-	e.stage = uint8(flags >> 12 & 3)
-	e.intended = flags&extended != 0 && c.number(2)&intentToAdd != 0
+	if e.flags = uint16(c.number(2)); e.flags&extendedFlag != 0 {
+		e.moreFlags = uint16(c.number(2))
+	}
+	e.stage, e.intended = uint8(e.flags>>12&3), e.moreFlags&intentToAdd != 0
 	if version < 4 {
 		e.name = string(c.until(0))
 		c.take((len(c.data) - before) & 7) // padding

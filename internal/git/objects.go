@@ -37,6 +37,8 @@ type store struct {
 
 	mutex sync.Mutex
 	packs []*pack
+	// incoming are objects that are not on the disk yet.
+	incoming map[id]object
 	// unpacked keeps the objects that deltas build on, up to maxUnpacked bytes.
 	unpacked     map[place]object
 	unpackedSize int
@@ -46,7 +48,7 @@ type store struct {
 
 func openStore(dir string, hash crypto.Hash) *store {
 	const mostAlternates = 64
-	s := &store{hash: hash, dirs: []string{dir}, unpacked: map[place]object{}, buffer: bufio.NewReader(nil)}
+	s := &store{hash: hash, dirs: []string{dir}, incoming: map[id]object{}, unpacked: map[place]object{}, buffer: bufio.NewReader(nil)}
 	for i := 0; i < len(s.dirs); i++ {
 		for line := range strings.Lines(readText(filepath.Join(s.dirs[i], "info", "alternates"))) {
 			if other := beside(s.dirs[i], line); line[0] != '#' && !slices.Contains(s.dirs, other) && len(s.dirs) < mostAlternates {
@@ -82,6 +84,9 @@ func (s *store) parse(name string) id {
 func (s *store) read(name id) (object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if found, ok := s.incoming[name]; ok {
+		return found, nil
+	}
 	found, err := s.find(name, 0)
 	if errors.Is(err, errAbsent) {
 		s.findPacks() // git may have packed it meanwhile

@@ -109,10 +109,13 @@ func WorkDone(w io.Writer, work *held.Work, kept bool) error {
 			changeCount(len(work.Items())-work.Count(held.Applied)), work.ID)
 	}
 	if len(work.Ignored) > 0 {
-		fmt.Fprintf(&out, "doorseal: ignored files stayed inside (see --copy-out): %s\n", text.Visible(text.Clip(strings.Join(work.Ignored, ", "), 200)))
+		fmt.Fprintf(&out, "doorseal: ignored files stayed inside (see --copy-out): %s\n", Names(work.Ignored))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
+
+// Names lists paths on one short line.
+func Names(names []string) string { return text.Visible(text.Clip(strings.Join(names, ", "), 200)) }
 
 func changeCount(n int) string { return fmt.Sprint(n, " ", plural(n, "change")) }

@@ -17,3 +17,8 @@ func (s *Sandbox) Track(copyOut []string) error {
 func (s *Sandbox) Changes(ctx context.Context, known string) io.ReadCloser {
 	return s.client.Download(ctx, wire.KindChanges, known)
 }
+
+// Object returns what the guest says is the git object with that hash.
+func (s *Sandbox) Object(ctx context.Context, name string) io.ReadCloser {
+	return s.client.Download(ctx, wire.KindObject, name)
+}

@@ -18,7 +18,9 @@ func errUnsupported() error {
 }
 
 // Snapshot fails, as no sandbox could use it here.
-func Snapshot(context.Context, string) (*workspace.Snapshot, error) { return nil, errUnsupported() }
+func Snapshot(context.Context, string, ...string) (*workspace.Snapshot, error) {
+	return nil, errUnsupported()
+}
 
 // Guest fails: a guest runs Linux.
 func Guest([]string) (int, error) { return 0, errUnsupported() }

@@ -15,7 +15,7 @@ import (
 )
 
 // Snapshot copies the project in dir, an absolute path with no links, to a file that has no name.
-func Snapshot(ctx context.Context, dir string) (*workspace.Snapshot, error) {
+func Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Snapshot, error) {
 	if err := checkNotPrivate(dir); err != nil {
 		return nil, hint.With(err, "run doorseal from the project's own folder")
 	}
@@ -32,7 +32,7 @@ func Snapshot(ctx context.Context, dir string) (*workspace.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Disk: disk, TempDir: scratch.Dir(), Owner: guest.UID})
+	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Disk: disk, TempDir: scratch.Dir(), Owner: guest.UID, CopyIn: copyIn})
 	if err != nil {
 		_ = disk.Close()
 		return nil, fmt.Errorf("taking a snapshot of the project: %w", err)

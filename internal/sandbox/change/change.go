@@ -24,6 +24,7 @@ const (
 	MaxFile    = 256 << 20
 	MaxTotal   = 2 << 30 // names included
 	MaxEntries = 200_000
+	maxRefs    = 1000
 	maxName    = 4096
 	maxLine    = 1 << 20
 )
@@ -59,6 +60,15 @@ type Entry struct {
 	Target Name        `json:"target,omitempty"`
 	// Stamp, at the end, is the same for two reports of the same state.
 	Stamp string `json:"stamp,omitempty"`
+	// Refs, at the end, are those of git that moved.
+	Refs []Ref `json:"refs,omitempty"`
+}
+
+// A Ref has a full name, and the hashes that it held. Before is "" for a new one.
+type Ref struct {
+	Name   string `json:"name"`
+	Before string `json:"before"`
+	After  string `json:"after"`
 }
 
 // A Name survives JSON byte for byte, as it is escaped as in Go.
@@ -134,7 +144,7 @@ var errCutShort = errors.New("the report is cut short")
 func (e Entry) wellFormed() bool {
 	switch e.Kind {
 	case End:
-		return true
+		return len(e.Refs) <= maxRefs
 	case File, Absent, Folder, Link, Special, Oversized, Unreadable, Ignored:
 		return e.Path != "" && len(e.Path) <= maxName && len(e.Target) <= maxName && (e.Kind == Link) == (e.Target != "") &&
 			(e.Size == 0 || e.Kind == File && e.Size > 0 && e.Size <= MaxFile)

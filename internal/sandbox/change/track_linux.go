@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/doorseal/doorseal/internal/git"
@@ -23,6 +24,9 @@ type Tracker struct {
 	dir     string
 	copyOut Patterns
 	start   map[string]stamp
+	refs    map[string]string
+	// repo is as of the last report.
+	repo atomic.Pointer[git.Repo]
 }
 
 // A stamp differs after any write, since no command can set the change time.
@@ -36,7 +40,8 @@ type stamp struct {
 
 // Track notes the state of dir. What git ignores is followed only where copyOut covers it.
 func Track(dir string, copyOut Patterns) (*Tracker, error) {
-	t := &Tracker{dir: dir, copyOut: copyOut}
+	t := &Tracker{dir: dir, copyOut: copyOut, refs: git.At(dir).Local()}
+	t.repo.Store(git.At(dir))
 	var err error
 	t.start, err = t.survey()
 	return t, err
@@ -134,8 +139,8 @@ func (t *Tracker) Report(w io.Writer, known string) error {
 	if err != nil {
 		return err
 	}
-	end := Entry{Kind: End}
-	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed))) // maps are printed in order
+	end := Entry{Kind: End, Refs: t.movedRefs()}
+	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed, end.Refs))) // maps are printed in order
 	if end.Stamp == known {
 		clear(changed)
 	}
@@ -155,6 +160,27 @@ func (t *Tracker) Report(w io.Writer, known string) error {
 		return err
 	}
 	return out.Flush()
+}
+
+func (t *Tracker) movedRefs() (moved []Ref) {
+	repo := git.At(t.dir)
+	t.repo.Store(repo)
+	now := repo.Local()
+	for _, name := range slices.Sorted(maps.Keys(now)) { // branches come before tags, of which a fetch can bring any number
+		if now[name] != t.refs[name] && len(moved) < maxRefs {
+			moved = append(moved, Ref{name, t.refs[name], now[name]})
+		}
+	}
+	return moved
+}
+
+// Object writes a git object that a report has led to, as it is hashed.
+func (t *Tracker) Object(w io.Writer, name string) error {
+	raw, err := t.repo.Load().Raw(name)
+	if err == nil {
+		_, err = w.Write(raw)
+	}
+	return err
 }
 
 func (t *Tracker) read(name string, s stamp, limit int64) (Entry, []byte) {

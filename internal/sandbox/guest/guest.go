@@ -82,6 +82,8 @@ func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) err
 		return answer(stream, request, r.signal)
 	case wire.KindTrack:
 		return answer(stream, request, r.reporter.track)
+	case wire.KindObject:
+		return r.reporter.upload(stream, request, (*change.Tracker).Object)
 	case wire.KindChanges:
 		return r.reporter.upload(stream, request, (*change.Tracker).Report)
 	case wire.KindExec:

@@ -34,7 +34,11 @@ func (w *Work) Land(ctx context.Context, gate Gate, choice Choice) error {
 	if err := w.Plan(ctx, gate, choice); err != nil {
 		return err
 	}
-	return w.apply()
+	if err := w.apply(); err != nil {
+		return err
+	}
+	w.applyRefs()
+	return nil
 }
 
 // apply makes the ready changes. None is made until every new file is on the disk, and each is

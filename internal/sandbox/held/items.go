@@ -10,7 +10,7 @@ import (
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// An Item is a change as it is told to people and programs.
+// An Item is a change, or a ref that moved, as it is told to people and programs.
 type Item struct {
 	Path   string `json:"path"`
 	Action string `json:"action"`
@@ -35,6 +35,9 @@ func (w *Work) Items() []Item {
 		if item.Status = cmp.Or(item.Status, Review); !c.onlyFolder() || !implied[item.Path] {
 			items = append(items, item)
 		}
+	}
+	for _, r := range w.Refs {
+		items = append(items, Item{Path: r.Name, Action: "move", Verdict: Verdict{cmp.Or(r.Status, Review), r.Why}})
 	}
 	return items
 }

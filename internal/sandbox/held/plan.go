@@ -23,7 +23,7 @@ type Objection struct {
 	Blocks bool
 }
 
-// A Gate compares a tree with what it would become.
+// A Gate compares a tree with what it would become. Objections that block come first.
 type Gate func(ctx context.Context, before, after *source.Tree) ([]Objection, error)
 
 // Choice is what a person has decided.
@@ -65,6 +65,7 @@ func (w *Work) Plan(ctx context.Context, gate Gate, choice Choice) error {
 		}
 	}
 	p.holdEmptiedFolders()
+	p.planRefs(ctx, gate)
 	return nil
 }
 

@@ -19,6 +19,8 @@ import (
 type Guest interface {
 	// Changes returns a report, which is empty if it would have the stamp known.
 	Changes(ctx context.Context, known string) io.ReadCloser
+	// Object returns a git object, as it is hashed.
+	Object(ctx context.Context, name string) io.ReadCloser
 }
 
 var errSame = errors.New("nothing has changed since the last report")
@@ -43,7 +45,7 @@ func (w *Work) Receive(ctx context.Context, guest Guest, snapshot fs.FS) error {
 			return errSame
 		}
 		next.stamp = end.Stamp
-		return nil
+		return next.addRefs(ctx, out, guest, end.Refs)
 	})
 	if err == nil {
 		w.Close()

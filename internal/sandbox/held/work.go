@@ -40,12 +40,14 @@ type Work struct {
 	CopyOut  change.Patterns `json:"copyOut,omitempty"`
 	// Changes are in the order of their paths, so a folder comes before what it holds.
 	Changes []*Change `json:"changes"`
+	Refs    []*Ref    `json:"refs,omitempty"`
 
 	// Ignored names what changed and stayed inside. It is not stored.
 	Ignored []string `json:"-"`
 	stamp   string
 	entries int
 	archive *zip.ReadCloser
+	opened  fs.FileInfo
 }
 
 // A Change is one path, as the snapshot had it and as the sandbox left it.
@@ -126,7 +128,7 @@ func Open(id string) (*Work, error) {
 	}
 	if w.Version > version {
 		err = hint.With(fmt.Errorf("it has version %d", w.Version), "a newer doorseal stored it: use that one")
-	} else if err == nil && (w.ID != id || slices.Contains(w.Changes, nil)) {
+	} else if err == nil && (w.ID != id || slices.Contains(w.Changes, nil) || slices.Contains(w.Refs, nil)) {
 		err = errors.New("it is damaged")
 	}
 	if err != nil {
@@ -139,6 +141,9 @@ func Open(id string) (*Work, error) {
 func (w *Work) reopen() error {
 	w.Close()
 	name, err := inStore(w.ID + ".zip")
+	if err == nil {
+		w.opened, err = os.Stat(name)
+	}
 	if err == nil {
 		w.archive, err = zip.OpenReader(name)
 	}
@@ -157,26 +162,32 @@ func (w *Work) Close() {
 func (w *Work) Content(c *Change) (io.ReadCloser, error) { return w.archive.Open(c.Content) }
 
 // Empty reports whether there is nothing to keep.
-func (w *Work) Empty() bool { return len(w.Changes) == 0 }
+func (w *Work) Empty() bool { return len(w.Changes)+len(w.Refs) == 0 }
 
 // Discard deletes the stored work.
 func (w *Work) Discard() error {
 	name, err := inStore(w.ID + ".zip")
-	if err == nil {
-		err = os.Remove(name)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	// A kill can leave half of a checkpoint beside it.
+	names, err := fs.Glob(os.DirFS(filepath.Dir(name)), w.ID+".*")
+	for _, found := range names {
+		err = cmp.Or(err, os.Remove(filepath.Join(filepath.Dir(name), found)))
 	}
 	return err
 }
 
 // Save stores the verdicts, and drops what was applied. It reports whether anything is left.
 func (w *Work) Save() (bool, error) {
+	if !w.Finished && w.superseded() {
+		return true, nil
+	}
 	left := *w
 	left.archive = nil
 	defer left.Close()
 	left.Changes = slices.DeleteFunc(slices.Clone(w.Changes), func(c *Change) bool { return c.Status == Applied })
+	left.Refs = slices.DeleteFunc(slices.Clone(w.Refs), func(r *Ref) bool { return r.Status == Applied })
 	// A name that came without content is no work to keep.
 	if !slices.ContainsFunc(left.Changes, func(c *Change) bool { return c.After.comesBack() }) {
 		left.Changes = nil
@@ -190,7 +201,7 @@ func (w *Work) Save() (bool, error) {
 			needed[c.Content] = true
 		}
 		for _, file := range w.archive.File {
-			if !needed[file.Name] {
+			if !needed[file.Name] && (len(left.Refs) == 0 || !strings.HasPrefix(file.Name, objectFolder)) {
 				continue
 			}
 			if err := out.Copy(file); err != nil {
@@ -199,6 +210,13 @@ func (w *Work) Save() (bool, error) {
 		}
 		return nil
 	})
+}
+
+// superseded reports whether a run that was still going has stored newer work since this was read.
+func (w *Work) superseded() bool {
+	name, _ := inStore(w.ID + ".zip") // it was found before
+	now, err := os.Stat(name)
+	return err == nil && !os.SameFile(now, w.opened)
 }
 
 // store replaces the archive with one of what fill writes and the manifest, whole or not at all.

@@ -9,6 +9,7 @@ import (
 const (
 	KindTrack   Kind = 112 // Track
 	KindChanges Kind = 113 // the stamp of the last report; Done, then a download
+	KindObject  Kind = 114 // the hash of a git object; Done, then a download
 )
 
 // Track has the guest note the state of the workspace, against which it reports changes.

@@ -14,6 +14,10 @@ import (
 	"syscall"
 
 	"github.com/erofs/go-erofs"
+
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/sandbox/change"
+	"github.com/doorseal/doorseal/internal/sandbox/layer"
 )
 
 // A Snapshot is a project as it was at one time.
@@ -22,6 +26,10 @@ type Snapshot struct {
 	Dir string
 	// FS reads the snapshot, and reports links as an [fs.ReadLinkFS] does.
 	FS fs.FS
+	// Whole is FS with what the sandbox does not get, or gets in another form. It is for the gate.
+	Whole fs.FS
+	// Secrets name the files that were left out.
+	Secrets []string
 	// Disk is the snapshot as an EROFS image.
 	Disk *os.File
 }
@@ -31,10 +39,12 @@ type Options struct {
 	Disk    *os.File // an empty file, which the snapshot then owns
 	TempDir string
 	Owner   int // the user and group of every file
+	// CopyIn names files that go in although they may hold credentials.
+	CopyIn change.Patterns
 }
 
 // Take copies the folders, regular files and links in dir. It follows no link, so nothing from
-// outside gets in, and it leaves out sockets, FIFOs and devices.
+// outside gets in, and it leaves out sockets, FIFOs, devices and files that hold credentials.
 func Take(ctx context.Context, dir string, options Options) (*Snapshot, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -42,6 +52,7 @@ func Take(ctx context.Context, dir string, options Options) (*Snapshot, error) {
 	}
 	defer root.Close()
 	c := copier{disk: erofs.Create(options.Disk, erofs.WithTempDir(options.TempDir)), owner: options.Owner}
+	c.dir, c.repo, c.copyIn, c.withheld, c.secrets = dir, git.At(dir), options.CopyIn, map[string]*layer.Node{}, new([]string)
 	// Closing a file is what interrupts a long copy.
 	defer context.AfterFunc(ctx, func() { _ = options.Disk.Close() })()
 	if err = c.copyFolder(ctx, root, "/"); err != nil {
@@ -54,7 +65,7 @@ func Take(ctx context.Context, dir string, options Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{Dir: dir, FS: fsys, Disk: options.Disk}, nil
+	return &Snapshot{Dir: dir, FS: fsys, Whole: layer.Over(fsys, c.withheld), Secrets: *c.secrets, Disk: options.Disk}, nil
 }
 
 // Close releases the image.
@@ -63,6 +74,12 @@ func (s *Snapshot) Close() error { return s.Disk.Close() }
 type copier struct {
 	disk  *erofs.Writer
 	owner int
+
+	dir      string
+	repo     *git.Repo
+	copyIn   change.Patterns
+	withheld map[string]*layer.Node
+	secrets  *[]string
 }
 
 // A copyError names the file in the project that could not be copied.
@@ -110,7 +127,9 @@ func (c copier) copyEntry(ctx context.Context, folder *os.Root, name, to string)
 	}
 	switch info.Mode().Type() {
 	case 0:
-		err = c.copyFile(ctx, folder, name, to)
+		if err = c.copyOrWithhold(ctx, folder, name, to); errors.Is(err, fs.SkipDir) {
+			return nil
+		}
 	case fs.ModeDir:
 		err = c.copySubfolder(ctx, folder, name, to)
 	case fs.ModeSymlink:

@@ -1,6 +1,6 @@
-// Package tally keeps count of what doorseal decides by itself and what it asks, on this machine
+// Package stats keeps count of what doorseal decides by itself and what it asks, on this machine
 // alone. A record holds no path, host or command.
-package tally
+package stats
 
 import (
 	"bufio"
@@ -47,7 +47,7 @@ func Asked(topic string, approved bool, took time.Duration) {
 
 func location() (string, error) {
 	state, err := xdg.State()
-	return filepath.Join(state, "tally.jsonl"), err
+	return filepath.Join(state, "stats.jsonl"), err
 }
 
 // add gives up quietly: a count is no reason to fail what is being counted.

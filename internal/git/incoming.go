@@ -1,0 +1,217 @@
+package git
+
+import (
+	"bytes"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/source"
+)
+
+// Own returns the repository whose top is dir, if it is dir's own: a folder there, or a linked
+// worktree that points back. Any other ".git" could name someone else's repository.
+func Own(dir string) *Repo {
+	link := filepath.Join(dir, ".git")
+	info, err := os.Lstat(link)
+	if err != nil || gitDirOf(dir) == "" {
+		return nil
+	}
+	r := Find(dir)
+	linked := info.Mode().IsRegular() && filepath.Dir(r.gitDir) == filepath.Join(r.commonDir, "worktrees") &&
+		sameFile(beside(r.gitDir, readText(filepath.Join(r.gitDir, "gitdir"))), link)
+	if !linked && (!info.IsDir() || r.commonDir != r.gitDir) {
+		return nil
+	}
+	return r
+}
+
+// Folders returns where this working tree's HEAD and index are, and where the rest is.
+func (r *Repo) Folders() (own, common string) { return r.gitDir, r.commonDir }
+
+// Raw returns an object as it is hashed: its kind, its size, a zero and its content.
+func (r *Repo) Raw(name string) ([]byte, error) {
+	found, err := r.objects().read(r.objects().parse(name))
+	return found.raw(), err
+}
+
+func (o object) raw() []byte {
+	return append(fmt.Appendf(nil, "%s %d\x00", o.kind, len(o.data)), o.data...)
+}
+
+// Incoming are objects from a stranger. The repository reads them as its own, but holds them only
+// in memory until [Incoming.Keep].
+type Incoming struct {
+	// Commits are the new ones, parents first.
+	Commits []Commit
+	// Tip is the commit that was asked for, or that the tag leads to.
+	Tip string
+
+	repo  *Repo
+	fetch func(name string) ([]byte, error)
+	kinds map[id]string
+	order []id // each after all that it names
+}
+
+// A Commit is named with its first parent, which may be "".
+type Commit struct{ ID, Parent string }
+
+// Gather fetches what the repository lacks of a commit or tag and its history. Each object must
+// have the hash and the kind that it is named by, and a form that git reads as this package does.
+func (r *Repo) Gather(tip string, fetch func(name string) ([]byte, error)) (*Incoming, error) {
+	in := &Incoming{repo: r, fetch: fetch, kinds: map[id]string{}}
+	name := r.objects().parse(tip)
+	if name == "" || name.String() != tip {
+		return nil, errors.New("it names no object")
+	}
+	if err := in.need(name, "", 0); err != nil {
+		return nil, err
+	}
+	commit, found, err := r.peel(name)
+	if err != nil || found.kind != "commit" {
+		return nil, errors.New("it does not lead to a commit")
+	}
+	in.Tip = commit.String()
+	return in, nil
+}
+
+func (in *Incoming) need(name id, kind string, depth int) error {
+	const deepest = 2000
+	if depth > deepest {
+		return errors.New("its new history is too long")
+	}
+	if in.kinds[name] == "" {
+		found, err := in.repo.objects().read(name)
+		if errors.Is(err, errAbsent) {
+			found, err = in.take(name, depth)
+		} else if errors.Is(err, source.ErrTooLarge) {
+			found.kind, err = "blob", nil
+		}
+		if err != nil {
+			return err
+		}
+		in.kinds[name] = found.kind
+	}
+	if kind != "" && in.kinds[name] != kind {
+		return fmt.Errorf("the object %s is not a %s", name, kind)
+	}
+	return nil
+}
+
+func (in *Incoming) take(name id, depth int) (object, error) {
+	raw, err := in.fetch(name.String())
+	if err != nil {
+		return object{}, err
+	}
+	store := in.repo.objects()
+	hash := store.hash.New()
+	hash.Write(raw)
+	header, data, ended := bytes.Cut(raw, []byte{0})
+	kind, size, _ := strings.Cut(string(header), " ")
+	if id(hash.Sum(nil)) != name || !ended || size != fmt.Sprint(len(data)) {
+		return object{}, fmt.Errorf("the object %s does not fit its hash", name)
+	}
+	found := object{kind, data}
+	store.mutex.Lock()
+	store.incoming[name] = found
+	store.mutex.Unlock()
+
+	needs, ok := in.repo.namedBy(name, found)
+	if !ok {
+		return object{}, fmt.Errorf("the object %s is malformed", name)
+	}
+	for _, next := range needs {
+		if err := in.need(next.id, next.kind, depth+1); err != nil {
+			return object{}, err
+		}
+	}
+	if in.order = append(in.order, name); kind == "commit" {
+		in.Commits = append(in.Commits, Commit{name.String(), append(in.repo.headers(found, "parent"), "")[0].String()})
+	}
+	return found, nil
+}
+
+type reference struct {
+	id   id
+	kind string
+}
+
+var objectForm = sync.OnceValue(func() *regexp.Regexp {
+	const person = ` [^<>\n\x00]*<[^<>\n\x00]*> \d+ [+-]\d{4}\n`
+	return regexp.MustCompile(`^(?:tree [0-9a-f]+\n((?:parent [0-9a-f]+\n)*)author` + person + `committer` + person +
+		`|object [0-9a-f]+\ntype commit\ntag .+\ntagger` + person + `)`)
+})
+
+// namedBy returns the objects that one names, if it is well formed.
+func (r *Repo) namedBy(name id, o object) (needs []reference, ok bool) {
+	switch o.kind {
+	case "blob":
+		return nil, true
+	case "tree":
+		return r.namedByTree(name)
+	}
+	form := objectForm().FindSubmatch(o.data)
+	first, kind := "tree", "tree"
+	if o.kind == "tag" {
+		first, kind = "object", "commit"
+	}
+	// Git ignores these headers anywhere but at the start, so a stray one would forge history.
+	named, parents := r.headers(o, first), r.headers(o, "parent")
+	if form == nil || o.kind != "commit" && o.kind != "tag" || !bytes.HasPrefix(o.data, []byte(first)) ||
+		len(named) != 1 || len(parents) != bytes.Count(form[1], []byte("\n")) {
+		return nil, false
+	}
+	for _, parent := range parents {
+		needs = append(needs, reference{parent, "commit"})
+	}
+	return append(needs, reference{named[0], kind}), true
+}
+
+func (r *Repo) namedByTree(name id) (needs []reference, ok bool) {
+	entries, err := r.readEntries(name)
+	previous, seen := "", map[string]bool{}
+	for _, e := range entries {
+		key := e.name
+		switch e.mode {
+		case modeFolder:
+			needs, key = append(needs, reference{e.id, "tree"}), key+"/"
+		case 0o100644, 0o100755, modeLink:
+			needs = append(needs, reference{e.id, "blob"})
+		case modeSubmodule:
+		default:
+			return nil, false
+		}
+		if key <= previous || seen[e.name] || strings.Contains(e.name, "/") || slices.Contains([]string{"", ".", "..", ".git"}, strings.ToLower(e.name)) {
+			return nil, false
+		}
+		previous, seen[e.name] = key, true
+	}
+	return needs, err == nil
+}
+
+// Keep writes the objects into the repository. If it is cut short, none names one that is missing.
+func (in *Incoming) Keep() error {
+	store := in.repo.objects()
+	var packed bytes.Buffer
+	deflater := zlib.NewWriter(nil)
+	for _, name := range in.order {
+		packed.Reset()
+		deflater.Reset(&packed)
+		_, err := deflater.Write(store.incoming[name].raw())
+		path := filepath.Join(store.dirs[0], name.String()[:2], name.String()[2:])
+		if err := errors.Join(err, deflater.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+			return err
+		}
+		if err := safefile.Write(safefile.File{Path: path, Data: packed.Bytes(), Mode: 0o444}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
