@@ -7,6 +7,7 @@ import (
 	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rand"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
@@ -67,6 +68,9 @@ func openKey(reference string, passphrase Passphrase) (*Key, error) {
 }
 
 func parsePrivateKey(data []byte, passphrase Passphrase) (crypto.PrivateKey, error) {
+	if block, rest := pem.Decode(data); block != nil && block.Type == "EC PARAMETERS" {
+		data = rest // "openssl ecparam -genkey" names the curve first, and the key names it again
+	}
 	key, err := ssh.ParseRawPrivateKey(data) // it knows the plain PEM forms too
 	if err == nil {
 		return key, nil
