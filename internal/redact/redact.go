@@ -30,7 +30,7 @@ var placed = sync.OnceValue(func() *regexp.Regexp {
 })
 
 var userinfo = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://[^/\s:@"']*:|(?:\s-u|--user) *["']?[^\s:"']+:)([^\s@/"'$]+)([@\s"']|$)`)
+	return regexp.MustCompile(`(://[^/\s:@"']*:)[^\s@/"'$]+(@)|((?:\s-u|--user) *["']?[^\s:"']+:)[^\s@/"'$]+([@\s"']|$)`)
 })
 
 // bare matches a token that is all of a URL's user, and the password flag of programs that give it no name.
@@ -55,7 +55,7 @@ func Text(s string) string {
 		})
 	}
 	if strings.Contains(s, ":") && (strings.Contains(s, "@") || strings.Contains(s, "-u")) {
-		s = userinfo().ReplaceAllString(s, "${1}"+Mask+"${3}")
+		s = userinfo().ReplaceAllString(s, "${1}${3}"+Mask+"${2}${4}")
 	}
 	if text.MatchAny("*://*@* *mysql*-p* *mariadb*-p* *sshpass*", s) {
 		s = bare().ReplaceAllString(s, "${1}${3}"+Mask+"${2}")

@@ -23,7 +23,7 @@ func TestReferencesAndProseStay(t *testing.T) {
 	for _, s := range []string{
 		`curl -H "Authorization: Bearer $GITHUB_TOKEN"`, `"apiKey": "${env:ACME_KEY}"`, "send the token somewhere", "npm_config_user_agent_string",
 		"ssh-keygen --key ./keys/deploy", "https://a.invalid:8443/@scope/name",
-		"ssh://git@a.invalid/b", "mysql -p shop --port=3306", `mysql -p"$PASSWORD"`, "mysql shop; mkdir -pv a",
+		"ssh://git@a.invalid/b", "a@b.invalid (http://c.invalid:8080)", "mysql -p shop --port=3306", `mysql -p"$PASSWORD"`, "mysql shop; mkdir -pv a",
 	} {
 		if got := Text(s); got != s {
 			t.Errorf("%s became %s", s, got)
