@@ -3,7 +3,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint tools generate bench-detection bench-watch
+.PHONY: build test lint tools generate bench-start bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
@@ -30,3 +30,8 @@ bench-watch:
 	go test ./cmd/doorseal -run '^$$' -bench WatchStorm -benchtime 1x
 	go test ./cmd/doorseal -run '^$$' -bench WatchIdle -benchtime 300x
 	go test ./cmd/doorseal -run '^$$' -bench WatchSoak -benchtime 10000x -timeout 30m
+
+# Anthropic's sandbox-runtime, which start-up is compared with, also needs socat and ripgrep.
+bench-start:
+	npm install --global --prefix $(TOOLS) --ignore-scripts --silent @anthropic-ai/sandbox-runtime@0.0.84
+	go test ./cmd/doorseal -run '^$$' -bench StartUp -benchtime 11x -timeout 30m

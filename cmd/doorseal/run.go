@@ -19,6 +19,7 @@ type runFlags struct {
 	machineFlags
 	limits        limitFlags
 	tools         []string
+	image         string
 	readOnly      []string // set by admit
 	allowUnsealed bool
 	policy        policyFlags
@@ -52,6 +53,7 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	flags.network.register(cmd)
 	flags.limits.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.tools, "with", nil, "add a `TOOL` of the host with its toolchain, or a folder")
+	cmd.Flags().StringVar(&flags.image, "image", "", "use a container `IMAGE`, not the host's programs: a reference, ./layout or ./tarball")
 	cmd.Flags().BoolVar(&flags.allowUnsealed, "allow-unsealed", false, "run a project that has no seal, without a review")
 	// CMD's flags are its own, and so is every status but 125.
 	cmd.Flags().SetInterspersed(false)
@@ -70,6 +72,9 @@ func (f *runFlags) validate(cmd *cobra.Command, args []string) error {
 	}
 	if f.work.events() != nil && f.tier.value == sandbox.None {
 		return errors.New("--format json needs a sandbox, and --tier none has none")
+	}
+	if f.image != "" && (len(f.tools) > 0 || f.tier.value == sandbox.None) {
+		return errors.New("--image goes with neither --with nor --tier none, which use the host's programs")
 	}
 	warnOfGaps(cmd, f.config())
 	return cmp.Or(f.checkAllowed(), f.limits.validate(), f.network.validate(f.tier.value))
@@ -112,7 +117,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 	ctx, stop = interruptible(cmd.Context())
 	defer stop()
 	config := f.limits.apply(f.config())
-	config.Programs, config.Tools, config.ReadOnly = args[:1], f.tools, f.readOnly
+	config.Programs, config.Tools, config.Image, config.ReadOnly = args[:1], f.tools, f.image, f.readOnly
 	box, err := sandbox.Start(ctx, snapshot, config)
 	if err != nil {
 		return 0, err

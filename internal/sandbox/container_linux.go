@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/doorseal/doorseal/internal/sandbox/container"
+	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 )
 
@@ -19,7 +20,7 @@ func runtimeOf(tier string) (container.Runtime, error) {
 }
 
 // newContainer builds the walls of the gvisor and container tiers, which differ only in their runtime.
-func newContainer(ctx context.Context, snapshot *workspace.Snapshot, config Config) (walls, error) {
+func newContainer(ctx context.Context, snapshot *workspace.Snapshot, tree *image.Tree, config Config) (walls, error) {
 	c := container.Config{Snapshot: snapshot, ReadOnly: config.ReadOnly, DiskBytes: int64(config.DiskMiB) << 20, CPUs: config.CPUs}
 	var err error
 	if c.Runtime, err = runtimeOf(config.Tier); err != nil {
@@ -32,10 +33,6 @@ func newContainer(ctx context.Context, snapshot *workspace.Snapshot, config Conf
 		return nil, err
 	}
 	if c.Cache, err = openCache(); err != nil {
-		return nil, err
-	}
-	tree, err := rootTree(snapshot.Dir, config)
-	if err != nil {
 		return nil, err
 	}
 	if err := tree.AddInit(config.Init); err != nil {

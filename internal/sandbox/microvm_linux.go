@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/kernel"
 	"github.com/doorseal/doorseal/internal/sandbox/microvm"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
@@ -19,7 +20,7 @@ type microVM struct {
 
 func (m microVM) Close() error { return errors.Join(m.Machine.Close(), m.root.Close()) }
 
-func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, config Config) (walls, error) {
+func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.Tree, config Config) (walls, error) {
 	machine := microvm.Config{Init: config.Init, CPUs: config.CPUs, MemoryMiB: config.MemoryMiB}
 	var err error
 	if machine.VMM, err = microvm.Named(config.VMM); err != nil {
@@ -38,10 +39,6 @@ func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, config Config
 		return nil, err
 	}
 	if machine.Cache, err = openCache(); err != nil {
-		return nil, err
-	}
-	tree, err := rootTree(snapshot.Dir, config)
-	if err != nil {
 		return nil, err
 	}
 	root, err := tree.Disk(ctx, machine.Cache)

@@ -43,7 +43,12 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if config.isMicroVM() {
 		build = newMicroVM
 	}
-	walls, err := build(ctx, snapshot, config)
+	root, err := rootTree(ctx, snapshot.Dir, config)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	walls, err := build(ctx, snapshot, root, config)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +56,7 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly,
 		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
 	}
-	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: environment(searchPath(), snapshot.Dir)}, nil
+	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
 }
 
 // Diagnose checks, in the order that Start does, what config needs of this machine.
@@ -74,7 +79,18 @@ func checkOutside(project, program string) error {
 }
 
 // rootTree plans the root image.
-func rootTree(project string, config Config) (*image.Tree, error) {
+func rootTree(ctx context.Context, project string, config Config) (*image.Tree, error) {
+	if config.Image != "" {
+		c, err := openCache()
+		if err != nil {
+			return nil, err
+		}
+		tree, err := image.OCI(ctx, c, config.Image, project)
+		if err != nil {
+			return nil, fmt.Errorf("--image %s: %w", config.Image, err)
+		}
+		return tree, nil
+	}
 	programs := slices.Clone(config.Programs)
 	for i, program := range programs {
 		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
@@ -131,6 +147,20 @@ func environment(path []string, dir string) []string {
 	for _, name := range []string{"TERM", "COLORTERM", "NO_COLOR"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// withImage adds a container image's variables to env. Of those in both, only PATH is the image's.
+func withImage(env, ofImage []string) []string {
+	for _, variable := range ofImage {
+		name, _, _ := strings.Cut(variable, "=")
+		switch i := slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, name+"=") }); {
+		case i < 0:
+			env = append(env, variable)
+		case name == "PATH":
+			env[i] = variable
 		}
 	}
 	return env

@@ -48,6 +48,8 @@ type Config struct {
 	Init string
 	// Programs go into the root image, with what they load. They are names in PATH, or paths.
 	Programs []string
+	// Image is a container image to use in place of the host's programs.
+	Image string
 	// Tools are programs that bring their toolchains, or folders.
 	Tools []string
 	// ReadOnly names files of the project that cannot be changed inside.

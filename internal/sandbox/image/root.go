@@ -50,11 +50,16 @@ func Root(path []string, workspace string, programs ...string) (*Tree, error) {
 			return nil, err
 		}
 	}
+	t.addAccounts()
+	return t, nil
+}
+
+// addAccounts adds the sandbox's user and host name.
+func (t *Tree) addAccounts() {
 	t.AddData("/etc/passwd", 0o644, fmt.Appendf(nil, "root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", guest.User, guest.UID, guest.Home))
 	t.AddData("/etc/group", 0o644, fmt.Appendf(nil, "root:x:0:\n%s:x:%d:\n", guest.User, guest.UID))
 	t.AddData("/etc/hosts", 0o644, fmt.Appendf(nil, "127.0.0.1 localhost %s\n::1 localhost\n", guest.Hostname))
 	t.AddData("/etc/nsswitch.conf", 0o644, []byte("passwd: files\ngroup: files\nhosts: files\n"))
-	return t, nil
 }
 
 // Disk returns the tree as an EROFS image, from the cache if the same content was packed before.

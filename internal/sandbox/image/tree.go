@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package image assembles the file systems that a guest boots from, out of the host's own files.
+// Package image assembles the file systems that a guest boots from, out of the host's own files or a container image.
 // It reads programs to learn what they load, and never runs one.
 package image
 
@@ -25,6 +25,10 @@ import (
 
 // A Tree is the plan of a file system: which of the host's files it holds, and where.
 type Tree struct {
+	// Env holds the variables of the container image that the tree was made from, and archive its files.
+	Env     []string
+	archive *os.File
+
 	entries map[string]entry
 	// workspace is left out, as the snapshot is mounted over it.
 	workspace string
@@ -39,8 +43,9 @@ type Tree struct {
 
 type entry struct {
 	mode     fs.FileMode
-	source   string // the host's file
-	data     []byte // or the content itself, or a link's target
+	source   string            // the host's file
+	data     []byte            // or the content itself, or a link's target
+	packed   *io.SectionReader // or its place in the archive
 	modified time.Time
 }
 
@@ -151,15 +156,18 @@ func (t *Tree) addResolved(root string, skip ...string) error {
 		case found.IsDir():
 			t.put(path, entry{mode: fs.ModeDir | 0o755})
 		case found.Type().IsRegular():
-			// Everything belongs to root and is readable by the sandbox's user. Nothing is setuid.
-			mode := fs.FileMode(0o644)
-			if info.Mode()&0o111 != 0 {
-				mode = 0o755
-			}
-			t.put(path, entry{mode: mode, source: path, modified: info.ModTime()})
+			t.put(path, entry{mode: plainMode(info.Mode()), source: path, modified: info.ModTime()})
 		}
 		return nil
 	})
+}
+
+// plainMode makes a file root's to write and anyone's to read, and never setuid.
+func plainMode(mode fs.FileMode) fs.FileMode {
+	if mode&0o111 != 0 {
+		return 0o755
+	}
+	return 0o644
 }
 
 // paths lists the entries, each folder before what it holds.
@@ -168,6 +176,9 @@ func (t *Tree) paths() []string { return slices.Sorted(maps.Keys(t.entries)) }
 // contents describes the tree in full, as the inputs of a cache entry.
 func (t *Tree) contents(c *cache.Cache) ([]string, error) {
 	var lines, sources []string
+	if t.archive != nil {
+		lines = append(lines, filepath.Base(t.archive.Name())) // a cache entry is named by its content
+	}
 	for _, path := range t.paths() {
 		e := t.entries[path]
 		lines = append(lines, fmt.Sprintf("%q %v %q", path, e.mode, e.data))
@@ -182,6 +193,9 @@ func (t *Tree) contents(c *cache.Cache) ([]string, error) {
 // each visits the entries in order, with each one's content and its size.
 func (t *Tree) each(ctx context.Context, visit func(path string, e entry, content io.Reader, size int64) error) error {
 	visitOne := func(path string, e entry) error {
+		if e.packed != nil {
+			return visit(path, e, io.NewSectionReader(e.packed, 0, e.packed.Size()), e.packed.Size())
+		}
 		if e.source == "" {
 			return visit(path, e, bytes.NewReader(e.data), int64(len(e.data)))
 		}

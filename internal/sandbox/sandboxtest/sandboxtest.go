@@ -50,8 +50,13 @@ func Folder(t testing.TB, files map[string]string) string {
 func Guest(t testing.TB) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "guest")
+	Must(t, BuildGuest(path))
+	return path
+}
+
+// BuildGuest is Guest for a TestMain.
+func BuildGuest(path string) error {
 	build := exec.Command("go", "build", "-o", path, "github.com/doorseal/doorseal/internal/sandbox/sandboxtest/guest")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	Must(t, build.Run())
-	return path
+	return build.Run()
 }
