@@ -45,6 +45,8 @@ func Isolated(t *testing.T) bool {
 		t.Skip(out.String())
 	case err != nil || !strings.Contains(out.String(), "--- PASS: "+t.Name()+" "):
 		t.Fatalf("%v\n%s", err, out.String())
+	default:
+		t.Log(out.String())
 	}
 	return false
 }
