@@ -95,6 +95,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return runOnHost(args)
 	}
 
+	config := f.limits.apply(f.config())
+	config.Programs, config.Tools, config.Image = args[:1], f.tools, f.image
+	config = sandbox.PlanAhead(cmd.Context(), tree.Dir, config)
+
 	ctx, stop := interruptible(cmd.Context())
 	snapshot, err := sandbox.Snapshot(ctx, tree.Dir, f.work.copyIn.Patterns...)
 	stop() // there is nothing to clean up now, so Ctrl-C may simply end the review
@@ -116,8 +120,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 
 	ctx, stop = interruptible(cmd.Context())
 	defer stop()
-	config := f.limits.apply(f.config())
-	config.Programs, config.Tools, config.Image, config.ReadOnly = args[:1], f.tools, f.image, f.readOnly
+	config.ReadOnly = f.readOnly
 	box, err := sandbox.Start(ctx, snapshot, config)
 	if err != nil {
 		return 0, err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
@@ -78,8 +79,26 @@ func checkOutside(project, program string) error {
 	return nil
 }
 
+type plannedRoot func() (*image.Tree, error)
+
+// PlanAhead begins to work out which of the host's files go into a sandbox for the project, which
+// takes as long as the gate does. It only reads. Start takes the config that it returns, once.
+func PlanAhead(ctx context.Context, project string, config Config) Config {
+	if config.Image != "" {
+		return config // nothing is fetched for a run that may be refused
+	}
+	planned := sync.OnceValues(func() (*image.Tree, error) { return rootTree(ctx, project, config) })
+	go func() { _, _ = planned() }()
+	ahead := config
+	ahead.planned = planned
+	return ahead
+}
+
 // rootTree plans the root image.
 func rootTree(ctx context.Context, project string, config Config) (*image.Tree, error) {
+	if config.planned != nil {
+		return config.planned()
+	}
 	if config.Image != "" {
 		c, err := openCache()
 		if err != nil {

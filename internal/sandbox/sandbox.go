@@ -60,6 +60,8 @@ type Config struct {
 	DiskMiB     int // zero means three quarters of the memory
 	Processes   int
 	BootTimeout time.Duration
+
+	planned plannedRoot // set by PlanAhead
 }
 
 // walls are what a tier provides.

@@ -28,6 +28,11 @@ func Guest([]string) (int, error) { return 0, errUnsupported() }
 // Probe fails, as there is no sandbox to look from.
 func Probe(context.Context, Config) (*probe.Report, error) { return nil, errUnsupported() }
 
+type plannedRoot struct{}
+
+// PlanAhead has nothing to plan.
+func PlanAhead(_ context.Context, _ string, config Config) Config { return config }
+
 func tierGaps(Config) []Gap { return nil }
 
 func attach(context.Context, *Command) (func(), error) { return nil, errUnsupported() }

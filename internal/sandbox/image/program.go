@@ -119,7 +119,7 @@ func (t *Tree) addLibraries(path string, inherited []string) error {
 		return nil
 	}
 	t.followed[path] = true
-	binary, ok := readELF(path)
+	binary, ok := t.readELF(path)
 	if !ok {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (t *Tree) findLibrary(name string, dirs []string, machine elf.Machine) stri
 		if t.libraries[path] == machine {
 			return ""
 		}
-		if library, ok := readELF(path); ok && library.machine == machine {
+		if library, ok := t.readELF(path); ok && library.machine == machine {
 			t.libraries[path] = machine
 			return path
 		}
@@ -163,6 +163,21 @@ type binary struct {
 	machine        elf.Machine
 	needs          []string
 	rpath, runpath []string
+}
+
+// readELF reads each path once: every program searches the same folders for the same libraries.
+func (t *Tree) readELF(path string) (binary, bool) {
+	b, known := t.binaries[path]
+	if !known {
+		if read, ok := readELF(path); ok {
+			b = &read
+		}
+		t.binaries[path] = b
+	}
+	if b == nil {
+		return binary{}, false
+	}
+	return *b, true
 }
 
 // readELF reports false for anything but a well-formed ELF file.
@@ -188,6 +203,9 @@ func readELF(path string) (b binary, ok bool) {
 	b.needs = append(b.needs, needed...)
 	searchPath := func(tag elf.DynTag) []string {
 		values, _ := file.DynString(tag)
+		if len(values) == 0 {
+			return nil
+		}
 		origin := strings.NewReplacer("$ORIGIN", filepath.Dir(path), "${ORIGIN}", filepath.Dir(path))
 		return filepath.SplitList(origin.Replace(strings.Join(values, ":")))
 	}

@@ -39,6 +39,8 @@ type Tree struct {
 	// libraries holds the paths where a library was found, and for which machine.
 	libraries   map[string]elf.Machine
 	libraryDirs []string
+	// binaries holds what was read at each path: nil where there is no ELF file.
+	binaries map[string]*binary
 }
 
 type entry struct {
@@ -57,6 +59,7 @@ func NewTree(path []string, workspace string) *Tree {
 		path:        path,
 		followed:    map[string]bool{},
 		libraries:   map[string]elf.Machine{},
+		binaries:    map[string]*binary{},
 		libraryDirs: systemLibraryDirs(),
 	}
 }
@@ -106,12 +109,16 @@ func (t *Tree) addLinksTo(path string) (string, error) {
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
 		rest = rest[1:]
+		if next == "/" || t.entries[next].mode.IsDir() {
+			resolved = next
+			continue
+		}
 		info, err := os.Lstat(next)
 		if err != nil {
 			return "", err
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
-			if info.IsDir() && next != "/" {
+			if info.IsDir() {
 				t.put(next, entry{mode: fs.ModeDir | 0o755}) // a later ".." passes through it
 			}
 			resolved = next
