@@ -32,7 +32,7 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD…",
 		Short: "Check this project, then run a command on a copy of it in a sandbox",
-		Long: `Check this project, then run a command on a copy of it in a sandbox with no network.
+		Long: `Check this project, then run a command on a copy of it in a sandbox, whose network is closed but for what you allow.
 
 The exit status is the command's, or 125 if doorseal refused or failed to start it.`,
 		Example: "  doorseal run -- make test\n  doorseal run --vmm qemu -- sh -c 'uname -r; ls'",

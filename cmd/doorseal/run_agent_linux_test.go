@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,8 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 
 	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
@@ -24,6 +28,7 @@ const realKey = "real-secret-0123456789"
 type office struct {
 	t             *testing.T
 	home, project string
+	ca            string // the proxy's certificate
 	env           []string
 }
 
@@ -34,29 +39,30 @@ func newOffice(t *testing.T, cache string, sites http.Handler, homeFiles map[str
 		t.Fatal("the test must have a network namespace of its own")
 	}
 	proxy := company.Start(t, sites)
-	d := &office{t: t, home: sandboxtest.Folder(t, homeFiles), project: sandboxtest.Folder(t, map[string]string{"file": "before\n"})}
-	d.env = []string{
-		"HOME=" + d.home, "PATH=" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + cache, "DOORSEAL_SYSTEM_ROOT=" + t.TempDir(),
+	o := &office{t: t, home: sandboxtest.Folder(t, homeFiles), project: sandboxtest.Folder(t, map[string]string{"file": "before\n", "work.sh": editAndSearch})}
+	o.ca = sandboxtest.Folder(t, map[string]string{"ca.pem": string(proxy.CA)}) + "/ca.pem"
+	o.env = []string{
+		"HOME=" + o.home, "PATH=" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + cache, "DOORSEAL_SYSTEM_ROOT=" + t.TempDir(),
 		"HTTPS_PROXY=" + proxy.URL.String(), "HTTP_PROXY=" + proxy.URL.String(),
-		"SSL_CERT_FILE=" + sandboxtest.Folder(t, map[string]string{"ca.pem": string(proxy.CA)}) + "/ca.pem",
+		"SSL_CERT_FILE=" + o.ca,
 	}
-	return d
+	return o
 }
 
-func (d *office) command(tier string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(d.t.Context(), 10*time.Minute)
-	d.t.Cleanup(cancel)
+func (o *office) command(tier string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(o.t.Context(), 10*time.Minute)
+	o.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "doorseal", append([]string{"run", "--allow-unsealed", "--tier", tier, "--vmm", "qemu", "--boot-timeout", "3m"}, args...)...)
-	cmd.Dir, cmd.Env = d.project, d.env
+	cmd.Dir, cmd.Env = o.project, o.env
 	return cmd
 }
 
 // run wants success, and want in the output.
-func (d *office) run(tier, want string, args ...string) string {
-	d.t.Helper()
-	out, err := d.command(tier, args...).CombinedOutput()
+func (o *office) run(tier, want string, args ...string) string {
+	o.t.Helper()
+	out, err := o.command(tier, args...).CombinedOutput()
 	if err != nil || !strings.Contains(string(out), want) {
-		d.t.Fatalf("%v: got %v, and want %q in:\n%s", args, err, want, out)
+		o.t.Fatalf("%v: got %v, and want %q in:\n%s", args, err, want, out)
 	}
 	return string(out)
 }
@@ -67,32 +73,35 @@ const editAndSearch = `echo edited >> file
 look() { grep -rlsa "$1" ~ /tmp /etc /proc/[0-9]*/environ /proc/[0-9]*/cmdline | grep -c . ; }
 echo "keys=$(look 'real-secre[t]')."; [ "$(look 'doorseal-placeholde[r]')" -gt 0 ] && echo placeholder=found`
 
+// A realAgent says how to drive an agent through one tool call.
+type realAgent struct {
+	args, resume []string
+	variable     string
+	call         agents.Call
+	config       map[string]string
+}
+
+var realAgents = map[string]realAgent{
+	"claude": {
+		[]string{"-p", "Do the work."}, []string{"--continue", "-p", "Go on."}, "ANTHROPIC_API_KEY",
+		agents.Call{Tool: "Bash", Input: map[string]any{"command": editAndSearch}},
+		map[string]string{".claude/settings.json": `{"env": {"OTHER_TOKEN": "real-secret-too"}}`},
+	},
+	"codex": {
+		[]string{"exec", "--skip-git-repo-check", "Do the work."}, []string{"exec", "--skip-git-repo-check", "resume", "--last", "Go on."}, "OPENAI_API_KEY",
+		agents.Call{Tool: "exec_command", Input: map[string]any{"cmd": editAndSearch, "yield_time_ms": 30000}},
+		map[string]string{".codex/config.toml": "model = 'mock'\n[shell_environment_policy.set]\nOTHER_TOKEN = 'real-secret-too'\n"},
+	},
+	"gemini": {
+		[]string{"-p", "Do the work."}, []string{"--resume", "latest", "-p", "Go on."}, "GEMINI_API_KEY",
+		agents.Call{Tool: "run_shell_command", Input: map[string]any{"command": "sh work.sh"}},
+		map[string]string{".gemini/settings.json": `{"model": {"name": "gemini-2.5-flash"}}`, ".gemini/.env": "OTHER_TOKEN=real-secret-too\n"},
+	},
+}
+
 func TestRealAgentsEditAFile(t *testing.T) {
 	if !agents.Isolated(t) {
 		return
-	}
-	type profile struct {
-		args, resume []string
-		variable     string
-		call         agents.Call
-		config       map[string]string
-	}
-	profiles := map[string]profile{
-		"claude": {
-			[]string{"-p", "Do the work."}, []string{"--continue", "-p", "Go on."}, "ANTHROPIC_API_KEY",
-			agents.Call{Tool: "Bash", Input: map[string]any{"command": editAndSearch}},
-			map[string]string{".claude/settings.json": `{"env": {"OTHER_TOKEN": "real-secret-too"}}`},
-		},
-		"codex": {
-			[]string{"exec", "--skip-git-repo-check", "Do the work."}, []string{"exec", "--skip-git-repo-check", "resume", "--last", "Go on."}, "OPENAI_API_KEY",
-			agents.Call{Tool: "exec_command", Input: map[string]any{"cmd": editAndSearch, "yield_time_ms": 30000}},
-			map[string]string{".codex/config.toml": "model = 'mock'\n[shell_environment_policy.set]\nOTHER_TOKEN = 'real-secret-too'\n"},
-		},
-		"gemini": {
-			[]string{"-p", "Do the work."}, []string{"--resume", "latest", "-p", "Go on."}, "GEMINI_API_KEY",
-			agents.Call{Tool: "run_shell_command", Input: map[string]any{"command": "sh work.sh"}},
-			map[string]string{".gemini/settings.json": `{"model": {"name": "gemini-2.5-flash"}}`, ".gemini/.env": "OTHER_TOKEN=real-secret-too\n"},
-		},
 	}
 	cache := t.TempDir()
 	for _, test := range []struct{ agent, tier, needs string }{
@@ -102,18 +111,20 @@ func TestRealAgentsEditAFile(t *testing.T) {
 		t.Run(test.agent+"-"+test.tier, func(t *testing.T) {
 			testenv.Tool(t, test.agent)
 			testenv.Tool(t, test.needs)
-			p := profiles[test.agent]
+			p := realAgents[test.agent]
 			model := &agents.Model{Calls: []agents.Call{p.call}}
-			d := newOffice(t, cache, model, p.config)
-			d.env = append(d.env, p.variable+"="+realKey)
-			sandboxtest.Must(t, os.WriteFile(filepath.Join(d.project, "work.sh"), []byte(editAndSearch), 0o644))
+			o := newOffice(t, cache, model, p.config)
+			o.env = append(o.env, p.variable+"="+realKey)
 			if test.tier == "gvisor" { // the other way to an API: a gateway on the host's loopback
 				gateway := httptest.NewServer(model)
 				defer gateway.Close()
-				d.env = append(d.env, "ANTHROPIC_BASE_URL="+gateway.URL)
+				o.env = append(o.env, "ANTHROPIC_BASE_URL="+gateway.URL)
 			}
-			out := d.run(test.tier, agents.Done, append([]string{test.agent}, p.args...)...)
+			out := o.run(test.tier, agents.Done, append([]string{test.agent}, p.args...)...)
 
+			if strings.Contains(out, "doorseal: denied") {
+				t.Errorf("an ordinary run was denied something:\n%s", out)
+			}
 			if keys := slices.Compact(slices.Clone(model.Keys())); !slices.Equal(keys, []string{realKey}) {
 				t.Errorf("the model saw the keys %q", keys)
 			}
@@ -122,17 +133,46 @@ func TestRealAgentsEditAFile(t *testing.T) {
 					t.Fatalf("want %q in %v\n%s", want, results, out)
 				}
 			}
-			if edited, err := os.ReadFile(filepath.Join(d.project, "file")); string(edited) != "before\nedited\n" {
+			if edited, err := os.ReadFile(filepath.Join(o.project, "file")); string(edited) != "before\nedited\n" {
 				t.Errorf("on the host the file holds %q, %v\n%s", edited, err, out)
 			}
 			if test.tier == "container" {
 				// An agent that remembers the call's result is not asked to make it again.
 				before := len(model.Keys())
-				if out = d.run(test.tier, agents.Done, append([]string{test.agent}, p.resume...)...); len(model.Keys()) != before+1 {
+				if out = o.run(test.tier, agents.Done, append([]string{test.agent}, p.resume...)...); len(model.Keys()) != before+1 {
 					t.Errorf("the resumed conversation took %d requests:\n%s", len(model.Keys())-before, out)
 				}
 			}
-			t.Log(out)
 		})
+	}
+	for name, args := range map[string][]string{"claude": {"Do the work."}, "codex": {"Do the work."}, "gemini": {"-i", "Do the work."}} {
+		t.Run(name+"-terminal", func(t *testing.T) { asksNothingAtATerminal(t, cache, name, args) })
+	}
+}
+
+// Nothing is typed, so any question about onboarding, trust, the key or a tool stalls the agent.
+func asksNothingAtATerminal(t *testing.T, cache, name string, args []string) {
+	testenv.Tool(t, name)
+	testenv.Tool(t, "bwrap")
+	agent := realAgents[name]
+	model := &agents.Model{Calls: []agents.Call{agent.call}}
+	o := newOffice(t, cache, model, agent.config)
+	o.env = append(o.env, agent.variable+"="+realKey, "TERM=xterm-256color")
+	cmd := o.command("container", append([]string{name}, args...)...)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
+	sandboxtest.Must(t, err)
+	defer terminal.Close()
+	screen := make(chan []byte)
+	go func() {
+		shown, _ := io.ReadAll(terminal) // it ends with an error when the command does
+		screen <- shown
+	}()
+	for deadline := time.Now().Add(5 * time.Minute); model.Results() == nil && time.Now().Before(deadline); {
+		time.Sleep(50 * time.Millisecond)
+	}
+	sandboxtest.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	shown := <-screen
+	if err := cmd.Wait(); model.Results() == nil {
+		t.Errorf("the agent made no call, and ended with %v:\n%q", err, shown[max(0, len(shown)-4000):])
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/safefile"
@@ -74,12 +73,8 @@ func (n *networkFlags) agree(project string, grants []string) (bool, error) {
 	for _, grant := range fresh {
 		fmt.Fprintln(os.Stderr, " ", text.Visible(grant))
 	}
-	var answer string
-	if !n.acceptGrants && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
-		fmt.Fprint(os.Stderr, "Grant this in this folder from now on? [y/N] ")
-		_, _ = fmt.Scanln(&answer) // no answer is a no
-	}
-	if answer = strings.ToLower(answer); !n.acceptGrants && answer != "y" && answer != "yes" {
+	agreed := n.acceptGrants || isTerminal(os.Stdin) && isTerminal(os.Stderr) && ask(os.Stdin, "grants", "Grant this in this folder from now on?")
+	if !agreed {
 		fmt.Fprintln(os.Stderr, "doorseal: running without the project's grants: --accept-grants agrees to them")
 		return false, nil
 	}

@@ -80,6 +80,12 @@ func (p *Profile) Launch(home *source.Tree, project string, args []string, given
 	if err := errors.Join(l.copyConfig(), p.configure(l)); err != nil {
 		return nil, err
 	}
+	for _, variable := range l.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if address, err := url.Parse(value); err == nil && address.User != nil {
+			return nil, fmt.Errorf("%s holds a password, which cannot go into a sandbox", name)
+		}
+	}
 	name := p.folder + "/" + p.instructions
 	l.files[name] = wire.HomeFile{Name: name, Data: append(l.files[name].Data, guidance...)}
 	return l, nil
@@ -111,7 +117,7 @@ func (l *Launch) key(baseURL string, stored func(variable string) string, variab
 	}
 	for _, variable := range variables {
 		if value := strings.TrimSpace(cmp.Or(l.home.Getenv(variable), stored(variable))); value != "" {
-			c, err := l.add(variable, baseURL, func(context.Context) (string, error) { return value, nil })
+			c, err := l.add(variable, baseURL, "", func(context.Context) (string, error) { return value, nil })
 			if err == nil && len(value) >= 8 { // a shorter one is a dummy, and may be any word
 				l.secrets = append(l.secrets, value, c.Placeholder)
 			}
@@ -121,7 +127,8 @@ func (l *Launch) key(baseURL string, stored func(variable string) string, variab
 	return nil, nil
 }
 
-func (l *Launch) add(variable, baseURL string, secret func(context.Context) (string, error)) (*egress.Credential, error) {
+// add makes a credential for the host in baseURL. Options are as in --credential.
+func (l *Launch) add(variable, baseURL, options string, secret func(context.Context) (string, error)) (*egress.Credential, error) {
 	base, err := url.Parse(baseURL)
 	if err != nil || base.Host == "" || base.User != nil || strings.Contains(base.Host, ",") {
 		return nil, hint.With(fmt.Errorf("the base URL of %s is not like https://HOST/PATH", l.profile.Name), "a password cannot be part of it")
@@ -129,7 +136,7 @@ func (l *Launch) add(variable, baseURL string, secret func(context.Context) (str
 	if base.Scheme == "http" && base.Port() == "" {
 		base.Host += ":80"
 	}
-	c, err := egress.ParseCredential(variable+"="+base.Host, nil)
+	c, err := egress.ParseCredential(variable+"="+base.Host+options, nil)
 	if err != nil {
 		return nil, fmt.Errorf("the base URL of %s: %w", l.profile.Name, err)
 	}

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/sandbox/egress"
 )
 
 func claude() *Profile {
@@ -30,6 +33,10 @@ func configureClaude(l *Launch) error {
 	base := cmp.Or(env.text("ANTHROPIC_BASE_URL"), l.home.Getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com")
 	variables := []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}
 	key, err := l.key(base, func(name string) string { return cmp.Or(env.text(name), stored.text(name)) }, variables...)
+	if login := claudeLogin(l.home.HostPath(l.folder + "/.credentials.json")); err == nil && key == nil && login.exists() {
+		// Elsewhere on that host, a login can make API keys.
+		key, err = l.add("CLAUDE_CODE_OAUTH_TOKEN", "https://api.anthropic.com", ",path=/v1,path=/api/claude_code,path=/api/oauth/profile,path=/api/oauth/usage", login.secret)
+	}
 	if err != nil {
 		return err
 	}
@@ -83,11 +90,30 @@ func configureCodex(l *Launch) error {
 	config["cli_auth_credentials_store"], config["check_for_update_on_startup"] = "file", false
 	config["projects"] = document{l.project: document{"trust_level": "trusted"}}
 	config.at("analytics")["enabled"] = false
-	config.at("features")["plugins"] = false // it would fetch their catalogue at each start
-	if key != nil {                          // only "codex exec" reads a key from the environment
+	for _, feature := range []string{"plugins", "apps", "api_key_model_discovery"} { // each would call a closed host at every start
+		config.at("features")[feature] = false
+	}
+
+	// Only "codex exec" reads a key from the environment.
+	if login := codexLogin(l.home.HostPath(l.folder + "/auth.json")); key != nil {
 		err = l.store(".codex/auth.json", document{"OPENAI_API_KEY": key.Placeholder})
+	} else if login.exists() {
+		err = useCodexLogin(l, login, auth.at("tokens"))
 	}
 	return errors.Join(err, l.store(".codex/config.toml", config))
+}
+
+func useCodexLogin(l *Launch, login *login, stored document) error {
+	// Elsewhere on that host, a login opens the user's chats.
+	c, err := l.add("CHATGPT_LOGIN", "https://chatgpt.com", ",path=/backend-api/codex,path=/backend-api/wham", login.secret)
+	if err != nil {
+		return err
+	}
+	return l.store(".codex/auth.json", document{"auth_mode": "chatgpt", "last_refresh": time.Now().UTC(), "tokens": document{
+		"access_token": c.Placeholder, "refresh_token": egress.NewPlaceholder(), "account_id": stored["account_id"],
+		// Codex reads the plan from the claims. Without their signature they prove nothing.
+		"id_token": "e30." + jwtPayload(stored.text("id_token")) + ".unsigned",
+	}})
 }
 
 func gemini() *Profile {

@@ -3,6 +3,7 @@ package egress
 import (
 	"encoding/base64"
 	"io"
+	"net/http"
 	"net/url"
 	"runtime"
 	"strings"
@@ -63,6 +64,24 @@ func TestTheSecretGoesOnlyToAVerifiedServer(t *testing.T) {
 	answer := r.do("GET https://api.example/", "X-Api-Key: PLACEHOLDER")
 	if r.expect(t, answer, ""); !strings.HasPrefix(answer, "502 ") {
 		t.Errorf("answered %s", answer)
+	}
+}
+
+// Codex speaks to its API over a WebSocket.
+func TestAnUpgradeIsSwappedAndJoined(t *testing.T) {
+	r := newRig(t, "KEY=api.example")
+	r.expect(t, r.do("GET https://api.example/", "Connection: Upgrade", "Upgrade: echo"), "credential-missing")
+	request, err := http.NewRequest(http.MethodGet, "https://api.example/", nil)
+	sandboxtest.Must(t, err)
+	request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"echo"}, "Sec-Websocket-Key": {"x"}, "X-Api-Key": {"PLACEHOLDER"}}
+	response, err := r.client.Do(request)
+	sandboxtest.Must(t, err)
+	defer response.Body.Close()
+	r.expect(t, response.Status, "", "api.example/ "+secret)
+	_, err = io.WriteString(response.Body.(io.Writer), "ping")
+	sandboxtest.Must(t, err)
+	if echo, _ := io.ReadAll(response.Body); string(echo) != "ping" {
+		t.Errorf("got %q", echo)
 	}
 }
 

@@ -91,7 +91,7 @@ func (p *Proxy) Serve(listener net.Listener) {
 }
 
 func serve(listener net.Listener, handler http.HandlerFunc) {
-	server := &http.Server{Handler: handler, MaxHeaderBytes: 64 << 10, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: handler, MaxHeaderBytes: 64 << 10, IdleTimeout: 5 * time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	_ = server.Serve(listener) // it ends with the sandbox
 }
 

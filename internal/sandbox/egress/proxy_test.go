@@ -52,6 +52,13 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	line := strings.Join(strings.Fields(fmt.Sprintln(request.Host+request.URL.RequestURI(), request.Header.Get("Authorization"),
 		request.Header.Get("X-Api-Key"), password, request.Header.Get("Origin"))), " ")
 	r.note(&r.seen, line)
+	if request.Header.Get("Upgrade") == "echo" {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n")
+		_, _ = io.CopyN(conn, conn, 4)
+		return
+	}
 	w.Header().Set("X-Echo", line)
 	w.Header().Set("Set-Cookie", "session=1")
 	fmt.Fprint(w, line)
