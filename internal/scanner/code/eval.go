@@ -119,7 +119,7 @@ func (in *interpreter) evalStatement(n *syntax.Node, s *scope) *value {
 	case syntax.If:
 		return in.evalIf(n, s)
 	case syntax.Loop:
-		in.repeat(func() { in.evalAll(n.Kids, s) })
+		in.m.Looping(func() { in.repeat(func() { in.evalAll(n.Kids, s) }) })
 	case syntax.Each:
 		in.iterate(in.eval(n.Kids[1], s), n.Text == syntax.Keys, func(item, _ *value) {
 			inner := s

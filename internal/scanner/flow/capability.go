@@ -84,6 +84,9 @@ const (
 	Unattended = "unattended" // approvals are off
 )
 
+// Repeated marks a [ChecksToken] in a loop.
+const Repeated = "repeated"
+
 // Supporting marks a [KnownBad] marker that honest projects may have too.
 const Supporting = "supporting"
 

@@ -56,6 +56,7 @@ type Machine struct {
 	depth   int
 	steps   int
 	temps   int
+	loops   int
 	written map[string]Value
 	// tainted lists the written files whose content has an origin worth following.
 	tainted []string
@@ -110,6 +111,13 @@ func (m *Machine) In(code Code, body func()) {
 		m.frames = append(m.frames, frame{script: code.Script})
 		defer func() { m.frames = m.frames[:top+1] }()
 	}
+	body()
+}
+
+// Looping runs body as a loop that lasts while a condition holds.
+func (m *Machine) Looping(body func()) {
+	m.loops++
+	defer func() { m.loops-- }()
 	body()
 }
 

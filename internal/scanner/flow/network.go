@@ -55,7 +55,11 @@ func (m *Machine) Request(r Request) Value {
 	case text.MatchAny("*/user/repos* */orgs/*/repos* */installation/repositories* *maintainer:* *maintainer%3a* */-/user/*/package* */-/org/*/package*", lower):
 		m.Act(ListsHoldings, host)
 	case text.MatchAny("*/user */whoami */me */auth.test */userinfo */rate_limit", route):
-		m.Act(ChecksToken, host)
+		if m.loops > 0 {
+			m.Act(ChecksToken, host, Repeated)
+		} else {
+			m.Act(ChecksToken, host)
+		}
 	}
 	if drop := deadDrop(lower, r.Body.Text); drop != "" {
 		answer = answer.Mixing(From(DeadDrop, drop))

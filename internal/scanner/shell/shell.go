@@ -176,7 +176,7 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 			stdout = either(stdout, concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Then, stdin)))
 		}
 	case *syntax.WhileClause:
-		return concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Do, stdin))
+		s.m.Looping(func() { stdout = concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Do, stdin)) })
 	case *syntax.ForClause:
 		return s.loop(cmd, stdin)
 	case *syntax.CaseClause:
