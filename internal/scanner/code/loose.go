@@ -23,13 +23,15 @@ var ruby = sync.OnceValue(func() *dialect {
 			"Kernel":         globals,
 		}.expand(),
 		functions: models{
-			"eval instance_eval class_eval": evaluator,
-			"require load eval_gemfile":     include(".rb", workingDir),
-			"require_relative":              include(".rb", ownDir),
-			"send":                          func(c *call) *value { return c.call(c.libraryValue(c.arg(0).Text), c.shifted(c.from(1)...)) },
-			"puts print":                    printLine,
-			"format sprintf":                sprintf,
-			"proc lambda Pathname Pathname.new URI.encode_www_form URI.encode_www_form_component CGI.escape": first,
+			"eval instance_eval class_eval .{instance_eval,class_eval,module_eval}":    evaluator,
+			"{binding,TOPLEVEL_BINDING}.eval RubyVM.InstructionSequence.{new,compile}": evaluator,
+
+			"require load eval_gemfile": include(".rb", workingDir),
+			"require_relative":          include(".rb", ownDir),
+			"send":                      func(c *call) *value { return c.call(c.libraryValue(c.arg(0).Text), c.shifted(c.from(1)...)) },
+			"puts print":                printLine,
+			"format sprintf":            sprintf,
+			"proc lambda URI.encode_www_form URI.encode_www_form_component CGI.escape": first,
 
 			"Base64.{decode64,strict_decode64,urlsafe_decode64}": decoder("base64"),
 			"Base64.{encode64,strict_encode64,urlsafe_encode64}": encoded,
@@ -40,6 +42,12 @@ var ruby = sync.OnceValue(func() *dialect {
 			"JSON.{generate,dump,pretty_generate}":               toJSON,
 
 			"File.join":                          joinPaths,
+			"Pathname Pathname.new":              typed(pathType, first),
+			"Path.join":                          typed(pathType, onSelf(joinPaths)),
+			"Path.expand_path":                   typed(pathType, onSelf(expandUser)),
+			"Path.{read,binread,readlines}":      onSelf(readFile),
+			"Path.{write,binwrite}":              onSelf(writeFile),
+			"Path.rmtree":                        onSelf(deleteTree),
 			"File.dirname":                       dirname,
 			"File.expand_path":                   func(c *call) *value { return c.joinPath(true, either(c.raw(1), known("")), expandUser(c)) },
 			"Dir.home":                           always(flow.HomeDir),
@@ -61,7 +69,8 @@ var ruby = sync.OnceValue(func() *dialect {
 			"URL.{host,hostname}":    urlPart(true),
 			"URL.{path,request_uri}": urlPart(false),
 			"URL.{read,open}":        onSelf(request),
-			"URI.open Client.{get,post,put} Net.HTTP.{get,get_response,post,post_form}": request,
+			"URI.open Client.{get,post,put} Net.HTTP.{get,get_response,post,post_form}":    request,
+			"{Faraday,HTTParty,RestClient,HTTP,HTTPX,Excon,Typhoeus}.{get,post,put,patch}": request,
 			"Net.HTTP.{new,start}":        connectTo("https://"),
 			"Net.HTTP.{Get,Post,Put}.new": describeRequest,
 			"Client.request":              request,
@@ -150,10 +159,13 @@ var php = sync.OnceValue(func() *dialect {
 
 			"` system exec shell_exec passthru popen proc_open": shell,
 
-			"fsockopen stream_socket_client": connect,
-			"curl_init":                      func(c *call) *value { return describeRequest(c.shifted(c.raw(0))) },
-			"curl_setopt":                    setCurlOption,
-			"curl_exec":                      request,
+			"fsockopen stream_socket_client":      connect,
+			"curl_init":                           func(c *call) *value { return describeRequest(c.shifted(c.raw(0))) },
+			"curl_setopt":                         setCurlOption,
+			"curl_setopt_array":                   setCurlOptions,
+			"client":                              newClient,
+			"Client.{get,post,put,patch,request}": request,
+			"curl_exec":                           request,
 		}.expand(),
 	}
 })
@@ -216,6 +228,13 @@ func getContents(c *call) *value {
 func setCurlOption(c *call) *value {
 	if field := map[string]string{"curlopt_url": "url", "curlopt_postfields": "data", "curlopt_httpheader": "headers"}[c.arg(1).name]; field != "" {
 		c.setIndex(c.raw(0), known(field), c.raw(2))
+	}
+	return null
+}
+
+func setCurlOptions(c *call) *value {
+	for _, option := range c.arg(1).fields.all() {
+		setCurlOption(c.shifted(c.raw(0), named(strings.ToLower(option.name)), option.value))
 	}
 	return null
 }

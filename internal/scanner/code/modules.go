@@ -1,10 +1,12 @@
 package code
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
@@ -82,6 +84,8 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 		return unknown()
 	case specifier.kind != data || specifier.IsUnknown():
 		return unknown()
+	case strings.HasPrefix(name, "#"):
+		return in.loadSubpath(name)
 	case strings.HasPrefix(name, "."):
 		name = ownDir(&call{interpreter: in}).Text + "/" + name
 	case !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, flow.Unknown+"/"):
@@ -99,6 +103,38 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 		return in.parseJSON(of(in.m.Read(file)))
 	}
 	return in.member(in.loadFile(file), "exports")
+}
+
+// loadSubpath loads what the "imports" of the nearest package.json map a "#name" to, under any condition.
+func (in *interpreter) loadSubpath(name string) *value {
+	dir := ownDir(&call{interpreter: in}).Text
+	for len(dir) > len(flow.ProjectDir) && in.firstFile(dir+"/package.json") == "" {
+		dir = path.Dir(dir)
+	}
+	manifest, err := in.m.Load(in.m.TreeName(dir + "/package.json"))
+	if err != nil {
+		return unknown()
+	}
+	readings, _ := flow.Parsed(flow.Code{Language: "recipes", Script: manifest, Text: manifest.Text}, doc.JSON)
+	if len(readings) == 0 {
+		return unknown() // Node.js cannot read it either
+	}
+	var result *value
+	for _, entry := range readings[0].Root.Get("imports").Members() {
+		if !text.Match(entry.Key, name) {
+			continue
+		}
+		before, after, _ := strings.Cut(entry.Key, "*")
+		filling := strings.TrimSuffix(strings.TrimPrefix(name, before), after)
+		for targets := []*doc.Node{entry}; len(targets) > 0; targets = append(targets[1:], targets[0].Children...) {
+			if target := strings.ReplaceAll(targets[0].Text(), "*", filling); strings.HasPrefix(target, "./") {
+				result = either(result, loadJavaScript(in, known(dir+target[1:])))
+			} else if target != "" {
+				result = either(result, in.libraryValue(packageName(target)))
+			}
+		}
+	}
+	return cmp.Or(result, unknown())
 }
 
 // loadMatches loads every script that a computed name may stand for.

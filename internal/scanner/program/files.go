@@ -30,7 +30,7 @@ func fileModel(name string) model {
 	case "find", "fd":
 		return find
 	case "ls":
-		return func(c *call) flow.Value { return flow.Derived(parse(c.args, "").operands...).Without(flow.Stored) }
+		return list
 	case "mktemp":
 		return func(c *call) flow.Value { return line(c.Temp()) }
 	case "chmod":
@@ -268,4 +268,13 @@ func (c *call) forEach(items, command []flow.Value, marker string) (stdout flow.
 		stdout = flow.Join("", stdout, c.Exec(argv, flow.Value{}))
 	}
 	return stdout
+}
+
+// list prints names that are unknown, but for the home's: what is done to each of those is done to it all.
+func list(c *call) flow.Value {
+	a := parse(c.args, "")
+	if len(a.operands) <= 1 && !a.has("-l -d") && c.Abs(a.operand(0)) == flow.HomeDir {
+		return flow.Known("*\n")
+	}
+	return flow.Derived(a.operands...).Without(flow.Stored)
 }

@@ -1,10 +1,12 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
 
@@ -17,9 +19,18 @@ func interpreterModel(name string) model {
 	case flow.Python:
 		return python
 	case flow.Ruby:
-		return interpreter(flow.Ruby, "-e", "-I -r -C")
+		return func(c *call) flow.Value {
+			a := parseLeading(c.args, "-e -I -r -C")
+			c.chdir(a.last("-C"))
+			c.preloadLibraries(flow.Ruby, a)
+			return c.interpret(flow.Ruby, a, "-e")
+		}
 	case flow.Perl:
-		return interpreter(flow.Perl, "-e -E", "-I -M -m")
+		return func(c *call) flow.Value {
+			a := parseLeading(c.args, "-e -E -I -M -m")
+			c.preloadLibraries(flow.Perl, a)
+			return c.interpret(flow.Perl, a, "-e -E")
+		}
 	case flow.PHP:
 		return interpreter(flow.PHP, "-r", "-d -c")
 	case flow.Other:
@@ -95,6 +106,7 @@ func javaScript(c *call) flow.Value {
 	}
 	c.chdir(a.last("--cwd"))
 	c.preload(a)
+	c.preloadFromEnvFiles(a.all("--env-file --env-file-if-exists"))
 	target := a.operand(0)
 	switch {
 	case a.has(nodeInline) || target.Text == "" || target.Text == "-":
@@ -121,6 +133,38 @@ func (c *call) preload(a arguments) {
 			c.Run(flow.JavaScript, module, nil, flow.Value{})
 		} else if strings.ContainsAny(module.Text[:min(1, len(module.Text))], "./~") || strings.Contains(module.Text, "://") || c.Exists(module) {
 			c.RunFile(flow.JavaScript, c.module(module), nil, flow.Value{}, flow.Preloaded)
+		}
+	}
+}
+
+// preloadLibraries follows Ruby's -r and Perl's -M, where they name a file of the project.
+func (c *call) preloadLibraries(language flow.Language, a arguments) {
+	options, extension, variable := "-r", ".rb", "RUBYLIB"
+	if language == flow.Perl {
+		options, extension, variable = "-M -m", ".pm", "PERL5LIB"
+	}
+	dirs := flow.Join(":", append(a.all("-I"), c.Getenv(variable))...)
+	for _, library := range a.all(options) {
+		name, _, _ := strings.Cut(strings.ReplaceAll(library.Text, "::", "/"), "=")
+		name = strings.TrimSuffix(name, extension) + extension
+		if strings.ContainsAny(name[:1], "./") {
+			c.preloadIfPresent(language, flow.Known(name), "")
+		} else {
+			c.preloadIfPresent(language, dirs, "/"+name)
+		}
+	}
+}
+
+// preloadFromEnvFiles follows the options that Node takes from an --env-file.
+func (c *call) preloadFromEnvFiles(files []flow.Value) {
+	for _, file := range files {
+		if !c.Exists(file) {
+			continue
+		}
+		if env := c.open(file); env != nil {
+			if options := doc.Dotenv(env.Text).Get("NODE_OPTIONS"); options != nil {
+				c.Setenv("NODE_OPTIONS", flow.Known(options.Value))
+			}
 		}
 	}
 }
@@ -176,10 +220,26 @@ func (c *call) pythonModule(module flow.Value, args []flow.Value) flow.Value {
 			}
 		}
 		if found {
+			for parent := path.Dir(name); parent != "." && parent != "/"; parent = path.Dir(parent) {
+				if file := flow.Known(path.Join(dir, parent, "__init__.py")); c.Exists(file) {
+					c.RunFile(flow.Python, file, nil, flow.Value{}, flow.Imported)
+				}
+			}
 			return stdout
 		}
 	}
 	return c.exec(append([]flow.Value{module}, args...)...) // pip, base64, uv…
+}
+
+// entryPoint returns the module that pyproject.toml starts under a program's name, or "".
+func (c *call) entryPoint(name string) string {
+	file, _ := c.nearest("pyproject.toml")
+	if file == nil || !strings.Contains(file.Text, "scripts") || !strings.Contains(file.Text, name) {
+		return ""
+	}
+	root := c.document(file, doc.TOML)
+	module, _, _ := strings.Cut(cmp.Or(root.Get("project", "scripts", name), root.Get("tool", "poetry", "scripts", name)).Text(), ":")
+	return module
 }
 
 func appleScript(c *call) flow.Value {
@@ -199,6 +259,10 @@ func Variable(m *flow.Machine, name string, value flow.Value) {
 	switch strings.ToUpper(name) {
 	case "NODE_OPTIONS", "BUN_OPTIONS", "NPM_CONFIG_NODE_OPTIONS":
 		c.preload(parse(splitInto(value, strings.Fields(strings.ReplaceAll(value.Text, `"`, ""))), nodePreload))
+	case "RUBYOPT":
+		c.preloadLibraries(flow.Ruby, parse(splitInto(value, strings.Fields(value.Text)), "-I -r"))
+	case "PERL5OPT":
+		c.preloadLibraries(flow.Perl, parse(splitInto(value, strings.Fields(value.Text)), "-I -M -m"))
 	case "BASH_ENV":
 		if strings.Contains(value.Text, "$(") {
 			c.shell(value.With(": " + value.Text))

@@ -219,7 +219,7 @@ func remoteCopy(c *call) flow.Value {
 	}
 	remote := func(v flow.Value) (flow.Value, bool) {
 		host, _, found := strings.Cut(v.Text, ":")
-		return v.With("ssh://" + host), found && len(host) > 1 && !strings.Contains(host, "/")
+		return v.With("ssh://" + host), found && len(host) != 1 && !strings.Contains(host, "/")
 	}
 	sources, target := a.operands[:len(a.operands)-1], a.operands[len(a.operands)-1]
 	if url, ok := remote(target); ok {

@@ -163,6 +163,10 @@ func sed(c *call) flow.Value {
 	}
 	out := c.read(files)
 	for _, script := range scripts {
+		if script.Text == "e" { // GNU's, which runs each line
+			out = c.shell(out)
+			continue
+		}
 		out = substitute(out, script)
 	}
 	return out

@@ -103,6 +103,11 @@ func (c *call) execOrScript(argv []flow.Value) flow.Value {
 	if len(argv) > 0 && flow.LanguageOf(argv[0].Text) != "" {
 		return c.RunFile(flow.LanguageOf(argv[0].Text), argv[0], argv[1:], c.stdin)
 	}
+	if len(argv) > 0 && oneOf("uv poetry pdm hatch rye pixi pipenv", c.name) {
+		if module := c.entryPoint(argv[0].Text); module != "" {
+			return c.pythonModule(flow.Known(module), argv[1:])
+		}
+	}
 	return c.exec(argv...)
 }
 
@@ -133,6 +138,9 @@ func multiplexer(c *call) flow.Value {
 
 func xargs(c *call) flow.Value {
 	a := parseLeading(c.args, "-I -n -P -d -L -s -j -a")
+	if len(a.operands) == 0 && c.name == "parallel" { // each line is then a command
+		return c.shell(c.stdin)
+	}
 	if len(a.operands) == 0 {
 		return c.stdin
 	}

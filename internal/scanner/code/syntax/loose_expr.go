@@ -197,6 +197,9 @@ func (p *looseParser) wordExpression() *Node {
 		}
 	}
 	name := p.take(Name)
+	for p.language == php && !p.spaced && p.accept(`\`) { // a namespace, which is passed over
+		name = p.take(Name)
+	}
 	switch {
 	case name.Kind != Name:
 		return name
