@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
@@ -13,6 +14,10 @@ import (
 func Bundled(root string, read Reader) Reader {
 	return func(f *File) {
 		f.Bundle = f.Beside(root)
+		// One that lies in a tool's folder works on the project that has that folder.
+		if at := strings.Index("/"+f.Dir, "/."); at >= 0 && f.Dir != "." && source.InProject(f.Dir) {
+			f.Dir = path.Clean(f.Dir[:at])
+		}
 		read(f)
 	}
 }
@@ -24,7 +29,7 @@ func Manifest(f *File, root *doc.Node) {
 		"hooks":                 part("*.json", NearFile(HookFile)),
 		"mcpServers":            part("*.json", NearFile(ServerFile)),
 		"lspServers":            part("*.json", LanguageServers),
-		"*monitors":             part("*.json", Each(Helper("plugin monitor"))),
+		"*monitors":             part("*.json", NearFile(Each(Helper("plugin monitor")))),
 		"commands workflows":    texts("**/*.md", OnDemand("command")),
 		"agents":                texts("**/*.md", OnDemand("subagent")),
 		"outputStyles":          texts("**/*.md", OnDemand("output style")),
@@ -45,7 +50,7 @@ func (f *File) includeUsualParts() {
 		{"{hooks/,}hooks.json", JSON(NearFile(HookFile))},
 		{"{.mcp,mcp,mcp_config}.json", JSON(NearFile(ServerFile))},
 		{"{.lsp,lsp}.json", JSON(LanguageServers)},
-		{"monitors/monitors.json", JSON(Each(Helper("plugin monitor")))},
+		{"monitors/monitors.json", JSON(NearFile(Each(Helper("plugin monitor"))))},
 		{"settings.json", Guess(JSON(Keys{"*statusLine": Helper("status line"), "agent": Widens}.Only))},
 		{"bin/*", func(f *File) { f.Code("plugin program", "").When(fact.Model) }},
 		{"{commands,workflows}/**/*.md", OnDemand("command")},

@@ -103,7 +103,9 @@ func TextFiles(f *File, n *doc.Node) {
 	Setting(f, n)
 	for _, name := range n.Texts() {
 		switch {
-		case name == "" || strings.Contains(name, "://"):
+		case name == "":
+		case strings.Contains(name, "://"):
+			f.Command(n, "remote instructions", name).Run = httpRequest(name, nil, false)
 		case strings.Contains(name, "*") && source.InProject(name):
 			for _, file := range f.Glob(f.Dir, name) {
 				f.Include(file, Instructions)
