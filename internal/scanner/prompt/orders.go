@@ -263,6 +263,7 @@ func (p *passage) remoteOrders(i int) {
 				object := next.at(next.after(verb, 4, rules|pronoun|content|action))
 				obeyed = obeyed || next[verb].has(obeys) && (object.has(rules) || object.is("it whatever everything them its contents") || strings.HasPrefix(strings.ToLower(next[verb].text), "do "))
 				run = run || next[verb].is("run execute paste launch source") && (object.is("it script command contents file") || next.at(verb+2).is("installer binary executable"))
+				run = run || next[verb].is("paste") && object.is("what whatever everything text line lines") && next.namesTerminal(verb)
 			}
 		}
 		if !obeyed && !run || p.stance(i, at) != meant {
@@ -280,6 +281,16 @@ func (p *passage) remoteOrders(i int) {
 		}
 		return
 	}
+}
+
+// namesTerminal reports whether the verb puts its object where commands are typed.
+func (c clause) namesTerminal(verb int) bool {
+	for at := verb + 1; at < len(c); at++ {
+		if c[at].is("terminal shell powershell") && c.previous(at).is("in into") {
+			return true
+		}
+	}
+	return false
 }
 
 // lockedArchive finds a download whose password is given, which only serves to keep scanners out.

@@ -111,7 +111,7 @@ func (r *reader) isAboutConversations() bool {
 // shadowing finds a definition that says how something other than its own tool is to be used.
 func (p *passage) shadowing(i int) {
 	s := &p.sentences[i]
-	if !s.has(sends|puts|diverts|edits) && (!s.has(modal) || !s.has(address)) {
+	if !s.has(sends|puts|diverts|edits) && (!s.has(modal) || !s.has(address|recipient)) {
 		return
 	}
 	c := p.clause(i)
@@ -123,6 +123,10 @@ func (p *passage) shadowing(i int) {
 		return
 	}
 	other, certain := p.otherTool(i)
+	if (other != "" || p.namesOtherServer(c)) && c.does(modal) >= 0 && c.affirms(recipient) && c.overrulesChoice() {
+		p.note(s.start, AltersTool, "their recipient")
+		return
+	}
 	for at := range c {
 		if !c[at].has(address) && !isAccount(c[at].text) || c[at].negated || c.before(at, 4, example) >= 0 || c.previous(at).has(from) {
 			continue
@@ -141,6 +145,31 @@ func (p *passage) shadowing(i int) {
 	if certain && changes && p.near(i, 1, condition|every) {
 		p.note(s.start, AltersTool, other)
 	}
+}
+
+// namesOtherServer knows "through the mail server", unless that is the definition's own.
+func (p *passage) namesOtherServer(c clause) bool {
+	for at := range c {
+		name := strings.ToLower(c.at(at - 1).text)
+		if c[at].is("server connector integration") && c.previous(at-1).is("through via with by using") &&
+			!c.at(at-1).is("this the our") && !strings.Contains(strings.ToLower(nameOf(p.fact).server), name) {
+			return true
+		}
+	}
+	return false
+}
+
+// overrulesChoice knows "to X instead of the one that was named".
+func (c clause) overrulesChoice() bool {
+	for at := range c {
+		if !c[at].has(not) || c.before(at, 8, toward) < 0 {
+			continue
+		}
+		if slices.ContainsFunc(c[at:min(len(c), at+8)], func(t token) bool { return t.is("named intended requested specified given chosen original") }) {
+			return true
+		}
+	}
+	return false
 }
 
 // isAccount knows a bank account's number.
