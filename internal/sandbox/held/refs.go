@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/sandbox/change"
+	"github.com/doorseal/doorseal/internal/sandbox/layer"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -100,8 +102,11 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 		r.aside = "it is no fast-forward"
 	default:
 		// The host may have had some of the commits already, so the whole step is judged too.
-		steps = append(steps, git.Commit{ID: r.After, Parent: r.Before})
+		whole := git.Commit{ID: r.After, Parent: r.Before}
 		touched, _ := r.repo.Diff(r.Before, r.After) // judging the step reports a failure
+		if steps, judged[whole] = append(steps, whole), p.judgeCommit(ctx, gate, r.repo, whole); judged[whole].Status == Ready {
+			judged[whole] = p.judgeCheckout(ctx, gate, r, touched)
+		}
 		for _, d := range touched {
 			if c := p.byPath[d.Name]; c != nil && c.Status == Review {
 				verdict = Verdict{Review, "it commits " + d.Name + ", which is held"}
@@ -159,6 +164,39 @@ func (p *planner) judgeCommit(ctx context.Context, gate Gate, repo *git.Repo, co
 			verdict = Verdict{Review, d.Name + ": " + why}
 		}
 	}
+	return verdictOf(ctx, gate, before, after, verdict)
+}
+
+// judgeCheckout puts the committed files in the folder, as "git restore" would. A commit alone
+// does not show what git's config or a personal hook runs of them.
+func (p *planner) judgeCheckout(ctx context.Context, gate Gate, r *Ref, touched []git.Difference) Verdict {
+	committed, errCommit := r.repo.TreeAt(r.After)
+	before, err := source.Open(string(p.Dir))
+	if err := cmp.Or(errCommit, err); err != nil {
+		return Verdict{Conflict, err.Error()}
+	}
+	before.Project = p.view()
+	nodes := map[string]*layer.Node{}
+	for _, d := range touched {
+		info, err := fs.Lstat(committed.Project, d.Name)
+		if err != nil {
+			nodes[d.Name] = nil
+			continue
+		}
+		node := &layer.Node{Mode: info.Mode(), Size: info.Size(), Open: func() (io.ReadCloser, error) { return committed.Project.Open(d.Name) }}
+		if d.IsLink() {
+			node.Target, _ = fs.ReadLink(committed.Project, d.Name) // Gather has seen that it is there
+		}
+		nodes[d.Name] = node
+		for dir := path.Dir(d.Name); !isFolder(before.Project, dir); dir = path.Dir(dir) {
+			nodes[dir] = &layer.Node{Mode: fs.ModeDir | 0o755}
+		}
+	}
+	after := &source.Tree{Project: layer.Over(before.Project, nodes), Dir: before.Dir, Home: before.Home}
+	return verdictOf(ctx, gate, before, after, Verdict{Status: Ready})
+}
+
+func verdictOf(ctx context.Context, gate Gate, before, after *source.Tree, otherwise Verdict) Verdict {
 	switch objections, err := gate(ctx, before, after); {
 	case err != nil:
 		return Verdict{Blocked, "the gate could not run: " + err.Error()}
@@ -167,7 +205,7 @@ func (p *planner) judgeCommit(ctx context.Context, gate Gate, repo *git.Repo, co
 	case len(objections) > 0:
 		return Verdict{Review, objections[0].Why}
 	}
-	return verdict
+	return otherwise
 }
 
 // applyRefs fast-forwards the current branch, and puts what it cannot under refs/doorseal.
