@@ -237,6 +237,10 @@ func TestCompanyProxy(t *testing.T) {
 	if got := slices.Compact(r.dialled); !slices.Equal(got, []string{r.company.URL.Host}) {
 		t.Errorf("dialled %v", got)
 	}
+	r.Upstream = http.ProxyURL(&url.URL{Scheme: "http", Host: r.company.URL.Host}) // with no password
+	if answer := r.do("GET https://a.example/"); !strings.Contains(answer, "the host's proxy: it answered 407") {
+		t.Errorf("answered %s", answer)
+	}
 }
 
 func TestNothingPassesUnlogged(t *testing.T) {

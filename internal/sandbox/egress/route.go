@@ -130,6 +130,7 @@ func (p *Proxy) connect(ctx context.Context, r *route) (net.Conn, error) {
 		response, err = http.ReadResponse(reader, request)
 	}
 	if err == nil && response.StatusCode != http.StatusOK {
+		defer response.Body.Close() // after the connection, so that it waits for nothing
 		err = fmt.Errorf("it answered %d", response.StatusCode)
 	}
 	if err != nil {
