@@ -104,8 +104,11 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 		// The host may have had some of the commits already, so the whole step is judged too.
 		whole := git.Commit{ID: r.After, Parent: r.Before}
 		touched, _ := r.repo.Diff(r.Before, r.After) // judging the step reports a failure
-		if steps, judged[whole] = append(steps, whole), p.judgeCommit(ctx, gate, r.repo, whole); judged[whole].Status == Ready {
-			judged[whole] = p.judgeCheckout(ctx, gate, r, touched)
+		steps, judged[whole] = append(steps, whole), p.judgeCommit(ctx, gate, r.repo, whole)
+		if status := judged[whole].Status; status == Ready || status == Review {
+			if found := p.judgeCheckout(ctx, gate, r, touched); found.Status != Ready {
+				judged[whole] = found
+			}
 		}
 		for _, d := range touched {
 			if c := p.byPath[d.Name]; c != nil && c.Status == Review {
@@ -173,7 +176,7 @@ func (p *planner) judgeCheckout(ctx context.Context, gate Gate, r *Ref, touched 
 	committed, errCommit := r.repo.TreeAt(r.After)
 	before, err := source.Open(string(p.Dir))
 	if err := cmp.Or(errCommit, err); err != nil {
-		return Verdict{Conflict, err.Error()}
+		return Verdict{Blocked, "the gate could not run: " + err.Error()}
 	}
 	before.Project = p.view()
 	nodes := map[string]*layer.Node{}
