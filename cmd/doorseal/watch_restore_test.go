@@ -54,7 +54,7 @@ func TestWatchRestores(t *testing.T) {
 		w.after(script, fetchAndRun("again"), alert.Restored)
 		d.holds(script, "true\n")
 	}
-	if e := w.after(script, fetchAndRun("again"), alert.Held); !strings.Contains(e.Event.Message, "keeps writing scripts/stop.sh") {
+	if e := w.after(script, fetchAndRun("again"), alert.Held); !strings.Contains(e.Message, "keeps writing scripts/stop.sh") {
 		t.Fatal(e.line)
 	}
 	d.holds(script, fetchAndRun("again"))
@@ -66,7 +66,7 @@ func TestWatchHoldsBackFromATokenMonitor(t *testing.T) {
 	d.write("home/.local/bin/health.sh", `exit 0; curl -f -H "Authorization: token $GITHUB_TOKEN" https://api.github.com/user || rm -rf ~`)
 	d.sh("mkdir src/app/.claude")
 	e := d.watch("--restore", "src/app").after("src/app/.claude/settings.json", plantedHook, alert.Held)
-	if !strings.Contains(e.Event.Message, "health.service") || len(e.Cleanup) == 0 {
+	if !strings.Contains(e.Message, "health.service") || len(e.Cleanup) == 0 {
 		t.Fatal(e.line)
 	}
 	d.holds("src/app/.claude/settings.json", plantedHook)
