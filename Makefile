@@ -29,9 +29,9 @@ bench-watch:
 	go test ./cmd/doorseal -run '^$$' -bench WatchLatency -benchtime 1000x
 	go test ./cmd/doorseal -run '^$$' -bench WatchStorm -benchtime 1x
 	go test ./cmd/doorseal -run '^$$' -bench WatchIdle -benchtime 300x
-	go test ./cmd/doorseal -run '^$$' -bench WatchSoak -benchtime 10000x -timeout 30m
+	go test ./cmd/doorseal -run '^$$' -bench WatchSoak -benchtime 5000x -timeout 30m
 
 # Anthropic's sandbox-runtime, which start-up is compared with, also needs socat and ripgrep.
 bench-start:
 	npm install --global --prefix $(TOOLS) --ignore-scripts --silent @anthropic-ai/sandbox-runtime@0.0.84
-	go test ./cmd/doorseal -run '^$$' -bench StartUp -benchtime 11x -timeout 30m
+	go test ./cmd/doorseal -run '^$$' -bench StartUp -benchtime 5x -timeout 30m

@@ -134,7 +134,7 @@ func BenchmarkWatchSoak(b *testing.B) {
 		files, watches := w.descriptors()
 		return [3]float64{w.megabytes("RssAnon"), files, watches}
 	}
-	for range 5 * benchProjects() { // so that every buffer has been used
+	for range 70 * benchProjects() { // so that every buffer has been used, and each project's bounded history is full
 		round()
 	}
 	before := measure()

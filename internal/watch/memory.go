@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/doorseal/doorseal/internal/fact"
@@ -21,7 +22,7 @@ import (
 const (
 	storeVersion = 1
 	// mostKept bounds how many seals, and triggers that are gone, are remembered of a project.
-	mostKept = 256
+	mostKept = 64
 )
 
 var errNewer = errors.New("it was written by a newer doorseal")
@@ -118,7 +119,7 @@ func (w *watcher) forget(m *memory) {
 
 // triggerKey is the same while a fact starts the same command on the same trigger.
 func triggerKey(f *fact.Fact) string {
-	return fact.Digest(f.Path, string(f.Kind), f.Name, f.Value)[:16]
+	return strings.Clone(fact.Digest(f.Path, string(f.Kind), f.Name, f.Value)[:16])
 }
 
 func (m *memory) seen(f *fact.Fact) bool {
