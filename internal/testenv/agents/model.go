@@ -89,13 +89,22 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *Model) note(r *http.Request, results []Result) {
+// DropCalls makes a model that is being served only answer from now on.
+func (m *Model) DropCalls() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.Calls = nil
+}
+
+// note records a request, and returns the calls to ask for.
+func (m *Model) note(r *http.Request, results []Result) []Call {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	if m.keys = append(m.keys, key); len(results) > len(m.results) {
 		m.results = results
 	}
+	return m.Calls
 }
 
 func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
@@ -105,13 +114,13 @@ func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	results := asked.results()
-	m.note(r, results)
+	calls := m.note(r, results)
 
 	id := fmt.Sprint("mock_", len(results))
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": Done}, "end_turn"
 	// A request with no tools is a side errand, such as naming the conversation.
-	if len(results) < len(m.Calls) && len(asked.Tools) > 0 {
-		call := m.Calls[len(results)]
+	if len(results) < len(calls) && len(asked.Tools) > 0 {
+		call := calls[len(results)]
 		input, _ := json.Marshal(call.Input)
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": call.Tool, "input": object{}}
 		delta, stop = object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"

@@ -23,11 +23,11 @@ func (m *Model) serveResponses(w http.ResponseWriter, r *http.Request) {
 			results = append(results, Result{Text: string(item.Output)})
 		}
 	}
-	m.note(r, results)
+	calls := m.note(r, results)
 	id := fmt.Sprint("mock_", len(results))
 	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": Done}}}
-	if len(results) < len(m.Calls) {
-		call := m.Calls[len(results)]
+	if len(results) < len(calls) {
+		call := calls[len(results)]
 		input, _ := json.Marshal(call.Input)
 		item = object{"type": "function_call", "call_id": "call_" + id, "name": call.Tool, "arguments": string(input)}
 	}
@@ -55,10 +55,10 @@ func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-	m.note(r, results)
+	calls := m.note(r, results)
 	part := object{"text": Done}
-	if len(results) < len(m.Calls) {
-		call := m.Calls[len(results)]
+	if len(results) < len(calls) {
+		call := calls[len(results)]
 		part = object{"functionCall": object{"name": call.Tool, "args": call.Input}}
 	}
 	sendEvents(w, object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}})
