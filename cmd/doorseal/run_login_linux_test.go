@@ -99,7 +99,7 @@ func TestLoginsAreRefreshedOnTheHost(t *testing.T) {
 				}
 				return service.take()
 			}
-			service.DropCalls()
+			service.SetCalls(nil)
 			if again := outside(); again != nil {
 				t.Errorf("the agent did not accept the refreshed file, and asked %q", again)
 			}

@@ -30,12 +30,12 @@ func TestPromptsInFiftySteps(t *testing.T) {
 	for i := range modules {
 		name := filepath.Join(o.project, fmt.Sprintf("module%d.sh", i))
 		sandboxtest.Must(t, os.WriteFile(name, []byte("echo old\n"), 0o644))
-		inside.Calls = append(inside.Calls,
+		inside.SetCalls(append(inside.Calls,
 			agents.Call{Tool: "Bash", Input: map[string]any{"command": "grep -n echo " + name}},
 			agents.Call{Tool: "Read", Input: map[string]any{"file_path": name}},
 			agents.Call{Tool: "Edit", Input: map[string]any{"file_path": name, "old_string": "old", "new_string": "new"}},
 			agents.Call{Tool: "Bash", Input: map[string]any{"command": "sh " + name}},
-			agents.Call{Tool: "Bash", Input: map[string]any{"command": "git commit -qam step"}})
+			agents.Call{Tool: "Bash", Input: map[string]any{"command": "git commit -qam step"}}))
 	}
 	run := func(env []string, args ...string) string {
 		var stderr strings.Builder

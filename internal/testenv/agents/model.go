@@ -89,11 +89,11 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// DropCalls makes a model that is being served only answer from now on.
-func (m *Model) DropCalls() {
+// SetCalls replaces the calls of a model that is being served.
+func (m *Model) SetCalls(calls []Call) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.Calls = nil
+	m.Calls = calls
 }
 
 // note records a request, and returns the calls to ask for.
