@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 		trustCommand(),
 		hookCommand(),
 		guardCommand(),
+		mcpCommand(),
 		restoreCommand(),
 		quarantineCommand(),
 
