@@ -66,6 +66,7 @@ func rootCommand() *cobra.Command {
 		probeCommand(),
 		guestCommand(),
 
+		dbCommand(),
 		rulesCommand(),
 		explainCommand(),
 		statsCommand(),
