@@ -35,20 +35,29 @@ type issuer struct {
 }
 
 func (i *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if strings.HasSuffix(r.URL.Path, "/accounts/check") { // Codex asks where the account lives
+	switch path := r.URL.Path; {
+	case strings.HasSuffix(path, "/accounts/check"): // Codex asks where the account lives
 		fmt.Fprint(w, `{"accounts": [{"id": "a", "workspace_backend_origin": "https://chatgpt.com", "account_routing_override": "NO_CONSTRAINT"}]}`)
-		return
-	}
-	if !strings.HasSuffix(r.URL.Path, "/oauth/token") {
+	case strings.HasSuffix(path, "/token"):
+		i.refresh(w, r)
+	case path != "/tokeninfo" && (!strings.HasPrefix(path, "/v1internal:") || strings.HasSuffix(path, "Content")):
 		i.Model.ServeHTTP(w, r)
-		return
+	case r.Header.Get("Authorization") != "Bearer "+i.access:
+		w.WriteHeader(http.StatusUnauthorized)
+	default: // Gemini CLI asks about its token and its plan
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"expires_in": 7200, "scope": "all", "currentTier": {"id": "free-tier"}, "cloudaicompanionProject": "p"}`)
 	}
+}
+
+func (i *issuer) refresh(w http.ResponseWriter, r *http.Request) {
+	_ = r.ParseForm() // it leaves JSON unread
 	var body map[string]any
 	_ = json.NewDecoder(r.Body).Decode(&body) // the test compares what it holds
 	delete(body, "scope")                     // to leave it out is to ask for the same again (RFC 6749, section 6)
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
-	i.refreshes = append(i.refreshes, fmt.Sprintln(r.Method, r.Host, r.URL.Path, r.Header.Get("Content-Type"), body))
+	i.refreshes = append(i.refreshes, fmt.Sprintln(r.Method, r.Host, r.URL.Path, r.Header.Get("Content-Type"), r.PostForm, body))
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"access_token": %q, "refresh_token": "real-secret-next", "expires_in": 7200, "scope": "user:inference user:profile"}`, i.access)
 }
@@ -77,12 +86,20 @@ func TestLoginsAreRefreshedOnTheHost(t *testing.T) {
 				"tokens": {"id_token": %q, "access_token": %[1]q, "refresh_token": "real-secret-first", "account_id": "a"}}`, expired),
 			".codex/config.toml": "model = 'mock'\n[features]\nenable_request_compression = false\nplugins = false\n",
 		},
+		"gemini": {
+			".gemini/oauth_creds.json":     `{"access_token": "real-secret-old", "refresh_token": "real-secret-first", "id_token": "real-secret-id", "token_type": "Bearer", "expiry_date": 1000}`,
+			".gemini/google_accounts.json": `{"active": "user@example.invalid", "old": []}`,
+			".gemini/settings.json": `{"model": {"name": "gemini-2.5-flash"}, "security": {"auth": {"selectedType": "oauth-personal"}, "folderTrust": {"enabled": false}},
+				"privacy": {"usageStatisticsEnabled": false}}`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			agent := realAgents[name]
 			service := &issuer{Model: agents.Model{Calls: []agents.Call{agent.call}}, access: jwt(time.Now().Add(2 * time.Hour))}
 			o := newOffice(t, t.TempDir(), service, home)
-			o.run("container", agents.Done, append([]string{name}, agent.args...)...)
+			if out := o.run("container", agents.Done, append([]string{name}, agent.args...)...); name == "gemini" && strings.Contains(out, "doorseal: denied") {
+				t.Errorf("an ordinary run was denied something:\n%s", out)
+			}
 			ours := service.take()
 			if keys := slices.Compact(slices.Clone(service.Keys())); len(ours) != 1 || !slices.Equal(keys, []string{service.access}) {
 				t.Fatalf("after the refreshes %q, the model saw the keys %q", ours, keys)

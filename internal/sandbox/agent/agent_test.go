@@ -63,6 +63,48 @@ func TestNoSecretGoesIn(t *testing.T) {
 	}
 }
 
+func TestGeminiUsesWhatTheUserChose(t *testing.T) {
+	given, err := egress.ParseCredential("GEMINI_API_KEY=api.example", func(string) string { return "SECRET-given" })
+	sandboxtest.Must(t, err)
+	for _, test := range []struct {
+		chosen, key string
+		given       []*egress.Credential
+		want        string
+	}{
+		{"oauth-personal", "SECRET-key", nil, "SECRET-login"},
+		{"oauth-personal", "", []*egress.Credential{given}, "SECRET-given"},
+		{"gemini-api-key", "SECRET-key", nil, "SECRET-key"},
+		{"", "", nil, "SECRET-login"},
+	} {
+		t.Setenv("XDG_STATE_HOME", t.TempDir())
+		l, err := launch(t, "gemini", map[string]string{
+			".gemini/oauth_creds.json": `{"access_token": "SECRET-login", "refresh_token": "SECRET", "expiry_date": 99999999999999}`,
+			".gemini/settings.json":    `{"security": {"auth": {"selectedType": "` + test.chosen + `"}}}`,
+		}, map[string]string{"GEMINI_API_KEY": test.key}, test.given...)
+		sandboxtest.Must(t, err)
+		if got, err := l.Credentials[0].Secret(t.Context()); got != test.want {
+			t.Errorf("%+v: got %q, %v", test, got, err)
+		}
+		for _, file := range l.Files() {
+			if bytes.Contains(file.Data, []byte("SECRET")) {
+				t.Errorf("%s holds %s", file.Name, file.Data)
+			}
+		}
+	}
+}
+
+func TestGeminisClientComesFromItsInstallation(t *testing.T) {
+	dir := sandboxtest.Folder(t, map[string]string{
+		"bin/gemini": "-> $DIR/bundle/gemini.js", "bundle/gemini.js": "", "other/gemini": "",
+		"bundle/chunk.js": "var OAUTH_CLIENT_ID = \"1-a.apps.googleusercontent.com\";\nvar OAUTH_CLIENT_SECRET = \"fake\";",
+	})
+	if id, secret, err := geminiClient(dir + "/bin/gemini"); id != "1-a.apps.googleusercontent.com" || secret != "fake" {
+		t.Errorf("got %q, %q, %v", id, secret, err)
+	}
+	_, _, err := geminiClient(dir + "/other/gemini")
+	sandboxtest.WantError(t, err, "do not name Gemini CLI's OAuth client")
+}
+
 func TestTheUsersOwnModeStays(t *testing.T) {
 	for command, want := range map[string]string{
 		"claude -p x":                   "claude --dangerously-skip-permissions -p x",

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,6 +36,10 @@ const (
 // works once, so the file is read for each use and rewritten after a refresh, as the agent would.
 type login struct {
 	path, endpoint string
+	// form is set if the endpoint takes a form, and not JSON.
+	form bool
+	// client, if set, returns the OAuth client that a refresh must name.
+	client func() (id, secret string, err error)
 	// read returns the access token, its end, and the body of the request for the next.
 	read func(file document) (access string, expires time.Time, refresh document)
 	// write puts new tokens in the file.
@@ -51,6 +56,15 @@ type tokens struct {
 	Refresh string `json:"refresh_token"`
 	ID      string `json:"id_token"`
 	Seconds int64  `json:"expires_in"`
+}
+
+// update puts the tokens that were renewed in stored, under their names in OAuth.
+func (t tokens) update(stored document) {
+	for key, value := range map[string]string{"access_token": t.Access, "refresh_token": t.Refresh, "id_token": t.ID} {
+		if value != "" {
+			stored[key] = value
+		}
+	}
 }
 
 func claudeLogin(path string) *login {
@@ -83,10 +97,7 @@ func codexLogin(path string) *login {
 				document{"client_id": "app_EMoamEEZ73f0CkXaXp7hrann", "refresh_token": stored.text("refresh_token"), "refresh_reason": "proactive_expiry"}
 		},
 		write: func(file document, fresh tokens) {
-			stored := file.at("tokens")
-			for key, value := range map[string]string{"access_token": fresh.Access, "refresh_token": fresh.Refresh, "id_token": fresh.ID} {
-				stored[key] = cmp.Or(value, stored.text(key))
-			}
+			fresh.update(file.at("tokens"))
 			file["last_refresh"] = time.Now().UTC()
 		},
 	}
@@ -164,15 +175,33 @@ func (l *login) save(file document) error {
 	return safefile.WritePrivate(path, data)
 }
 
-func (l *login) refresh(ctx context.Context, body document) (fresh tokens, err error) {
+// encode completes the body of a refresh.
+func (l *login) encode(body document) (data []byte, contentType string, err error) {
 	body["grant_type"] = "refresh_token"
-	data, err := json.Marshal(body)
+	if l.client != nil {
+		if body["client_id"], body["client_secret"], err = l.client(); err != nil {
+			return nil, "", err
+		}
+	}
+	if !l.form {
+		data, err = json.Marshal(body)
+		return data, "application/json", err
+	}
+	form := url.Values{}
+	for key := range body {
+		form.Set(key, body.text(key))
+	}
+	return []byte(form.Encode()), "application/x-www-form-urlencoded;charset=UTF-8", nil
+}
+
+func (l *login) refresh(ctx context.Context, body document) (fresh tokens, err error) {
+	data, contentType, err := l.encode(body)
 	roots, rootsErr := egress.HostRoots(os.Getenv)
 	request, requestErr := http.NewRequestWithContext(ctx, http.MethodPost, l.endpoint, bytes.NewReader(data))
 	if err = errors.Join(err, rootsErr, requestErr); err != nil {
 		return fresh, err
 	}
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", contentType)
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM(roots)
 	response, err := (&http.Client{

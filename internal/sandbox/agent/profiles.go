@@ -139,13 +139,20 @@ func configureGemini(l *Launch) error {
 		}
 		return strings.Trim(value, "\"' \r\n")
 	}
-	key, err := l.key(cmp.Or(l.home.Getenv("GOOGLE_GEMINI_BASE_URL"), "https://generativelanguage.googleapis.com"), stored, "GEMINI_API_KEY")
-	if err != nil {
-		return err
+	auth, login := settings.at("security", "auth"), googleLogin(l.home.HostPath(l.folder+"/oauth_creds.json"), l.Args[0])
+	// A key that merely lies about must not be billed where the user has chosen the login.
+	var key *egress.Credential
+	if auth.text("selectedType") != "oauth-personal" || !login.exists() || l.given("GEMINI_API_KEY") != nil {
+		key, err = l.key(cmp.Or(l.home.Getenv("GOOGLE_GEMINI_BASE_URL"), "https://generativelanguage.googleapis.com"), stored, "GEMINI_API_KEY")
 	}
 	l.mask("", settings)
 	if key != nil {
-		settings.at("security", "auth")["selectedType"] = "gemini-api-key"
+		auth["selectedType"] = "gemini-api-key"
+	} else if err == nil && login.exists() {
+		auth["selectedType"], err = "oauth-personal", useGoogleLogin(l, login, stored)
+	}
+	if err != nil {
+		return err
 	}
 	settings.at("tools")["sandbox"] = false
 	settings.at("privacy")["usageStatisticsEnabled"] = false

@@ -38,14 +38,19 @@ func (m *Model) serveResponses(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
+	type contents []struct {
+		Parts []struct{ FunctionResponse json.RawMessage }
+	}
 	var asked struct {
-		Contents []struct {
-			Parts []struct{ FunctionResponse json.RawMessage }
-		}
+		Contents contents
+		Request  *struct{ Contents contents } // Code Assist wraps the request, and its answer
 	}
 	if json.NewDecoder(r.Body).Decode(&asked) != nil {
 		http.NotFound(w, r)
 		return
+	}
+	if asked.Request != nil {
+		asked.Contents = asked.Request.Contents
 	}
 	var results []Result
 	for _, content := range asked.Contents {
@@ -61,7 +66,11 @@ func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
 		call := calls[len(results)]
 		part = object{"functionCall": object{"name": call.Tool, "args": call.Input}}
 	}
-	sendEvents(w, object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}})
+	answer := object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}}
+	if asked.Request != nil {
+		answer = object{"response": answer}
+	}
+	sendEvents(w, answer)
 }
 
 func sendEvents(w http.ResponseWriter, events ...object) {
