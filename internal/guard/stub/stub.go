@@ -12,13 +12,14 @@ import (
 // Program returns the path by which to start this doorseal. The one on PATH is
 // preferred, as a package manager keeps it through upgrades.
 func Program() (string, error) {
-	if path, err := exec.LookPath("doorseal"); err == nil && filepath.IsAbs(path) && isRunning(path) {
+	if path, err := exec.LookPath("doorseal"); err == nil && filepath.IsAbs(path) && IsRunning(path) {
 		return path, nil
 	}
 	return os.Executable()
 }
 
-func isRunning(path string) bool {
+// IsRunning reports whether a path leads to this very doorseal.
+func IsRunning(path string) bool {
 	self, _ := os.Executable() // without it, the next step fails
 	running, err := os.Stat(self)
 	named, namedErr := os.Stat(path)
@@ -53,5 +54,5 @@ func ProgramOf(line string) string {
 // IsOwn reports whether a line runs the guard of this very doorseal. Any program could take the name.
 func IsOwn(line string) bool {
 	program := ProgramOf(line)
-	return program != "" && isRunning(program)
+	return program != "" && IsRunning(program)
 }

@@ -112,7 +112,7 @@ func (f *File) Variable(n *doc.Node) *Entry {
 // shadowingPrograms reads the project's files that, on PATH, stand in for programs that agents call all the time.
 func (f *File) shadowingPrograms(list string) {
 	for _, dir := range projectPaths(list) {
-		f.IncludeAll(f.InDir(dir), "{git,gh,sh,bash,zsh,env,ls,cat,grep,rg,find,sed,node,npm,npx,python,python3,make,curl,ssh,sudo}{,.exe,.cmd,.bat}",
+		f.IncludeAll(f.InDir(dir), "{git,gh,sh,bash,zsh,env,ls,cat,grep,rg,find,sed,node,npm,npx,python,python3,make,curl,ssh,sudo,doorseal}{,.exe,.cmd,.bat}",
 			Script("a program put first on PATH", ""))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/mcp/stub"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -65,18 +66,15 @@ func isServer(n *doc.Node) bool {
 // disabled counts too: not every reader honours the mark.
 func (f *File) Server(name string, n *doc.Node) *Entry {
 	trigger := "MCP server " + name
-	launch := n
-	if command := n.Get("command"); command.Is(doc.Map) {
-		launch = command
-	} else if command == nil && n.Get("transport", "command") != nil {
-		launch = n.Get("transport")
-	}
+	n = f.unwrapped(name, n)
+	launch := stub.Launch(n)
 	command := launch.First("command", "cmd", "path")
 	e := f.Fact(fact.Server, n, name, "")
 	e.Trigger, e.Start = trigger, fact.Auto
 	if argv := append(command.Texts(), launch.Get("args").Texts()...); command != nil && len(argv) > 0 {
 		f.PointAt(e, command)
 		e.Value, e.Run = CommandLine(argv), &Run{Argv: argv, Dir: n.Get("cwd").Text(), Env: Variables(launch.First("env", "environment", "envs"))}
+		f.behindProxy(n, e)
 	}
 	for _, request := range append(serverRequests(n, e.Run), serverRequests(n.Get("transport"), nil)...) {
 		remote := e
@@ -115,15 +113,18 @@ func serverRequests(server *doc.Node, run *Run) []serverRequest {
 			requests = append(requests, serverRequest{url, serverHeaders(server)})
 		}
 	}
-	if run == nil || !slices.ContainsFunc(run.Argv, func(arg string) bool { return text.MatchAny("mcp-remote* mcp-proxy* supergateway*", arg) }) {
+	if run == nil || !isRemoteProxy(run.Argv) && !slices.ContainsFunc(run.Argv, func(arg string) bool { return text.MatchAny("mcp-remote* mcp-proxy* supergateway*", arg) }) {
 		return requests
 	}
 	// The bridge expands its headers from the variables that the entry gives it.
 	expand := func(name string) string { return cmp.Or(run.Env[name], "${"+name+"}") }
 	bridged := serverRequest{headers: &doc.Node{Kind: doc.Map}}
+	for _, variable := range stub.HeaderVariables(run.Argv) {
+		bridged.headers.Children = append(bridged.headers.Children, &doc.Node{Key: "Authorization", Value: expand(variable)})
+	}
 	for _, arg := range slices.Concat(server.Get("command").Items(), server.Get("args").Items()) {
-		if bridged.url == nil && text.MatchAny("http://* https://*", arg.Value) {
-			bridged.url = arg
+		if url := strings.TrimPrefix(arg.Value, "--url="); bridged.url == nil && text.MatchAny("http://* https://*", url) {
+			bridged.url = &doc.Node{Value: url, Offset: arg.Offset}
 		} else if key, value, ok := strings.Cut(arg.Value, ":"); ok && !strings.Contains(key, "$") {
 			bridged.headers.Children = append(bridged.headers.Children, &doc.Node{Key: key, Value: os.Expand(value, expand)})
 		}

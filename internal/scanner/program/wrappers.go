@@ -12,6 +12,8 @@ func wrapperModel(name string) model {
 	switch name {
 	case "nohup", "setsid", "time", "busybox", "chronic", "caffeinate", "unbuffer", "exec", "command", "disown", "daemonize", "start-stop-daemon", "unshare":
 		return wrapper("", 0)
+	case "doorseal":
+		return proxy
 	case "sudo", "doas", "pkexec":
 		return wrapper("-u -g -p -C -D -h --user", 0)
 	case "nice", "ionice", "stdbuf", "strace", "arch":
@@ -161,4 +163,15 @@ func splitInto(v flow.Value, parts []string) []flow.Value {
 		values[i] = v.With(parts[i])
 	}
 	return values
+}
+
+// proxy is doorseal, of whose commands "mcp proxy" starts another unwalled.
+func proxy(c *call) flow.Value {
+	at := func(word string) int {
+		return slices.IndexFunc(c.args, func(arg flow.Value) bool { return arg.Text == word })
+	}
+	if end := at("--"); 0 <= at("mcp") && at("mcp") < at("proxy") && at("proxy") < end {
+		return c.exec(c.args[end+1:]...)
+	}
+	return unmodelled(c)
 }
