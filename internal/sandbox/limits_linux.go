@@ -23,10 +23,12 @@ func tierGaps(config Config) []Gap {
 }
 
 // countsProcessesByNamespace is false where a container's limit would count the user's other processes too.
-func countsProcessesByNamespace() bool {
+func countsProcessesByNamespace() bool { return kernelAtLeast(5, 14) }
+
+func kernelAtLeast(wantMajor, wantMinor int) bool {
 	var system unix.Utsname
 	var major, minor int
 	_ = unix.Uname(&system) // it fails only on a bad pointer
 	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
-	return major > 5 || major == 5 && minor >= 14
+	return major > wantMajor || major == wantMajor && minor >= wantMinor
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/kernel"
 	"github.com/doorseal/doorseal/internal/sandbox/microvm"
@@ -15,10 +16,10 @@ import (
 // microVM is the tier that gives the guest a kernel of its own.
 type microVM struct {
 	*microvm.Machine
-	root *os.File
+	root, base *os.File
 }
 
-func (m microVM) Close() error { return errors.Join(m.Machine.Close(), m.root.Close()) }
+func (m microVM) Close() error { return errors.Join(m.Machine.Close(), m.root.Close(), m.base.Close()) }
 
 func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.Tree, config Config) (walls, error) {
 	machine := microvm.Config{Init: config.Init, CPUs: config.CPUs, MemoryMiB: config.MemoryMiB}
@@ -45,13 +46,18 @@ func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.T
 	if err != nil {
 		return nil, fmt.Errorf("building the root image: %w", err)
 	}
-	machine.Disks = []*os.File{root, snapshot.Disk}
-	prepared, err := microvm.New(ctx, machine)
+	base, err := snapshot.BaseDisk(ctx, machine.Cache, guest.UID)
 	if err != nil {
 		_ = root.Close()
+		return nil, fmt.Errorf("packing the project: %w", err)
+	}
+	machine.Disks = []*os.File{root, base}
+	prepared, err := microvm.New(ctx, machine)
+	if err != nil {
+		_, _ = root.Close(), base.Close()
 		return nil, err
 	}
-	return microVM{prepared, root}, nil
+	return microVM{prepared, root, base}, nil
 }
 
 func diagnoseMicroVM(config Config) []Check {

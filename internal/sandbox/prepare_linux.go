@@ -40,6 +40,9 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if config.Tier == Container && !countsProcessesByNamespace() {
 		config.Processes = 0
 	}
+	if config.Tier == Container && !kernelAtLeast(6, 6) {
+		config.copy = true // an overlay needs tmpfs to take a user's attributes
+	}
 	build := newContainer
 	if config.isMicroVM() {
 		build = newMicroVM
@@ -54,10 +57,14 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 		return nil, err
 	}
 	setup := wire.Setup{
-		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly,
+		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly, Copy: config.copy, LayerSize: snapshot.LayerSize,
 		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
 	}
-	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
+	writeLayer := snapshot.WriteLayer
+	if config.copy {
+		writeLayer = snapshot.WriteAll
+	}
+	return &Sandbox{walls: walls, setup: setup, writeLayer: writeLayer, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
 }
 
 // Diagnose checks, in the order that Start does, what config needs of this machine.
@@ -67,8 +74,6 @@ func Diagnose(config Config) []Check {
 	}
 	return diagnoseContainer(config)
 }
-
-func (c Config) isMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }
 
 // checkOutside refuses a program for the walls that the project supplies.
 func checkOutside(project, program string) error {

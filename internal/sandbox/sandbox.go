@@ -61,6 +61,7 @@ type Config struct {
 	Processes   int
 	BootTimeout time.Duration
 
+	copy    bool        // a container gets all files, as it cannot mount the snapshot
 	planned plannedRoot // set by PlanAhead
 }
 
@@ -76,11 +77,12 @@ type walls interface {
 
 // A Sandbox is a running guest. It dies with this process.
 type Sandbox struct {
-	walls  walls
-	client *wire.Client
-	setup  wire.Setup
-	dir    string
-	env    []string
+	walls      walls
+	client     *wire.Client
+	setup      wire.Setup
+	writeLayer func(io.Writer) error
+	dir        string
+	env        []string
 }
 
 // Start boots a sandbox that holds a copy of the snapshot.
@@ -88,6 +90,17 @@ func Start(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*S
 	config.CPUs, config.MemoryMiB = cmp.Or(config.CPUs, DefaultCPUs), cmp.Or(config.MemoryMiB, DefaultMemoryMiB)
 	config.DiskMiB, config.Processes = cmp.Or(config.DiskMiB, config.MemoryMiB*3/4), cmp.Or(config.Processes, DefaultProcesses)
 	config.BootTimeout = cmp.Or(config.BootTimeout, DefaultBootTimeout)
+	s, err := bringUp(ctx, snapshot, config)
+	if errors.Is(err, wire.ErrNoOverlay) && !config.isMicroVM() {
+		config.copy = true // the walls are the same
+		return bringUp(ctx, snapshot, config)
+	}
+	return s, err
+}
+
+func (c Config) isMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }
+
+func bringUp(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
 	s, err := prepare(ctx, snapshot, config)
 	if err != nil {
 		return nil, err
@@ -116,7 +129,7 @@ func (s *Sandbox) boot(ctx context.Context) error {
 		return err
 	}
 	s.setup.Now = time.Now()
-	return s.client.Setup(s.setup)
+	return s.client.Setup(s.setup, s.writeLayer)
 }
 
 func (s *Sandbox) withConsole(err error) error {

@@ -9,12 +9,11 @@ import (
 
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/cache"
-	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 	"github.com/doorseal/doorseal/internal/xdg"
 )
 
-// Snapshot copies the project in dir, an absolute path with no links, to a file that has no name.
+// Snapshot takes a snapshot of the project in dir, an absolute path with no links. At a terminal, a long copy shows its progress.
 func Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Snapshot, error) {
 	if err := checkNotPrivate(dir); err != nil {
 		return nil, hint.With(err, "run doorseal from the project's own folder")
@@ -23,18 +22,8 @@ func Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Sna
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := c.Scratch()
+	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Cache: c, CopyIn: copyIn})
 	if err != nil {
-		return nil, err
-	}
-	defer scratch.Close()
-	disk, err := scratch.Unnamed()
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Disk: disk, TempDir: scratch.Dir(), Owner: guest.UID, CopyIn: copyIn})
-	if err != nil {
-		_ = disk.Close()
 		return nil, fmt.Errorf("taking a snapshot of the project: %w", err)
 	}
 	return snapshot, nil

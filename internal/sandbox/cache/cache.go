@@ -82,6 +82,14 @@ func (c *Cache) write(path string, build func(*os.File) error) error {
 
 // evict does its best: another process may be at the same work.
 func evict(dir string, remove func(path string) error) {
+	paths := byLastUse(dir)
+	for _, old := range paths[min(keep, len(paths)):] {
+		_ = remove(old)
+	}
+}
+
+// byLastUse lists the entries in dir, the latest first.
+func byLastUse(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir)
 	var infos []fs.FileInfo
 	for _, entry := range entries {
@@ -90,7 +98,8 @@ func evict(dir string, remove func(path string) error) {
 		}
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range infos[min(keep, len(infos)):] {
-		_ = remove(filepath.Join(dir, old.Name()))
+	for _, info := range infos {
+		paths = append(paths, filepath.Join(dir, info.Name()))
 	}
+	return paths
 }

@@ -46,15 +46,6 @@ func (c *Cache) Scratch() (*Scratch, error) {
 	return &Scratch{held}, nil
 }
 
-// Unnamed returns a file that has no name, so that it goes with the last process that has it open.
-func (s *Scratch) Unnamed() (*os.File, error) {
-	file, err := os.CreateTemp(s.Dir(), "")
-	if err != nil {
-		return nil, err
-	}
-	return file, os.Remove(file.Name())
-}
-
 // Dir is the folder's path.
 func (s *Scratch) Dir() string { return s.lock.Name() }
 

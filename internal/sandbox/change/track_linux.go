@@ -18,12 +18,13 @@ import (
 	"github.com/doorseal/doorseal/internal/source"
 )
 
-// A Tracker finds what changed in a folder since it was made. It needs nothing of the file
-// system but inodes and times, and reads only the files that changed.
+// A Tracker finds what changed in a folder since it was made, and reads only the files that did. In
+// an overlay it looks where the upper layer has something. Elsewhere it compares every inode and time.
 type Tracker struct {
 	dir     string
+	overlay *Overlay
 	copyOut Patterns
-	start   map[string]stamp
+	start   map[string]stamp // without an overlay
 	refs    map[string]string
 	// repo is as of the last report.
 	repo atomic.Pointer[git.Repo]
@@ -38,20 +39,23 @@ type stamp struct {
 	mtime, ctime syscall.Timespec
 }
 
-// Track notes the state of dir. What git ignores is followed only where copyOut covers it.
-func Track(dir string, copyOut Patterns) (*Tracker, error) {
-	t := &Tracker{dir: dir, copyOut: copyOut, refs: git.At(dir).Local()}
+// Track notes the state of dir, which may be that of an overlay. What git ignores is followed only
+// where copyOut covers it.
+func Track(dir string, overlay *Overlay, copyOut Patterns) (t *Tracker, err error) {
+	t = &Tracker{dir: dir, overlay: overlay, copyOut: copyOut, refs: git.At(dir).Local()}
 	t.repo.Store(git.At(dir))
-	var err error
-	t.start, err = t.survey()
+	if overlay == nil {
+		t.start, err = t.survey(dir, nil)
+	}
 	return t, err
 }
 
-func (t *Tracker) survey() (map[string]stamp, error) {
-	stamps, repo := map[string]stamp{}, git.At(t.dir)
-	var walk func(dir string) error
-	walk = func(dir string) error {
-		entries, err := source.Folder(t.dir).ReadDir(dir)
+// survey stamps what is in root, or the part of it that is touched.
+func (t *Tracker) survey(root string, part *touched) (map[string]stamp, error) {
+	stamps, repo := map[string]stamp{}, git.At(root)
+	var walk func(dir string, part *touched) ([]fs.DirEntry, error)
+	walk = func(dir string, part *touched) ([]fs.DirEntry, error) {
+		entries, part, err := part.list(source.Folder(root), dir)
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
 			if name == ".git" {
@@ -62,25 +66,29 @@ func (t *Tracker) survey() (map[string]stamp, error) {
 				s = stamp{kind: Ignored}
 			} else if repo.LeavesOut(name, entry.IsDir()) && !t.copyOut.Cover(name) {
 				// What is asked for may lie deeper.
-				if entry.IsDir() && len(t.copyOut) > 0 && walk(name) == nil && t.keepAskedFor(stamps, name) {
-					stamps[name] = s
-					continue
+				if entry.IsDir() && len(t.copyOut) > 0 {
+					if inner, err := walk(name, part); err == nil && keepAskedFor(stamps, name, inner) {
+						stamps[name] = s
+						continue
+					}
 				}
 				s.kind = Ignored
 			}
-			if s.kind == Folder && walk(name) != nil {
-				s.kind = Unreadable
+			if s.kind == Folder {
+				if _, err := walk(name, part); err != nil {
+					s.kind = Unreadable
+				}
 			}
 			stamps[name] = s
 		}
-		return err
+		return entries, err
 	}
-	return stamps, walk(".")
+	_, err := walk(".", part)
+	return stamps, err
 }
 
 // keepAskedFor forgets the ignored entries of an ignored folder, and reports whether others remain.
-func (t *Tracker) keepAskedFor(stamps map[string]stamp, dir string) (remain bool) {
-	entries, _ := source.Folder(t.dir).ReadDir(dir) // it has just been listed
+func keepAskedFor(stamps map[string]stamp, dir string, entries []fs.DirEntry) (remain bool) {
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		if s, ok := stamps[name]; ok && s.kind != Ignored {
@@ -113,14 +121,23 @@ func stampOf(entry fs.DirEntry) stamp {
 
 // changes returns the stamps that are not as at the start.
 func (t *Tracker) changes() (map[string]stamp, error) {
-	now, err := t.survey()
+	start, part := t.start, (*touched)(nil)
+	if t.overlay != nil {
+		var err error
+		part = &touched{t.overlay.Upper, map[string][]string{}}
+		if start, err = t.survey(t.overlay.Lower, part); err != nil {
+			return nil, err
+		}
+	}
+	now, err := t.survey(t.dir, part)
 	changed := map[string]stamp{}
 	for name, s := range now {
-		if s != t.start[name] {
+		// The inodes of two mounts do not compare, so there a file that is touched has changed.
+		if s != start[name] || part != nil && s.inode != 0 {
 			changed[name] = s
 		}
 	}
-	for name, old := range t.start {
+	for name, old := range start {
 		above := name
 		for above != "." && now[above].kind == "" {
 			above = path.Dir(above)

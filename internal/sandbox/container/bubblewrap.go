@@ -9,8 +9,8 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/image"
 )
 
-// Bubblewrap walls a guest in with namespaces, on the host's kernel. Nothing inside has a
-// capability, not even the guest's init.
+// Bubblewrap walls a guest in with namespaces, on the host's kernel. No command has a
+// capability, and the guest's init has three, in its user namespace, until it has mounted the project.
 func Bubblewrap() Runtime {
 	trial := []string{"--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/tmp", "true"}
 	return Runtime{"bwrap", "bubblewrap", trial, bubblewrapArguments}
@@ -21,6 +21,9 @@ func bubblewrapArguments(mounts []mount, _ string) ([]string, error) {
 	args := []string{
 		"--unshare-all", "--unshare-user", "--uid", id, "--gid", id, "--cap-drop", "ALL", "--hostname", guest.Hostname,
 		"--die-with-parent", "--as-pid-1", "--chdir", "/", "--proc", "/proc", "--dev", "/dev",
+	}
+	if hasBase(mounts) {
+		args = append(args, "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_SYS_CHROOT")
 	}
 	for _, m := range mounts {
 		switch {

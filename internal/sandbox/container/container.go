@@ -46,6 +46,8 @@ type Config struct {
 	Program  string   // as Runtime.Find returned it
 	Root     *os.File // a folder that holds the guest's init, which the container then owns
 	Snapshot *workspace.Snapshot
+	// Copy is for a host on which the guest cannot mount the snapshot.
+	Copy bool
 	// ReadOnly names regular files of the snapshot that cannot be changed inside.
 	ReadOnly []string
 	// DiskBytes is how much can be written to each writable folder.
@@ -56,10 +58,11 @@ type Config struct {
 
 // A Container is a guest, and the runtime that holds it. Both die with this process.
 type Container struct {
-	config  Config
-	scratch *cache.Scratch
-	process *child.Process
-	conn    *os.File
+	config      Config
+	scratch     *cache.Scratch
+	process     *child.Process
+	conn        *os.File
+	releaseBase func() error
 }
 
 // New returns a container that has not started. The snapshot must stay open until Boot returns.
@@ -79,11 +82,6 @@ func (c *Container) Boot(context.Context) (io.ReadWriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := os.Open(fmt.Sprintf("/proc/self/fd/%d", c.config.Snapshot.Disk.Fd())) // for reading only
-	if err != nil {
-		return nil, err
-	}
-	defer snapshot.Close()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -93,7 +91,7 @@ func (c *Container) Boot(context.Context) (io.ReadWriteCloser, error) {
 	defer theirs.Close()
 
 	cmd := exec.Command(c.config.Program, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout = c.scratch.Dir(), theirs, snapshot
+	cmd.Dir, cmd.Stdin = c.scratch.Dir(), theirs
 	c.process, err = child.Start(cmd, c.config.CPUs)
 	return c.conn, err
 }
@@ -106,6 +104,9 @@ func (c *Container) Close() error {
 	_ = c.conn.Close() // it may be closed already, or never have been opened
 	c.process.Kill()
 	err := c.config.Root.Close()
+	if c.releaseBase != nil {
+		err = errors.Join(err, c.releaseBase())
+	}
 	if c.scratch != nil {
 		err = errors.Join(err, c.scratch.Close())
 	}

@@ -42,6 +42,9 @@ func gvisorArguments(mounts []mount, dir string) ([]string, error) {
 		}
 	}
 	capabilities := []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_SETGID", "CAP_SETUID", "CAP_SYS_RESOURCE"}
+	if hasBase(mounts) {
+		capabilities = append(capabilities, "CAP_MKNOD", "CAP_SYS_ADMIN")
+	}
 	spec, err := json.Marshal(object{
 		"ociVersion": "1.0.0",
 		"hostname":   guest.Hostname,
@@ -58,6 +61,10 @@ func gvisorArguments(mounts []mount, dir string) ([]string, error) {
 	}
 	// The id names an abstract socket, so it must differ between runs.
 	id := "doorseal-" + filepath.Base(dir)
-	args := []string{"--rootless", "--network=none", "--ignore-cgroups", "--root", filepath.Join(dir, "state"), "run", "--bundle", dir, id}
+	args := []string{
+		"--rootless", "--network=none", "--ignore-cgroups", "--root", filepath.Join(dir, "state"),
+		"--file-access-mounts=exclusive", // nothing that is mounted changes on the host
+		"run", "--bundle", dir, id,
+	}
 	return args, os.WriteFile(filepath.Join(dir, "config.json"), spec, 0o600)
 }

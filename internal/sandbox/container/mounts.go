@@ -26,11 +26,7 @@ type mount struct {
 // mounts lays out the file system, each folder before what it holds.
 func (c *Container) mounts() ([]mount, error) {
 	snapshot := c.config.Snapshot
-	packed, err := snapshot.Disk.Stat()
-	if err != nil {
-		return nil, err
-	}
-	mounts := []mount{{path: snapshot.Dir, size: packed.Size() + c.config.DiskBytes}}
+	mounts := []mount{{path: snapshot.Dir, size: snapshot.Size + c.config.DiskBytes}}
 	for _, path := range []string{"/tmp", "/var/tmp", "/run", "/dev/shm", guest.Home} {
 		if path != snapshot.Dir {
 			mounts = append(mounts, mount{path: path, size: c.config.DiskBytes})
@@ -40,7 +36,20 @@ func (c *Container) mounts() ([]mount, error) {
 	if err != nil {
 		return nil, err
 	}
-	mounts = append(mounts, root...)
+	project, err := c.projectMounts()
+	mounts = slices.Concat(mounts, root, project)
+	slices.SortFunc(mounts, func(a, b mount) int { return strings.Compare(a.path, b.path) })
+	return mounts, err
+}
+
+// projectMounts returns the base, or for a guest that can mount nothing, the read-only files.
+func (c *Container) projectMounts() (mounts []mount, err error) {
+	snapshot := c.config.Snapshot
+	if !c.config.Copy {
+		base := mount{path: guest.SnapshotDir}
+		base.source, c.releaseBase, err = snapshot.Base()
+		return []mount{base}, err
+	}
 	for i, name := range c.config.ReadOnly {
 		source := filepath.Join(c.scratch.Dir(), strconv.Itoa(i))
 		if err := extract(snapshot.FS, name, source); err != nil {
@@ -48,8 +57,12 @@ func (c *Container) mounts() ([]mount, error) {
 		}
 		mounts = append(mounts, mount{path: filepath.Join(snapshot.Dir, name), source: source})
 	}
-	slices.SortFunc(mounts, func(a, b mount) int { return strings.Compare(a.path, b.path) })
 	return mounts, nil
+}
+
+// hasBase reports whether the guest is to mount the snapshot, which takes capabilities.
+func hasBase(mounts []mount) bool {
+	return slices.ContainsFunc(mounts, func(m mount) bool { return m.path == guest.SnapshotDir })
 }
 
 // around shows the root image's folder dir in as few pieces as leave room for the writable folders,
@@ -64,7 +77,7 @@ func around(writable []mount, root, dir string) ([]mount, error) {
 		path := filepath.Join(dir, entry.Name())
 		inTheWay := slices.ContainsFunc(writable, func(m mount) bool { return strings.HasPrefix(m.path+"/", path+"/") })
 		switch {
-		case path == "/proc", path == "/dev", path == "/sys", inTheWay && !entry.IsDir():
+		case path == "/proc", path == "/dev", path == "/sys", path == guest.SnapshotDir, inTheWay && !entry.IsDir():
 		case inTheWay:
 			inner, err := around(writable, root, path)
 			if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"sync/atomic"
 
 	"github.com/doorseal/doorseal/internal/sandbox/change"
@@ -14,11 +15,13 @@ import (
 
 // A reporter tells the host what changed in the workspace.
 type reporter struct {
+	overlay *change.Overlay // nil where the project is a plain copy
+	store   *os.File        // the overlay's upper layer is named through it
 	tracker atomic.Pointer[change.Tracker]
 }
 
 func (r *reporter) track(request wire.Track) error {
-	tracker, err := change.Track(string(request.Dir), request.CopyOut)
+	tracker, err := change.Track(string(request.Dir), r.overlay, request.CopyOut)
 	r.tracker.Store(tracker)
 	return err
 }

@@ -4,14 +4,13 @@ package guest
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
-	"path"
+	"runtime"
+	"syscall"
+	"unsafe"
 
-	"github.com/erofs/go-erofs"
 	"golang.org/x/sys/unix"
 
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
@@ -19,96 +18,110 @@ import (
 
 // serveContainer is the init under bubblewrap and gVisor. When it returns, the kernel ends the rest.
 func serveContainer() error {
-	// Under bubblewrap, commands run as the guest's own user. They may neither trace it nor end it.
+	// Commands run as the guest's own user. They may neither trace it nor end it.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return err
 	}
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT)
 	unix.Umask(0o022)
-	r := newRunner(setupContainer)
-	if r.gvisor = underGVisor(); !r.gvisor {
-		if err := closeKernelDoors(); err != nil {
-			return err
-		}
+	r := newRunner((*runner).setupContainer)
+	r.gvisor, r.owner = underGVisor(), os.Geteuid()
+	harden := closeKernelDoors
+	if r.gvisor {
+		harden = standApart
+	}
+	if err := harden(); err != nil {
+		return err
 	}
 	return wire.Serve(os.Stdin, r.handle)
 }
 
 // underGVisor tells a container's two runtimes apart: only gVisor's init is root.
-func underGVisor() bool { return os.Getuid() == 0 }
+func underGVisor() bool { return os.Geteuid() == 0 }
 
-// setupContainer fills the workspace, as a container may not mount the snapshot.
-func setupContainer(request wire.Setup) error {
-	defer os.Stdout.Close() // no command ever sees the host's file
+func (r *runner) setupContainer(request wire.Setup, layer io.Reader) error {
 	if request.MemoryMiB > 0 {
 		go watchMemory(int64(request.MemoryMiB) << 20)
 	}
-	snapshot, err := erofs.Open(os.Stdout)
+	project := string(request.Workspace)
+	if err := errors.Join(os.Chmod(Home, 0o755), os.Chmod(project, 0o755)); err != nil {
+		return err
+	}
+	if request.Copy {
+		return unpack(layer, project, r.owner)
+	}
+	// The folder in memory that the runtime has put at the project's path holds the layers.
+	mount := func(options string) error {
+		store, err := os.Open(project)
+		if err == nil {
+			err = r.mountProject(request, layer, store, options)
+		}
+		return err
+	}
+	if r.gvisor {
+		return mount("")
+	}
+	return r.mountApart(func() error {
+		// Where an overlay cannot mark its folders, it mounts, and later fails to replace one.
+		const trial = "user.doorseal"
+		if err := errors.Join(unix.Setxattr(project, trial, []byte("y"), 0), unix.Removexattr(project, trial)); err != nil {
+			return errNoOverlay(err)
+		}
+		return mount(",userxattr")
+	})
+}
+
+// mountApart calls mount in a new mount namespace, as bubblewrap's own is closed to its guest. Only
+// one thread of a Go program can enter it. That thread starts all commands from then on, and the
+// others take its root for theirs. All then give up the capabilities that this took.
+func (r *runner) mountApart(mount func() error) error {
+	jobs := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for job := range jobs {
+			job()
+		}
+	}()
+	r.launch = func(do func() error) error {
+		result := make(chan error)
+		jobs <- func() { result <- do() }
+		return <-result
+	}
+	var root *os.File
+	err := r.launch(func() (err error) {
+		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+			return errNoOverlay(err)
+		}
+		if err := mount(); err != nil {
+			return err
+		}
+		if root, err = os.Open("/"); err != nil {
+			return err
+		}
+		return errors.Join(dropCapabilities(syscall.RawSyscall), helpRenames(r.reporter.overlay.Dir))
+	})
+	defer root.Close()
 	if err != nil {
 		return err
 	}
-	for _, dir := range []string{Home, string(request.Workspace)} {
-		if err := errors.Join(os.Chown(dir, UID, UID), os.Chmod(dir, 0o755)); err != nil {
-			return err
-		}
+	if err := errors.Join(root.Chdir(), unix.Chroot(".")); err != nil {
+		return err
 	}
-	if err := unpack(snapshot, ".", string(request.Workspace)); err != nil {
-		return fmt.Errorf("copying the project: %w", err)
+	// A program that is built with cgo cannot do this. Its commands get none all the same.
+	if err := dropCapabilities(syscall.AllThreadsSyscall); !errors.Is(err, unix.ENOTSUP) {
+		return err
 	}
 	return nil
 }
 
-// unpack copies what a folder of the snapshot holds.
-func unpack(snapshot fs.FS, from, to string) error {
-	entries, err := fs.ReadDir(snapshot, from)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := unpackEntry(snapshot, entry, path.Join(from, entry.Name()), path.Join(to, entry.Name())); err != nil {
-			return err
-		}
+func dropCapabilities(call func(trap, a1, a2, a3 uintptr) (uintptr, uintptr, syscall.Errno)) error {
+	header, none := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, new([2]unix.CapUserData)
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
+	pinned.Pin(header)
+	pinned.Pin(none)
+	if _, _, errno := call(unix.SYS_CAPSET, uintptr(unsafe.Pointer(header)), uintptr(unsafe.Pointer(none)), 0); errno != 0 {
+		return errno
 	}
 	return nil
-}
-
-func unpackEntry(snapshot fs.FS, entry fs.DirEntry, from, to string) error {
-	info, err := entry.Info()
-	if err != nil {
-		return err
-	}
-	switch info.Mode().Type() {
-	case fs.ModeSymlink:
-		target, err := fs.ReadLink(snapshot, from)
-		if err != nil {
-			return err
-		}
-		return errors.Join(os.Symlink(target, to), os.Lchown(to, UID, UID))
-	case fs.ModeDir:
-		if err = os.Mkdir(to, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
-			err = unpack(snapshot, from, to)
-		}
-	default:
-		if err = unpackFile(snapshot, from, to); errors.Is(err, fs.ErrExist) {
-			return nil // the runtime has mounted it, read-only
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.Chown(to, UID, UID), os.Chmod(to, info.Mode().Perm()), os.Chtimes(to, info.ModTime(), info.ModTime()))
-}
-
-func unpackFile(snapshot fs.FS, from, to string) error {
-	content, err := snapshot.Open(from)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
 }

@@ -2,10 +2,11 @@
 
 // Package guest is doorseal inside a sandbox. In a microVM it is the init: it loads the drivers,
 // calls the host, mounts the images, and runs the host's commands as an ordinary user. In a
-// container the runtime has made the mounts, and it unpacks the snapshot itself.
+// container the runtime has made all mounts but the project's.
 package guest
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,8 +30,7 @@ const (
 	// Vsock and Serial are a microVM's channels to the host.
 	Vsock  = "vsock"
 	Serial = "serial"
-	// Inherited is a container's: a socket as standard input. Standard output is then the snapshot's
-	// image, as those are the descriptors that every runtime passes on.
+	// Inherited is a container's: a socket as standard input.
 	Inherited = "inherited"
 	// VsockPort is the host's port that the guest calls.
 	VsockPort = 1024
@@ -69,13 +69,13 @@ func serve(channel string) error {
 	if err != nil {
 		return fmt.Errorf("calling the host over %s: %w", channel, err)
 	}
-	return wire.Serve(conn, newRunner(setup).handle)
+	return wire.Serve(conn, newRunner((*runner).setupMachine).handle)
 }
 
 func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) error {
 	switch kind {
 	case wire.KindSetup:
-		return answer(stream, request, r.configure)
+		return answer(stream, request, func(setup wire.Setup) error { return r.configure(setup, bufio.NewReaderSize(stream.Conn(), 64<<10)) })
 	case wire.KindResize:
 		return answer(stream, request, r.resize)
 	case wire.KindSignal:
@@ -99,7 +99,7 @@ func (r *runner) handle(stream *wire.Stream, kind wire.Kind, request []byte) err
 	case wire.KindDial:
 		return relay(stream, request, dial)
 	case wire.KindPutHome:
-		return answer(stream, request, putHome)
+		return answer(stream, request, r.putHome)
 	case wire.KindGetHome:
 		return getHome(stream, request)
 	default:

@@ -12,7 +12,7 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
 
-func putHome(file wire.HomeFile) error {
+func (r *runner) putHome(file wire.HomeFile) error {
 	home, err := os.OpenRoot(Home)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func putHome(file wire.HomeFile) error {
 		return err
 	}
 	_, err = out.WriteAt(file.Data, file.Offset)
-	for name := file.Name; name != "." && os.Geteuid() == 0; name = path.Dir(name) {
+	for name := file.Name; name != "." && os.Geteuid() != r.owner; name = path.Dir(name) {
 		err = errors.Join(err, home.Lchown(name, UID, UID))
 	}
 	return errors.Join(err, out.Close(), home.Chtimes(file.Name, file.Modified, file.Modified))

@@ -5,6 +5,7 @@ package guest
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -20,8 +21,11 @@ import (
 
 // A runner starts commands. As process 1 inherits every orphan, it does all the waiting itself.
 type runner struct {
-	setup     func(wire.Setup) error
-	gvisor    bool
+	setup  func(r *runner, request wire.Setup, layer io.Reader) error
+	gvisor bool
+	owner  int                      // the sandbox's user, as the init knows it
+	launch func(func() error) error // calls a function where commands are started from
+
 	mu        sync.Mutex
 	running   map[int]*command // by process id
 	processes int              // the limit, if any
@@ -36,8 +40,8 @@ type command struct {
 	status   chan byte
 }
 
-func newRunner(setup func(wire.Setup) error) *runner {
-	r := &runner{setup: setup, running: map[int]*command{}}
+func newRunner(setup func(*runner, wire.Setup, io.Reader) error) *runner {
+	r := &runner{setup: setup, owner: UID, launch: func(do func() error) error { return do() }, running: map[int]*command{}}
 	exited := make(chan os.Signal, 1)
 	signal.Notify(exited, unix.SIGCHLD)
 	go func() {
@@ -48,7 +52,7 @@ func newRunner(setup func(wire.Setup) error) *runner {
 	return r
 }
 
-func (r *runner) configure(request wire.Setup) error {
+func (r *runner) configure(request wire.Setup, layer io.Reader) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.processes = request.Processes; r.processes > 0 {
@@ -56,7 +60,7 @@ func (r *runner) configure(request wire.Setup) error {
 			return err
 		}
 	}
-	return r.setup(request)
+	return r.setup(r, request, layer)
 }
 
 func (r *runner) reap() {
@@ -102,7 +106,7 @@ func (r *runner) run(stream *wire.Stream, request wire.Exec) error {
 	defer closeAll(files.ours[:])
 	defer closeAll(files.theirs[:])
 	// Only its owner can reopen a pipe as /dev/stdout.
-	if err := asUser(func() error { return files.open(request.Terminal) }); err != nil {
+	if err := r.asUser(func() error { return files.open(request.Terminal) }); err != nil {
 		return err
 	}
 	pid, c, err := r.start(request, &files)
@@ -157,11 +161,15 @@ func (r *runner) start(request wire.Exec, files *stdio) (int, *command, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{
-		Dir:   string(request.Dir),
-		Env:   request.Env,
-		Files: []uintptr{files.theirs[0].Fd(), files.theirs[1].Fd(), files.theirs[2].Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: c.terminal != nil, Credential: credential()},
+	var pid int
+	err = r.launch(func() (err error) {
+		pid, err = syscall.ForkExec(path, args, &syscall.ProcAttr{
+			Dir:   string(request.Dir),
+			Env:   request.Env,
+			Files: []uintptr{files.theirs[0].Fd(), files.theirs[1].Fd(), files.theirs[2].Fd()},
+			Sys:   r.asSandboxUser(&syscall.SysProcAttr{Setsid: true, Setctty: c.terminal != nil}),
+		})
+		return err
 	})
 	if err != nil {
 		return 0, nil, fmt.Errorf("starting %s: %w", program, err)

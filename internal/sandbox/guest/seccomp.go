@@ -22,18 +22,11 @@ func closeKernelDoors() error {
 	default:
 		return fmt.Errorf("the container tier is not supported on %s", runtime.GOARCH)
 	}
-	// Offsets in seccomp_data, and the bit that marks a call of the x32 ABI.
-	const number, architecture, firstArgument, x32 = 0, 4, 16, 1 << 30
-	load := func(offset uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
-	}
-	skip := func(test uint16, value uint32, ifTrue, ifFalse uint8) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: ifTrue, Jf: ifFalse}
-	}
-	refuse := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
+	const x32 = 1 << 30 // the bit that marks a call of that ABI
+	refuse := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM))
 	filter := []unix.SockFilter{
 		load(architecture), skip(unix.BPF_JEQ, native, 1, 0), refuse,
-		load(number), skip(unix.BPF_JGE, x32, 0, 1), refuse,
+		load(callNumber), skip(unix.BPF_JGE, x32, 0, 1), refuse,
 	}
 	for _, call := range []uint32{
 		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SYSLOG, unix.SYS_SCHED_SETAFFINITY,
@@ -42,13 +35,34 @@ func closeKernelDoors() error {
 		filter = append(filter, skip(unix.BPF_JEQ, call, 0, 1), refuse)
 	}
 	filter = append(filter,
-		skip(unix.BPF_JEQ, unix.SYS_SOCKET, 0, 3), load(firstArgument), skip(unix.BPF_JEQ, unix.AF_VSOCK, 0, 1), refuse,
-		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	// The result is the id of a thread that could not take the filter.
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 || thread != 0 {
-		return fmt.Errorf("installing the seccomp filter: %w", errno)
+		skip(unix.BPF_JEQ, unix.SYS_SOCKET, 0, 3), load(firstArgument), skip(unix.BPF_JEQ, unix.AF_VSOCK, 0, 1), refuse)
+	thread, err := install(filter, unix.SECCOMP_FILTER_FLAG_TSYNC)
+	if thread != 0 && err == nil {
+		return fmt.Errorf("thread %d did not take the seccomp filter", thread)
 	}
-	return nil
+	return err
+}
+
+// Offsets in seccomp_data.
+const callNumber, architecture, firstArgument = 0, 4, 16
+
+func load(offset uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+}
+
+func skip(test uint16, value uint32, ifTrue, ifFalse uint8) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: ifTrue, Jf: ifFalse}
+}
+
+func verdict(action uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: action} }
+
+// install adds a filter, which allows what it comes to no verdict on. The flags say what the result is.
+func install(filter []unix.SockFilter, flags uintptr) (uintptr, error) {
+	filter = append(filter, verdict(unix.SECCOMP_RET_ALLOW))
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, fmt.Errorf("installing a seccomp filter: %w", errno)
+	}
+	return result, nil
 }

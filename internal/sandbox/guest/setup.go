@@ -5,6 +5,7 @@ package guest
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -20,71 +21,54 @@ const (
 	layers  = "/layers" // stays outside the new root
 
 	plain = unix.MS_NOSUID | unix.MS_NODEV
+	// Without this option, renaming a folder that came from a disk fails with EXDEV.
+	renames = ",redirect_dir=on"
 )
 
-// setup builds the sandbox's file system and moves into it. The disks are read-only, and what the
+// setupMachine builds the sandbox's file system and moves into it. The disks are read-only, and what the
 // sandbox writes is kept in memory.
-func setup(request wire.Setup) error {
+func (r *runner) setupMachine(request wire.Setup, layer io.Reader) error {
 	now := unix.NsecToTimeval(request.Now.UnixNano())
 	if err := errors.Join(unix.Settimeofday(&now), unix.Sethostname([]byte(Hostname)), raiseLoopback()); err != nil {
 		return err
 	}
-	if err := mountAll(mount{"tmpfs", layers, plain, fmt.Sprintf("size=%dm,nr_inodes=0", request.DiskMiB)}); err != nil {
+	if err := mountAll(mount{"tmpfs", layers, plain, fmt.Sprintf("size=%d,nr_inodes=0", int64(request.DiskMiB)<<20+request.LayerSize)}); err != nil {
 		return err
 	}
-	if err := mountDisk(rootDisk, layers+"/root", newRoot, 0); err != nil {
+	lower, upper, work := layers+"/root", layers+"/root-upper", layers+"/root-work"
+	if err := errors.Join(mountDisk(rootDisk, lower), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755)); err != nil {
 		return err
 	}
-	// Entering the root first makes its absolute links resolve inside it.
-	outside, err := os.Open(layers)
+	if err := mountAll(mount{"overlay", newRoot, plain, fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s%s", lower, upper, work, renames)}); err != nil {
+		return err
+	}
+	store, err := os.Open(layers)
 	if err != nil {
 		return err
 	}
-	defer outside.Close()
+	// Entering the root first makes its absolute links resolve inside it.
 	if err := enterRoot(); err != nil {
 		return err
 	}
-	workspace := string(request.Workspace)
-	if err := mountDisk(workspaceDisk, fmt.Sprintf("/proc/self/fd/%d/workspace", outside.Fd()), workspace, UID); err != nil {
+	if err := mountDisk(workspaceDisk, SnapshotDir); err != nil {
 		return err
 	}
-	for _, name := range request.ReadOnly {
-		if err := makeReadOnly(workspace + "/" + name); err != nil {
-			return fmt.Errorf("making %s read-only: %w", name, err)
-		}
-	}
-	return nil
+	return r.mountProject(request, layer, store, renames)
 }
 
-func makeReadOnly(path string) error {
-	if err := unix.Mount(path, path, "", unix.MS_BIND, ""); err != nil {
-		return err
-	}
-	return unix.Mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|plain, "")
-}
-
-// mountDisk shows a disk at target, under a writable layer whose top folder belongs to owner.
-func mountDisk(disk, layer, target string, owner int) error {
+func mountDisk(disk, target string) error {
 	device, err := openDevice(disk, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer device.Close()
-	lower, upper, work := layer+"/lower", layer+"/upper", layer+"/work"
-	for _, dir := range []string{lower, upper, work} {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-	}
-	if err := os.Chown(upper, owner, owner); err != nil {
+	if err := os.MkdirAll(target, 0o755); err != nil {
 		return err
 	}
-	if err := unix.Mount(disk, lower, "erofs", unix.MS_RDONLY|plain, ""); err != nil {
+	if err := unix.Mount(disk, target, "erofs", unix.MS_RDONLY|plain, ""); err != nil {
 		return fmt.Errorf("mounting %s as erofs: %w", disk, err)
 	}
-	// Without redirect_dir, renaming a folder that came from the disk fails with EXDEV.
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,redirect_dir=on", lower, upper, work)
-	return mountAll(mount{"overlay", target, plain, options})
+	return nil
 }
 
 func enterRoot() error {

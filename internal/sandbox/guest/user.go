@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"syscall"
@@ -10,18 +11,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// credential makes a command the sandbox's user. Under bubblewrap the guest is that user already.
-func credential() *syscall.Credential {
-	if os.Getuid() == UID {
-		return nil
+// asSandboxUser makes a command the sandbox's user. Under bubblewrap the guest is that user already.
+func (r *runner) asSandboxUser(attributes *syscall.SysProcAttr) *syscall.SysProcAttr {
+	if r.gvisor {
+		// gVisor shows the host user's files as root's. In a user namespace they are the command's own.
+		ids := []syscall.SysProcIDMap{{ContainerID: UID, HostID: r.owner, Size: 1}}
+		attributes.Cloneflags, attributes.UidMappings, attributes.GidMappings = syscall.CLONE_NEWUSER, ids, ids
 	}
-	return &syscall.Credential{Uid: UID, Gid: UID}
+	if os.Geteuid() != UID {
+		attributes.Credential = &syscall.Credential{Uid: UID, Gid: UID, NoSetGroups: r.gvisor}
+	}
+	return attributes
 }
 
-// asUser calls do with the sandbox user's rights, so that what it creates is that user's. gVisor
-// lets nobody give a pipe or a terminal away afterwards.
-func asUser(do func() error) error {
-	if os.Getuid() == UID {
+// standApart keeps gVisor's init, and its devices, from commands that to its kernel are root without capabilities.
+func standApart() error {
+	const other = 1
+	return errors.Join(os.Chown("/dev", other, other), syscall.Setresuid(other, 0, other))
+}
+
+// asUser calls do with the sandbox user's rights, so that what it creates is that user's.
+func (r *runner) asUser(do func() error) error {
+	if os.Geteuid() == r.owner {
 		return do()
 	}
 	runtime.LockOSThread()

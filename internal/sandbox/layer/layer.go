@@ -23,9 +23,11 @@ type Node struct {
 func Over(base fs.FS, nodes map[string]*Node) fs.FS {
 	l := layered{base, nodes, map[string][]fs.DirEntry{}}
 	for name, node := range nodes {
-		if dir := path.Dir(name); node != nil {
-			l.added[dir] = append(l.added[dir], fs.FileInfoToDirEntry(info{path.Base(name), node}))
+		added := l.added[path.Dir(name)]
+		if node != nil {
+			added = append(added, fs.FileInfoToDirEntry(info{path.Base(name), node}))
 		}
+		l.added[path.Dir(name)] = added
 	}
 	return l
 }
@@ -33,7 +35,7 @@ func Over(base fs.FS, nodes map[string]*Node) fs.FS {
 type layered struct {
 	base  fs.FS
 	nodes map[string]*Node
-	added map[string][]fs.DirEntry
+	added map[string][]fs.DirEntry // has a key for every folder that a node is in
 }
 
 // find returns the node at name. With neither a node nor an error, base decides.
@@ -56,6 +58,13 @@ func (l layered) Lstat(name string) (fs.FileInfo, error) {
 		return info{path.Base(name), node}, nil
 	}
 	return fs.Lstat(l.base, name)
+}
+
+func (l layered) Stat(name string) (fs.FileInfo, error) {
+	if node, err := l.find(name); node == nil && err == nil {
+		return fs.Stat(l.base, name)
+	}
+	return l.Lstat(name)
 }
 
 func (l layered) ReadLink(name string) (string, error) {
@@ -90,11 +99,14 @@ func (l layered) ReadDir(name string) (entries []fs.DirEntry, err error) {
 	if node == nil && err == nil {
 		entries, err = fs.ReadDir(l.base, name)
 	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		_, replaced := l.nodes[path.Join(name, e.Name())]
-		return replaced
-	})
-	return append(entries, l.added[name]...), err
+	added, touched := l.added[name]
+	if touched {
+		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+			_, replaced := l.nodes[path.Join(name, e.Name())]
+			return replaced
+		})
+	}
+	return append(entries, added...), err
 }
 
 type info struct {

@@ -14,6 +14,9 @@ import (
 // ErrGone means that the guest hung up in the middle of a request.
 var ErrGone = errors.New("the sandbox stopped unexpectedly")
 
+// ErrNoOverlay is how Setup fails in a guest that needs a copy.
+var ErrNoOverlay = errors.New("the project cannot be mounted as an overlay")
+
 // A Client is the host's side. Closing its connection interrupts every call.
 type Client struct {
 	session *yamux.Session
@@ -33,7 +36,52 @@ func Connect(conn io.ReadWriteCloser) (*Client, error) {
 }
 
 // Setup prepares the guest for Exec.
-func (c *Client) Setup(request Setup) error { return c.call(KindSetup, request) }
+func (c *Client) Setup(request Setup, writeLayer func(io.Writer) error) error {
+	conn, err := c.session.Open()
+	if err != nil {
+		return ErrGone
+	}
+	stream := &Stream{conn: conn}
+	defer stream.Close()
+	if err := stream.SendJSON(KindSetup, request); err != nil {
+		return err
+	}
+	// A guest that fails reads no further.
+	written, answered := make(chan error, 1), make(chan error, 1)
+	go func() { written <- writeLayer(untilLost{conn}) }()
+	go func() {
+		kind, payload, err := stream.Receive()
+		switch {
+		case kind == KindFailed && strings.HasPrefix(string(payload), ErrNoOverlay.Error()):
+			answered <- fmt.Errorf("%w%s", ErrNoOverlay, Quote(string(payload[len(ErrNoOverlay.Error()):])))
+		case err == nil && kind == KindDone:
+			answered <- nil
+		default:
+			answered <- unexpected(kind, payload, err)
+		}
+	}()
+	for {
+		select {
+		case err := <-answered:
+			return err
+		case err := <-written:
+			if err != nil && !errors.Is(err, ErrGone) {
+				return err
+			}
+		}
+	}
+}
+
+// untilLost tells a failure of the connection from one of what writes to it.
+type untilLost struct{ conn io.Writer }
+
+func (w untilLost) Write(p []byte) (int, error) {
+	n, err := w.conn.Write(p)
+	if err != nil {
+		err = ErrGone
+	}
+	return n, err
+}
 
 // Exec starts a command and feeds it stdin, which may be nil.
 func (c *Client) Exec(request Exec, stdin io.Reader) (*Process, error) {

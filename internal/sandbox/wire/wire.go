@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	greeting = "doorseal guest 1\n"
+	greeting = "doorseal guest 2\n"
 
 	// maxFrame fits the longest command line that Linux accepts by default, once encoded.
 	maxFrame   = 4 << 20
@@ -47,11 +47,15 @@ const (
 	KindExit   Kind = 35 // the status, as a shell gives it
 )
 
-// Setup is the first request: it turns a booted guest into a sandbox.
+// Setup is the first request: it turns a booted guest into a sandbox. The snapshot's layer follows
+// on its stream, as a tar archive.
 type Setup struct {
 	Workspace []byte // where the workspace is mounted
 	Now       time.Time
 	ReadOnly  Strings // files in the workspace
+	// Copy means that there is no base, and the archive is the whole project.
+	Copy      bool
+	LayerSize int64
 	// Limits that the guest keeps. Zero is none.
 	MemoryMiB, DiskMiB, Processes int
 }

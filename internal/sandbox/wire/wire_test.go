@@ -78,7 +78,7 @@ func TestAMisbehavingGuestGivesAnError(t *testing.T) {
 func TestAnotherVersionIsRefused(t *testing.T) {
 	host, guest := net.Pipe()
 	defer host.Close()
-	go func() { _, _ = io.WriteString(guest, "doorseal guest 2\n") }()
+	go func() { _, _ = io.WriteString(guest, "doorseal guest 0\n") }()
 	_, err := Connect(host)
 	sandboxtest.WantError(t, err, "another protocol")
 }

@@ -1,10 +1,9 @@
+//go:build linux
+
 package workspace
 
 import (
 	"bytes"
-	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,15 +21,23 @@ func adapterFor(name string) func([]byte) []byte {
 	switch {
 	case !strings.Contains(name, "/.git/"):
 	case name == "/.git/config": // the identity comes first, so that the project's own wins
-		return func(config []byte) []byte { return append(identity(), withoutCredentials(config)...) }
-	case text.MatchAny("*/.git/config */config.worktree */.git/modules/*/config", name):
+		return func(config []byte) []byte { return append(identity(), forCopy(config)...) }
+	case text.MatchAny("*/.git/config */.git/modules/*/config", name):
+		return forCopy
+	case path.Base(name) == "config.worktree":
 		return withoutCredentials
 	case name == "/.git/info/exclude":
 		return withUserIgnores
-	case path.Dir(name) == "/.git/hooks":
+	case path.Dir(name) == "/.git/hooks" && path.Ext(name) != ".sample":
 		return withoutGate
 	}
 	return nil
+}
+
+// forCopy has git go by sizes and modification times. A copy has other inodes, owners and change
+// times than the index names, so git would read every file again.
+func forCopy(config []byte) []byte {
+	return append([]byte("[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"), withoutCredentials(config)...)
 }
 
 // withoutGate drops doorseal's line from a hook. It is not inside, and gates each commit on the way out.
@@ -81,27 +88,4 @@ func identity() []byte {
 func withUserIgnores(exclude []byte) []byte {
 	everywhere, _ := os.ReadFile(git.UserIgnoreFile()) // few have one
 	return append(append(everywhere, '\n'), exclude...)
-}
-
-// copyWorktree gives a linked worktree a git folder of its own, made of the two that it has on the host.
-func (c copier) copyWorktree(ctx context.Context, own, common string) error {
-	if err := c.disk.Mkdir("/.git", 0o755); err != nil {
-		return err
-	}
-	for dir, names := range map[string]string{own: "HEAD index sharedindex.*", common: "objects refs packed-refs shallow config info hooks"} {
-		root, err := os.OpenRoot(dir)
-		if err != nil {
-			return err
-		}
-		entries, err := fs.ReadDir(root.FS(), ".")
-		for _, entry := range entries {
-			if err == nil && text.MatchAny(names, entry.Name()) {
-				err = c.copyEntry(ctx, root, entry.Name(), path.Join("/.git", entry.Name()))
-			}
-		}
-		if err := errors.Join(err, root.Close()); err != nil {
-			return err
-		}
-	}
-	return errors.Join(c.disk.Chmod("/.git", 0o755), c.disk.Chown("/.git", c.owner, c.owner))
 }

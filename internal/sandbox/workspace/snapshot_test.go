@@ -14,14 +14,20 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/doorseal/doorseal/internal/sandbox/cache"
 	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 )
 
-func take(ctx context.Context, t testing.TB, dir string) (*Snapshot, error) {
-	disk, err := os.CreateTemp(t.TempDir(), "")
+func newCache(t testing.TB) (*cache.Cache, string) {
+	dir := t.TempDir()
+	c, err := cache.Open(dir)
 	sandboxtest.Must(t, err)
-	t.Cleanup(func() { _ = disk.Close() })
-	return Take(ctx, dir, Options{Disk: disk, TempDir: t.TempDir()})
+	return c, dir
+}
+
+func take(ctx context.Context, t testing.TB, dir string) (*Snapshot, error) {
+	c, _ := newCache(t)
+	return Take(ctx, dir, Options{Cache: c})
 }
 
 // contents reads every file and link, by name, in the form that sandboxtest.Folder takes.
@@ -82,15 +88,15 @@ func TestTakeStopsWhenCancelled(t *testing.T) {
 	sandboxtest.WantError(t, err, "canceled")
 }
 
+// BenchmarkTake is of a project that has not changed.
 func BenchmarkTake(b *testing.B) {
 	files := map[string]string{}
-	for i := range 10_000 {
-		files[fmt.Sprintf("%d/%d", i/50, i)] = strings.Repeat("x", 8<<10)
+	for i := range 50_000 {
+		files[fmt.Sprintf("%d/%d", i/100, i)] = "x"
 	}
-	dir := sandboxtest.Folder(b, files)
+	p := newProject(b, files)
+	sandboxtest.Must(b, p.take().Close())
 	for b.Loop() {
-		snapshot, err := take(b.Context(), b, dir)
-		sandboxtest.Must(b, err)
-		sandboxtest.Must(b, os.Remove(snapshot.Disk.Name()))
+		sandboxtest.Must(b, p.take().Close())
 	}
 }
