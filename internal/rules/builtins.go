@@ -1,11 +1,10 @@
 package rules
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-
-	"github.com/doorseal/doorseal/internal/text"
 )
 
 // allowed lists the built-in functions that a rule may call. It is an allowlist
@@ -29,10 +28,8 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 		FutureKeywords: []string{"in", "every", "contains", "if"},
 		AllowNet:       []string{},
 	}
-	for _, builtin := range ast.DefaultBuiltins {
-		if text.MatchAny(allowed, builtin.Name) {
-			c.Builtins = append(c.Builtins, builtin)
-		}
+	for name := range strings.FieldsSeq(allowed) {
+		c.Builtins = append(c.Builtins, ast.BuiltinMap[name])
 	}
 	return c
 })

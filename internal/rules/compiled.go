@@ -8,8 +8,8 @@ import (
 
 // A ruleSet is some of the built-in rules, ready to run.
 type ruleSet struct {
-	rules    map[string]*Rule
-	compiler *ast.Compiler
+	engine
+	modules map[string]*ast.Module
 }
 
 var kept atomic.Pointer[ruleSet]
@@ -23,19 +23,32 @@ func KeepCompiled() error {
 	return err
 }
 
+// provenStages only look for mistakes, or for features that no built-in rule has. A test takes every rule through them.
+var provenStages = []ast.StageID{
+	ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageRewriteTemplateStrings, ast.StageCheckVoidCalls,
+	ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet, ast.StageRewriteRegoMetadataCalls,
+	ast.StageSetGraph, ast.StageRewriteWithValues, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+	ast.StageCheckSafetyRuleHeads, ast.StageRewriteTestRulesForTracing, ast.StageCheckRecursion, ast.StageCheckTypes,
+	ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
+}
+
 // compiled returns a set that holds at least these rules.
 func compiled(ids []string) (*ruleSet, error) {
 	if set := kept.Load(); set != nil {
 		return set, nil
 	}
-	rules, modules := map[string]*Rule{}, map[string]*ast.Module{}
+	modules := map[string]*ast.Module{}
 	for _, id := range ids {
-		rule, err := Get(id)
-		if err != nil {
+		var err error
+		if modules[id], err = parseBuiltIn(id + "/rule.rego"); err != nil {
 			return nil, err
 		}
-		rules[id], modules[id] = rule, rule.module
 	}
-	compiler, err := compile(modules)
-	return &ruleSet{rules, compiler}, err
+	shared, err := sharedBy(modules)
+	if err != nil {
+		return nil, err
+	}
+	dropUnused(shared, modules)
+	compiler, err := compile(modules, shared, provenStages...)
+	return &ruleSet{engine{compiler, map[string]any{}}, modules}, err
 }

@@ -3,13 +3,10 @@ package rules
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
-
-	"github.com/doorseal/doorseal/internal/fact"
 )
 
 // An engine evaluates compiled modules over their data.
@@ -18,37 +15,14 @@ type engine struct {
 	data     map[string]any
 }
 
-// compile adds the shared modules that are used, and compiles them all.
-func compile(modules map[string]*ast.Module) (*ast.Compiler, error) {
-	for _, module := range slices.Collect(maps.Values(modules)) {
-		if err := addShared(modules, module); err != nil {
-			return nil, err
-		}
-	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities())
-	if compiler.Compile(modules); compiler.Failed() {
+// compile compiles modules together with the shared ones that they use.
+func compile(modules, shared map[string]*ast.Module, skipped ...ast.StageID) (*ast.Compiler, error) {
+	maps.Copy(shared, modules)
+	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(skipped...)
+	if compiler.Compile(shared); compiler.Failed() {
 		return nil, compiler.Errors
 	}
 	return compiler, nil
-}
-
-// addShared adds the shared modules that a module names: data.doorseal.NAME is policy/NAME.rego.
-func addShared(modules map[string]*ast.Module, module *ast.Module) (err error) {
-	ast.WalkRefs(module, func(ref ast.Ref) bool {
-		if err != nil || len(ref) < 3 || !ref[0].Equal(ast.DefaultRootDocument) || !ref[1].Equal(ast.StringTerm("doorseal")) {
-			return false
-		}
-		name, _ := ref[2].Value.(ast.String)
-		file := string(name) + ".rego"
-		key := "shared " + string(name)
-		if modules[key] == nil && builtIn(file) != "" {
-			if modules[key], err = ast.ParseModuleWithOpts("policy/"+file, builtIn(file), ast.ParserOptions{Capabilities: capabilities()}); err == nil {
-				err = addShared(modules, modules[key])
-			}
-		}
-		return false
-	})
-	return err
 }
 
 // value returns the document at ref, or nil if it is undefined.
@@ -68,13 +42,18 @@ func (e *engine) value(ctx context.Context, ref ast.Ref, input *ast.Term) (*ast.
 	return results[0]["value"], nil
 }
 
-func (e *engine) judge(ctx context.Context, rule *Rule, in *input, document *ast.Term) ([]fact.Finding, error) {
-	found, err := e.value(ctx, rule.module.Package.Path.Append(ast.StringTerm("findings")), document)
+// found returns the set that a rule's module calls its findings.
+func (e *engine) found(ctx context.Context, module *ast.Module, document *ast.Term) (ast.Set, error) {
+	found, err := e.value(ctx, module.Package.Path.Append(ast.StringTerm("findings")), document)
 	if err != nil {
 		return nil, err
 	}
 	if found == nil {
-		return nil, errorAt(rule.module.Package.Location, "it defines no findings")
+		return nil, errorAt(module.Package.Location, "it defines no findings")
 	}
-	return rule.findings(found, in)
+	set, ok := found.Value.(ast.Set)
+	if !ok {
+		return nil, errorAt(module.Package.Location, "findings is not a set")
+	}
+	return set, nil
 }

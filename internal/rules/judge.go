@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -18,23 +20,43 @@ import (
 func Judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, error) {
 	in := newInput(facts)
 	active := slices.DeleteFunc(IDs(), func(id string) bool { return !mayFire(builtIn(id+"/rule.rego"), in) })
-	findings := []fact.Finding{}
-	if len(active) == 0 {
-		return findings, nil
+	shares := min(len(active), runtime.GOMAXPROCS(0), 4)
+	found, errs, document := make([][]fact.Finding, shares), make([]error, shares), in.term()
+	var group sync.WaitGroup
+	for i := range shares {
+		group.Go(func() { found[i], errs[i] = judge(ctx, active[i*len(active)/shares:(i+1)*len(active)/shares], in, document) })
 	}
-	set, err := compiled(active)
+	group.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return Sorted(append([]fact.Finding{}, slices.Concat(found...)...)), nil
+}
+
+func judge(ctx context.Context, ids []string, in *input, document *ast.Term) (findings []fact.Finding, err error) {
+	set, err := compiled(ids)
 	if err != nil {
 		return nil, err
 	}
-	e, document := &engine{set.compiler, map[string]any{}}, in.term()
-	for _, id := range active {
-		found, err := e.judge(ctx, set.rules[id], in, document)
+	for _, id := range ids {
+		found, err := set.found(ctx, set.modules[id], document)
 		if err != nil {
 			return nil, fmt.Errorf("rule %s: %w", id, err)
 		}
-		findings = append(findings, found...)
+		if found.Len() == 0 {
+			continue
+		}
+		rule, err := Get(id)
+		if err != nil {
+			return nil, err
+		}
+		described, err := rule.findings(found, in)
+		if err != nil {
+			return nil, fmt.Errorf("rule %s: %w", id, err)
+		}
+		findings = append(findings, described...)
 	}
-	return Sorted(findings), nil
+	return findings, nil
 }
 
 // Sorted puts the worst findings first. Where two policies hold the same rule, the worse finding stands.
@@ -53,11 +75,7 @@ func Sorted(findings []fact.Finding) []fact.Finding {
 }
 
 // findings keeps one finding for each fact: the worst, and of those, the first in the code.
-func (r *Rule) findings(result *ast.Term, in *input) ([]fact.Finding, error) {
-	set, ok := result.Value.(ast.Set)
-	if !ok {
-		return nil, errorAt(r.module.Package.Location, "findings is not a set")
-	}
+func (r *Rule) findings(set ast.Set, in *input) ([]fact.Finding, error) {
 	type candidate struct {
 		fact.Finding
 		act int

@@ -59,8 +59,10 @@ func load(ctx context.Context, b *bundle.Bundle, withTests bool) (*Policy, error
 		if len(p.Rules) == 0 {
 			return nil, errors.New("it holds no rule, which is a package doorseal.rules.NAME")
 		}
-		var err error
-		p.compiler, err = compile(modules)
+		shared, err := sharedBy(modules)
+		if err == nil {
+			p.compiler, err = compile(modules, shared)
+		}
 		return p, err
 	})
 }
@@ -184,7 +186,11 @@ func (p *Policy) Judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, 
 	var findings []fact.Finding
 	for _, rule := range p.Rules {
 		found, err := limited(ctx, rule.module.Package.Location, func(ctx context.Context) ([]fact.Finding, error) {
-			return p.judge(ctx, rule, in, document)
+			found, err := p.found(ctx, rule.module, document)
+			if err != nil {
+				return nil, err
+			}
+			return rule.findings(found, in)
 		})
 		if err != nil {
 			return nil, err

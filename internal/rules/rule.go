@@ -52,7 +52,10 @@ func Get(id string) (*Rule, error) {
 	if !slices.Contains(IDs(), id) {
 		return nil, fmt.Errorf("there is no rule %q", id)
 	}
-	module, err := parse("policy/"+id+"/rule.rego", builtIn(id+"/rule.rego"))
+	const afterMetadata = "\npackage doorseal.rules."
+	metadata, rest, _ := strings.Cut(builtIn(id+"/rule.rego"), afterMetadata)
+	name, _, _ := strings.Cut(rest, "\n")
+	module, err := parse("policy/"+id+"/rule.rego", metadata+afterMetadata+name)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +73,15 @@ func (r *Rule) Page() string {
 func builtIn(name string) string {
 	data, _ := fs.ReadFile(embedded, "policy/"+name) // a test sees that every rule has its files
 	return string(data)
+}
+
+// parseBuiltIn passes over the METADATA, which [Get] reads once a rule has found something.
+func parseBuiltIn(file string) (*ast.Module, error) {
+	module, err := ast.ParseModuleWithOpts("policy/"+file, builtIn(file), ast.ParserOptions{Capabilities: capabilities()})
+	if err == nil {
+		module.Comments = nil // the compiler would copy them
+	}
+	return module, err
 }
 
 func parse(file, source string) (*ast.Module, error) {

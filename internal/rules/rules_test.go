@@ -27,13 +27,11 @@ func TestRego(t *testing.T) {
 }
 
 func TestEveryRuleIsComplete(t *testing.T) {
-	all := map[string]*ast.Module{}
 	for _, id := range IDs() {
 		rule, err := Get(id)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all[id] = rule.module
 		if rule.Title == "" || rule.Fix == "" || rule.Page() == "" {
 			t.Errorf("%s lacks a title, a fix or a page", id)
 		}
@@ -44,8 +42,34 @@ func TestEveryRuleIsComplete(t *testing.T) {
 			t.Errorf("%s needs a test of its attack, and one of its harmless look-alike", id)
 		}
 	}
-	if _, err := compile(all); err != nil {
-		t.Error(err)
+}
+
+// TestEveryRulePassesTheSkippedStages compiles each rule alone, with all of OPA's checks and only what it is given of the shared modules.
+func TestEveryRulePassesTheSkippedStages(t *testing.T) {
+	for _, id := range IDs() {
+		module, err := parseBuiltIn(id + "/rule.rego")
+		if err != nil {
+			t.Fatal(err)
+		}
+		modules := map[string]*ast.Module{id: module}
+		shared, err := sharedBy(modules)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dropUnused(shared, modules)
+		checked, err := compile(modules, shared)
+		if err != nil {
+			t.Fatal(err)
+		}
+		quick, err := compiled([]string{id})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name, want := range checked.Modules {
+			if got := quick.compiler.Modules[name]; !got.Equal(want) {
+				t.Errorf("%s needs a stage that is skipped:\n%s\nis not\n%s", id, got, want)
+			}
+		}
 	}
 }
 

@@ -14,12 +14,10 @@ findings contains lib.finding(c, severity(server), sprintf("%s runs %s just as %
 	some d in other.capabilities
 	d.name == "runs-file"
 	count(d.chain) == 0
-	some server in servers
+	some server in input.having["server"]
 	some c in server.capabilities
 	[c.name, c.target, count(c.chain), object.get(c.attrs, "args", "")] == [d.name, d.target, 0, object.get(d.attrs, "args", "")]
 }
-
-servers := object.get(input.having, "server", [])
 
 severity(server) := "high" if {
 	lib.can(server, "runs-file", "opaque")
