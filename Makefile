@@ -3,7 +3,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint tools generate bench-start bench-detection bench-watch
+.PHONY: build test lint tools generate bench bench-start bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,6 +21,10 @@ tools:
 
 generate:
 	go generate ./...
+
+# PEERS holds each peer's command in quotes, with {} for the folder: make bench PEERS="'tirith scan {}'"
+bench: build
+	go run ./internal/bench $(BENCHFLAGS) $(PEERS)
 
 bench-detection:
 	go test ./internal/gate -run '^$$' -bench Detection -benchtime 1x

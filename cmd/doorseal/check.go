@@ -47,7 +47,7 @@ func (f *gateFlags) register(cmd *cobra.Command) {
 
 func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (err error) {
 	options := f.verdict.options()
-	options.RequireSeal, options.Strict = f.requireSeal, f.strict
+	options.RequireSeal, options.Strict, options.Remember = f.requireSeal, f.strict, true
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 // admit gates a project, and returns an error unless a command may start in it. It writes only to
 // stderr, as stdout is the command's.
 func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
-	result, err := gate.Check(cmd.Context(), tree, f.policy.with(gate.Options{}))
+	result, err := gate.Check(cmd.Context(), tree, f.policy.with(gate.Options{Remember: true}))
 	if err != nil {
 		return err
 	}

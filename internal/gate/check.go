@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/doorseal/doorseal/internal/attest"
@@ -29,13 +30,18 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	if err != nil {
 		return nil, err
 	}
-	status, err := attest.Inspect(tree, policy, options.Seal)
-	if err != nil {
+	var status *attest.Status
+	var inspecting sync.WaitGroup
+	inspecting.Go(func() { status, err = attest.Inspect(tree, policy, options.Seal) })
+	memo := memoOf(tree, policy, options)
+	scan := memo.scan(tree, options.Scanner)
+	if inspecting.Wait(); err != nil {
 		return nil, err
 	}
 	_ = status.Remember() // a home that cannot be written, as on some runners, is no reason to refuse
 
-	result := read(tree, status.Applied(), options.Scanner)
+	result := read(tree, status.Applied(), scan)
+	result.memo = memo
 	result.Seal, result.Sealed = status.Own(), status.Own() != nil
 	result.Applied, result.Personal = status.Applied(), status.Personal
 	if tree.Dir != "" || tree.Project == nil { // a tree from git is its own copy
@@ -58,6 +64,9 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	result.Facts = append(result.Facts, about...)
 	if err := result.judge(ctx, policy, options); err != nil {
 		return nil, err
+	}
+	if result.Applied != nil {
+		memo.save()
 	}
 	accepted := acceptedIn(status.Applied(), status.Personal)
 	result.accept(func(f fact.Finding) bool { _, ok := accepted[f.Fingerprint]; return ok })

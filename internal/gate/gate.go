@@ -36,6 +36,8 @@ type Options struct {
 	Signers []trust.Signer
 	// Seal says where else a seal is looked for.
 	Seal attest.Options
+	// Remember lets [Check] reuse its last scan of a sealed folder, if all that it read is the same.
+	Remember bool
 	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
 	Seen func(*fact.Fact) bool
 	// inherited is the project policy of a change's base.
@@ -73,6 +75,7 @@ type Result struct {
 
 	// projectPolicy holds the rules that the tree brings.
 	projectPolicy []*bundle.Bundle
+	memo          *memo
 }
 
 // Blocks reports whether a finding is severe enough to block.
@@ -85,7 +88,7 @@ func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Block
 
 // List returns a tree's facts.
 func List(tree *source.Tree) *scanner.Result {
-	result := read(tree, nil, scanner.Options{})
+	result := read(tree, nil, scanner.Scan(tree))
 	fact.Identify(result.Facts)
 	return &result.Result
 }
@@ -96,7 +99,7 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	result := read(tree, nil, options.Scanner)
+	result := read(tree, nil, options.Scanner.Scan(tree))
 	var seal *attest.Seal
 	if len(result.Config.Exclude) > 0 {
 		status, err := attest.Inspect(tree, policy, options.Seal)
@@ -132,9 +135,9 @@ func Unread(ctx context.Context, why string, options Options) (*Result, error) {
 	return r, err
 }
 
-// read scans a tree. The files in sealed, which may be nil, are the project's whatever git says.
-func read(tree *source.Tree, sealed *attest.Seal, options scanner.Options) *Result {
-	r := &Result{Result: *options.Scan(tree), Config: config.Read(tree)}
+// read adds the project's config to a scan. The files in sealed, which may be nil, are the project's whatever git says.
+func read(tree *source.Tree, sealed *attest.Seal, scan *scanner.Result) *Result {
+	r := &Result{Result: *scan, Config: config.Read(tree)}
 	markPersonal(tree, &r.Result, sealed)
 	r.readPolicy(tree)
 	r.Facts, r.Files, r.Sought = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...), append(r.Sought, config.Name)

@@ -81,7 +81,7 @@ func (r *Result) find(ctx context.Context, trusted *trust.Policy, options Option
 	}
 	fact.Identify(r.Facts)
 	fromProject := r.judgeByProject(ctx)
-	findings, err := rules.Judge(ctx, r.Facts)
+	findings, err := r.memo.judge(ctx, r.Facts)
 	if err != nil {
 		return err
 	}

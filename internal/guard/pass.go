@@ -101,7 +101,7 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
 		g.pass.Digests[name] = digestOf(name)
 	}
-	result, err := gate.Check(ctx, g.project, gate.Options{})
+	result, err := gate.Check(ctx, g.project, gate.Options{Remember: true})
 	if err != nil {
 		return nil, err
 	}

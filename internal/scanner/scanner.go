@@ -8,6 +8,7 @@ package scanner
 import (
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/doorseal/doorseal/internal/fact"
@@ -35,6 +36,9 @@ type Options struct {
 	// table stands in for the embedded indicators, in tests.
 	table *indicator.Table
 }
+
+// Digest identifies all that a scan depends on, besides the program and the tree.
+func (o Options) Digest() string { return fact.Digest(strconv.FormatBool(o.NoIndicators)) }
 
 // Scan is [Options.Scan] with the defaults.
 func Scan(tree *source.Tree) *Result { return Options{}.Scan(tree) }

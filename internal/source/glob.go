@@ -19,12 +19,15 @@ var ErrTooManyFolders = errors.New("its links lead to more than 200,000 folders"
 // ReadDir lists a folder by name, following links.
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) { return t.list(name, "*") }
 
+type listing struct {
+	entries []fs.DirEntry
+	err     error
+}
+
+func byName(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
+
 // list lists a folder for a caller that wants only the names that fit a pattern.
 func (t *Tree) list(name, pattern string) ([]fs.DirEntry, error) {
-	type listing struct {
-		entries []fs.DirEntry
-		err     error
-	}
 	resolved, info, err := t.Resolve(name)
 	if err != nil {
 		return nil, err
@@ -41,9 +44,9 @@ func (t *Tree) list(name, pattern string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(fsys, inner)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	t.listings.Store(resolved, listing{entries, Cause(err)})
-	return entries, Cause(err)
+	slices.SortFunc(entries, byName)
+	first, _ := t.listings.LoadOrStore(resolved, listing{entries, Cause(err)})
+	return first.(listing).entries, first.(listing).err
 }
 
 // Glob returns what fits pattern under dir, folders included. It follows links,

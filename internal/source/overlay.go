@@ -17,7 +17,8 @@ type Changes map[string]*File
 // With returns the tree as it would be after the changes, with nothing cached.
 // The tree must be a folder on the host, or the home.
 func (t *Tree) With(changes Changes) *Tree {
-	changed := &Tree{Dir: t.Dir, Home: t.Home, WithHome: t.WithHome, SystemRoot: t.SystemRoot, Getenv: t.Getenv, Prune: t.Prune, changes: changes}
+	changed := t.uncached()
+	changed.Observe, changed.changes = nil, changes
 	if t.Project != nil {
 		changed.Project = changed.folder(t.Dir)
 	}

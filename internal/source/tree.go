@@ -51,8 +51,17 @@ type Tree struct {
 	Prune func(dir string) bool
 
 	changes  Changes
+	recorder *recorder
 	resolved sync.Map // name → resolution
 	listings sync.Map // real name → listing
+}
+
+// uncached returns the same tree, with nothing asked yet.
+func (t *Tree) uncached() *Tree {
+	return &Tree{
+		Project: t.Project, Dir: t.Dir, Home: t.Home, WithHome: t.WithHome, SystemRoot: t.SystemRoot,
+		Getenv: t.Getenv, Observe: t.Observe, Prune: t.Prune, changes: t.changes,
+	}
 }
 
 // Open returns the tree of a project folder.
@@ -102,6 +111,12 @@ type File struct {
 
 // Read returns a regular file's content, following links.
 func (t *Tree) Read(name string) (*File, error) {
+	file, err := t.read(name)
+	t.recorder.noteRead(name, file, err)
+	return file, err
+}
+
+func (t *Tree) read(name string) (*File, error) {
 	resolved, info, err := t.Resolve(name)
 	if err == nil && info.Mode().IsRegular() {
 		t.observeEntry(Content, resolved)
@@ -159,6 +174,7 @@ type resolution struct {
 func (t *Tree) Resolve(name string) (string, fs.FileInfo, error) {
 	hops := 0
 	r := t.resolve(name, &hops)
+	t.recorder.noteResolved(r.err)
 	return r.name, r.info, r.err
 }
 
@@ -167,10 +183,11 @@ func (t *Tree) resolve(name string, hops *int) resolution {
 		return cached.(resolution)
 	}
 	r := t.resolveUncached(name, hops)
-	if !errors.Is(r.err, ErrLinkLoop) {
-		t.resolved.Store(name, r)
+	if errors.Is(r.err, ErrLinkLoop) {
+		return r
 	}
-	return r
+	first, _ := t.resolved.LoadOrStore(name, r) // every goroutine gets the same answer
+	return first.(resolution)
 }
 
 func (t *Tree) resolveUncached(name string, hops *int) resolution {
