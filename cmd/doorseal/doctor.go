@@ -13,12 +13,16 @@ import (
 
 func doctorCommand() *cobra.Command {
 	var machine machineFlags
+	var install installFlags
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what the sandbox lacks on this machine, and how to fix it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := machine.settle(cmd); err != nil {
+				return err
+			}
+			if err := install.run(cmd, machine.config()); err != nil {
 				return err
 			}
 			checks := []sandbox.Check{{Name: "tier", Found: machine.tier.value, Err: machine.checkAllowed()}}
@@ -48,5 +52,6 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	machine.register(cmd)
+	install.register(cmd)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,12 @@ func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.T
 		return nil, err
 	}
 	if err := checkOutside(snapshot.Dir, machine.Program); err != nil {
+		return nil, err
+	}
+	if machine.Jailer, err = machine.VMM.Jailer(machine.Program); err != nil {
+		return nil, err
+	}
+	if err := checkOutside(snapshot.Dir, cmp.Or(machine.Jailer, machine.Program)); err != nil {
 		return nil, err
 	}
 	if machine.Kernel, err = kernel.Find(config.Kernel, machine.VMM.Drivers()); err != nil {
@@ -76,5 +83,9 @@ func diagnoseMicroVM(config Config) []Check {
 	if guestKernel.Err = err; err == nil {
 		guestKernel.Found = fmt.Sprintf("%s (%s)", found.Path, found.Release)
 	}
-	return []Check{program, acceleration, guestKernel}
+	checks := []Check{program, acceleration, guestKernel}
+	if jailer, err := vmm.Jailer(program.Found); program.Err == nil && (jailer != "" || err != nil) {
+		checks = append(checks, Check{Name: "jailer", Found: jailer, Err: err})
+	}
+	return checks
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/parts"
 	"github.com/doorseal/doorseal/internal/sandbox/probe"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 )
@@ -39,6 +40,9 @@ func attach(context.Context, *Command) (func(), error) { return nil, errUnsuppor
 
 // Diagnose reports that this system has no sandbox.
 func Diagnose(Config) []Check { return []Check{{Name: "system", Err: errUnsupported()}} }
+
+// Parts fails, as no sandbox could use them here.
+func Parts(Config, parts.Source, parts.Source) ([]parts.Part, error) { return nil, errUnsupported() }
 
 func prepare(context.Context, *workspace.Snapshot, Config) (*Sandbox, error) {
 	return nil, errUnsupported()

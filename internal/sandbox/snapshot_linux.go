@@ -31,7 +31,7 @@ func Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Sna
 
 // checkNotPrivate refuses a folder, by a path with no links, that holds the home or doorseal's own files.
 func checkNotPrivate(dir string) error {
-	for _, folder := range []func() (string, error){os.UserHomeDir, xdg.Config, xdg.State, xdg.Cache} {
+	for _, folder := range []func() (string, error){os.UserHomeDir, xdg.Config, xdg.State, xdg.Data, xdg.Cache} {
 		if private, err := folder(); err == nil && within(dir, private) {
 			return fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private)
 		}

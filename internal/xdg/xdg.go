@@ -16,6 +16,9 @@ func State() (string, error) {
 	return folder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA", "state")
 }
 
+// Data holds what was installed.
+func Data() (string, error) { return folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA", "data") }
+
 // Cache holds what can be made again.
 func Cache() (string, error) { return folder("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA", "cache") }
 

@@ -4,6 +4,7 @@
 package child
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -38,7 +39,8 @@ func Start(cmd *exec.Cmd, cpus int) (*Process, error) {
 		cmd.Stdout = &p.output
 	}
 	// In a session of its own, it gets neither the terminal nor its Ctrl-C.
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
 	started := make(chan error)
 	go func() {
 		// Pdeathsig fires when the thread that forked ends, so that thread stays here.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/sandbox/parts"
 )
 
 // A Kernel is an x86-64 kernel image, as a bzImage or an ELF file.
@@ -42,11 +43,11 @@ func best(paths, drivers []string) (*Kernel, error) {
 		first = cmp.Or(first, err)
 	}
 	return nil, hint.With(cmp.Or(first, errors.New("no guest kernel is installed")),
-		`install one (Debian: "sudo apt-get install linux-image-cloud-amd64"), or name one with --kernel`)
+		`get one with "doorseal doctor --install" (or on Debian "sudo apt-get install linux-image-cloud-amd64"), or name one with --kernel`)
 }
 
-// installed lists this machine's kernels: those made for guests first, as they boot faster, and
-// then the newest.
+// installed lists this machine's kernels: the one that doorseal installed, those made for guests,
+// as they boot faster, and then the newest.
 func installed() []string {
 	var paths []string
 	for _, pattern := range []string{"/boot/vmlinuz-*", "/lib/modules/*/vmlinuz"} {
@@ -64,6 +65,9 @@ func installed() []string {
 		return []int64{forGuests, written}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return slices.Compare(rank(b), rank(a)) })
+	if own := parts.Find(partName, partImage); own != "" {
+		return append([]string{own}, paths...)
+	}
 	return paths
 }
 

@@ -4,6 +4,7 @@ package microvm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
+	"github.com/doorseal/doorseal/internal/sandbox/parts"
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
 
@@ -41,37 +43,41 @@ func (firecracker) CheckHost() error {
 }
 
 func (firecracker) Find() (string, error) {
-	path, err := exec.LookPath("firecracker")
+	path, err := exec.LookPath(cmp.Or(parts.Find("firecracker", "firecracker"), "firecracker"))
 	if err != nil {
 		return "", hint.With(errors.New("firecracker is not installed"),
-			`get it from https://github.com/firecracker-microvm/firecracker/releases, then "sudo install firecracker-v*-x86_64 /usr/local/bin/firecracker"`, tryQEMU)
+			`install firecracker and a guest kernel with "doorseal doctor --install"`, tryQEMU)
 	}
 	return path, nil
 }
 
 func (firecracker) boot(ctx context.Context, m *Machine) (io.ReadWriteCloser, error) {
-	// The sockets lose their names as soon as the guest has called, so nothing is left to clean up.
+	// The sockets and the jail lose their names as soon as the guest has called, so nothing is left to clean up.
 	scratch, err := m.config.Cache.Scratch()
 	if err != nil {
 		return nil, err
 	}
 	defer scratch.Close()
-	dir, err := os.Open(scratch.Dir())
+	cell, err := newCell(m, scratch.Dir())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(cell.dir())
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
 	// A socket's path may have 107 bytes, and the cache's own may be longer.
 	short := fmt.Sprintf("/proc/self/fd/%d/", dir.Fd())
-	listener, err := net.Listen("unix", fmt.Sprintf("%s%s_%d", short, vsockSocket, guest.VsockPort))
+	socket := fmt.Sprintf("%s_%d", vsockSocket, guest.VsockPort)
+	listener, err := net.Listen("unix", short+socket)
 	if err != nil {
 		return nil, err
 	}
 	defer listener.Close()
 
-	var files inherited
-	requests := bootRequests(m, &files)
-	if err = m.start(scratch.Dir(), []string{"--api-sock", apiSocket, "--level", "Warn"}, files); err != nil {
+	requests := bootRequests(m, cell)
+	if err = cell.start(socket, "--api-sock", apiSocket, "--level", "Warn"); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -102,7 +108,7 @@ type request struct {
 	body map[string]any
 }
 
-func bootRequests(m *Machine, files *inherited) []request {
+func bootRequests(m *Machine, files cell) []request {
 	requests := []request{
 		{"/machine-config", map[string]any{"vcpu_count": m.config.CPUs, "mem_size_mib": m.config.MemoryMiB}},
 		{"/boot-source", map[string]any{

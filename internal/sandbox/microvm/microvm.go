@@ -25,6 +25,8 @@ import (
 type VMM interface {
 	// Find returns the program's path, or says how to install it.
 	Find() (string, error)
+	// Jailer returns the program that must confine the one that Find returned, or "" for none.
+	Jailer(program string) (string, error)
 	// CheckHost says why this machine cannot run it, if that is so.
 	CheckHost() error
 	// Drivers are the kernel modules that its guest needs.
@@ -54,6 +56,7 @@ func commonDrivers() []string { return []string{"virtio_mmio", "virtio_blk", "er
 type Config struct {
 	VMM       VMM
 	Program   string // as VMM.Find returned it
+	Jailer    string // as VMM.Jailer returned it
 	Kernel    *kernel.Kernel
 	Init      string     // the doorseal binary
 	Disks     []*os.File // the guest's vda, vdb and so on
@@ -113,9 +116,13 @@ func (m *Machine) Close() error {
 func (m *Machine) Console() []string { return m.process.Output() }
 
 // start runs the VMM in dir.
-func (m *Machine) start(dir string, args []string, files inherited) (err error) {
+func (m *Machine) start(dir string, args []string, files inherited) error {
 	cmd := exec.Command(m.config.Program, args...)
 	cmd.Dir, cmd.ExtraFiles = dir, files
+	return m.launch(cmd)
+}
+
+func (m *Machine) launch(cmd *exec.Cmd) (err error) {
 	m.process, err = child.Start(cmd, 0)
 	return err
 }

@@ -27,6 +27,8 @@ func (qemu) Drivers() []string { return append(commonDrivers(), "virtio_console"
 
 func (qemu) CheckHost() error { return nil }
 
+func (qemu) Jailer(string) (string, error) { return "", nil }
+
 func (qemu) Find() (string, error) {
 	path, err := exec.LookPath("qemu-system-x86_64")
 	if err != nil {
