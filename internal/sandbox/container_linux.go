@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/doorseal/doorseal/internal/sandbox/cgroup"
 	"github.com/doorseal/doorseal/internal/sandbox/container"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
@@ -41,7 +42,13 @@ func newContainer(ctx context.Context, snapshot *workspace.Snapshot, tree *image
 	if c.Root, err = tree.Folder(ctx, c.Cache); err != nil {
 		return nil, fmt.Errorf("building the root image: %w", err)
 	}
-	return container.New(c), nil
+	group, err := newGroup(config)
+	if err != nil {
+		_ = c.Root.Close()
+		return nil, err
+	}
+	c.Attr = group.Attr()
+	return grouped{container.New(c), group}, nil
 }
 
 func diagnoseContainer(config Config) []Check {
@@ -53,5 +60,9 @@ func diagnoseContainer(config Config) []Check {
 	if program.Found, program.Err = runtime.Find(); program.Err != nil {
 		return []Check{program}
 	}
-	return []Check{program, {Name: "host", Found: "it starts a container", Err: runtime.CheckHost(program.Found)}}
+	checks := []Check{program, {Name: "host", Found: "it starts a container", Err: runtime.CheckHost(program.Found)}}
+	if place, err := cgroup.Find(); err == nil {
+		checks = append(checks, Check{Name: "cgroup", Found: place.Dir})
+	}
+	return checks
 }

@@ -1,25 +1,86 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/doorseal/doorseal/internal/sandbox/cgroup"
+)
+
+const (
+	// gvisorMiB is what gVisor's kernel may use beyond the limit. The host's kernel cannot end just one
+	// of its processes, so the guest's own watch must have the room to act first.
+	gvisorMiB = 256
+	// initThreads is what bubblewrap and the guest's init may have beyond the limit.
+	initThreads = 16
 )
 
 func tierGaps(config Config) []Gap {
 	if config.isMicroVM() {
 		return nil
 	}
-	gaps := []Gap{{"memory", "is checked four times a second, so a burst can pass it, and files and shared memory do not count"}}
+	_, err := cgroup.Find()
+	if err == nil {
+		return nil
+	}
+	gaps := []Gap{{"memory", fmt.Sprintf("is checked four times a second, so a burst can pass it, and files and shared memory do not count (no cgroup: %v)", err)}}
 	switch {
 	case config.Tier != Container:
 	case !countsProcessesByNamespace():
-		gaps = append(gaps, Gap{"processes", "is not enforced: it needs Linux 5.14 or later"})
+		gaps = append(gaps, Gap{"processes", "is not enforced: it needs a cgroup, or Linux 5.14 or later"})
 	case os.Getuid() == 0:
-		gaps = append(gaps, Gap{"processes", "is not enforced: the kernel exempts a container that root starts"})
+		gaps = append(gaps, Gap{"processes", "is not enforced: with no cgroup, the kernel exempts a container that root starts"})
 	}
 	return gaps
+}
+
+// newGroup returns a cgroup with the limits, or nil where tierGaps reports that there can be none.
+func newGroup(config Config) (*cgroup.Group, error) {
+	place, err := cgroup.Find()
+	if err != nil {
+		return nil, nil //nolint:nilerr,nilnil // the guest's own limits stand in
+	}
+	limits := cgroup.Limits{MemoryMiB: config.MemoryMiB, CPUs: config.CPUs, Processes: config.Processes + initThreads}
+	if config.Tier == GVisor { // it counts its own processes, which are not the host's
+		limits.MemoryMiB, limits.Processes = limits.MemoryMiB+gvisorMiB, 0
+	}
+	group, err := place.New(limits)
+	if err != nil {
+		return nil, fmt.Errorf("making a cgroup for the limits: %w", err)
+	}
+	return group, nil
+}
+
+// grouped walls have their processes in a cgroup, if there is one.
+type grouped struct {
+	walls
+	group *cgroup.Group
+}
+
+func (g grouped) Close() error { return errors.Join(g.walls.Close(), g.group.Close()) }
+
+func (g grouped) Console() []string {
+	if g.group.RanOutOfMemory() {
+		return append(g.walls.Console(), "the sandbox ran out of memory, in which its files count too: raise --memory")
+	}
+	return g.walls.Console()
+}
+
+// leftToGuest returns the limits that the guest must keep by itself. Zero is none.
+func leftToGuest(w walls, config Config) (memoryMiB, processes int) {
+	memoryMiB, processes = config.MemoryMiB, config.Processes
+	if g, ok := w.(grouped); ok && config.Tier == Container {
+		if g.group != nil {
+			memoryMiB = 0
+		}
+		if !countsProcessesByNamespace() {
+			processes = 0
+		}
+	}
+	return memoryMiB, processes
 }
 
 // countsProcessesByNamespace is false where a container's limit would count the user's other processes too.

@@ -14,6 +14,7 @@ import (
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
+	"github.com/doorseal/doorseal/internal/sandbox/microvm"
 	"github.com/doorseal/doorseal/internal/sandbox/probe"
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
@@ -24,6 +25,8 @@ func Guest(args []string) (int, error) {
 	switch {
 	case len(args) > 2 && args[0] == guest.Leader:
 		return guest.Lead(args[1], args[2:])
+	case len(args) > 1 && args[0] == microvm.WardenRole:
+		return microvm.Warden(args[1:])
 	case len(args) != 1:
 		return 0, errors.New("this command is the sandbox's init, and only runs there")
 	case args[0] == probe.Role:
@@ -37,9 +40,6 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	// Unlike its path, /proc/self/exe is still this program after an upgrade.
 	config.Init = cmp.Or(config.Init, guest.Self)
 	config.ReadOnly = plainFiles(snapshot.FS, config.ReadOnly)
-	if config.Tier == Container && !countsProcessesByNamespace() {
-		config.Processes = 0
-	}
 	if config.Tier == Container && !kernelAtLeast(6, 6) {
 		config.copy = true // an overlay needs tmpfs to take a user's attributes
 	}
@@ -56,6 +56,7 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if err != nil {
 		return nil, err
 	}
+	config.MemoryMiB, config.Processes = leftToGuest(walls, config)
 	setup := wire.Setup{
 		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly, Copy: config.copy, LayerSize: snapshot.LayerSize,
 		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,

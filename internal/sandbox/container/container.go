@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -54,6 +55,7 @@ type Config struct {
 	DiskBytes int64
 	CPUs      int
 	Cache     *cache.Cache
+	Attr      *syscall.SysProcAttr // for the runtime's process, or nil
 }
 
 // A Container is a guest, and the runtime that holds it. Both die with this process.
@@ -91,7 +93,7 @@ func (c *Container) Boot(context.Context) (io.ReadWriteCloser, error) {
 	defer theirs.Close()
 
 	cmd := exec.Command(c.config.Program, args...)
-	cmd.Dir, cmd.Stdin = c.scratch.Dir(), theirs
+	cmd.Dir, cmd.Stdin, cmd.SysProcAttr = c.scratch.Dir(), theirs, c.config.Attr
 	c.process, err = child.Start(cmd, c.config.CPUs)
 	return c.conn, err
 }
