@@ -1,0 +1,214 @@
+// Package mcp talks to live MCP servers: it reads what one offers, and holds one to its pins.
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/mcp/pin"
+)
+
+// A Server is a connection to one, as messages that have not been decoded.
+type Server interface {
+	Send(message []byte) error
+	// Receive ends with an error that says what became of the server.
+	Receive() ([]byte, error)
+	// Close ends the server or the session, and with it any Send or Receive.
+	Close()
+}
+
+// A Proxy stands between a client and a server.
+type Proxy struct {
+	Pins []pin.Pin
+	Limits
+	// Tell is called for one notice at a time.
+	Tell func(Notice)
+}
+
+// A relay is a running proxy. Its filter's lock is never held while a peer is
+// written to, so neither can stall the other's direction, or the clock.
+type relay struct {
+	*Proxy
+	server Server
+	ended  chan error
+
+	mutex      sync.Mutex
+	filter     *filter
+	clientGone time.Time
+	sending    bool
+	sendable   chan struct{}
+
+	writing sync.Mutex
+	client  *bufio.Writer
+}
+
+// Serve relays until the client leaves, which is no error, or the server fails. It closes the server.
+func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server Server) error {
+	defer server.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &relay{
+		Proxy: p, server: server, ended: make(chan error, 1), filter: newFilter(p.Pins, p.Limits),
+		sendable: make(chan struct{}, 1), client: bufio.NewWriter(out),
+	}
+	go r.readClient(in)
+	go r.readServer()
+	go r.writeServer(ctx)
+	go r.keepTime(ctx)
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-r.ended:
+		return err
+	}
+}
+
+func (r *relay) end(err error) {
+	select {
+	case r.ended <- err:
+	default: // the first cause stands
+	}
+}
+
+// step gives the filter an event, sends what comes of it, and reports whether to go on.
+func (r *relay) step(event func(f *filter, now time.Time) error) bool {
+	const patience = 5 * time.Second // for a client that has closed its end, and may still read
+	r.mutex.Lock()
+	f, now := r.filter, time.Now()
+	err := event(f, now)
+	if err != nil {
+		f.fail(err)
+	}
+	toClient, notices, toServer := f.toClient, f.notices, len(f.toServer) > 0
+	f.toClient, f.notices = nil, nil
+	done := err != nil || !r.clientGone.IsZero() && (f.idle() && !toServer && !r.sending || now.Sub(r.clientGone) > max(patience, r.Timeout))
+	r.mutex.Unlock()
+
+	if toServer {
+		select {
+		case r.sendable <- struct{}{}:
+		default:
+		}
+	}
+	if len(toClient)+len(notices) > 0 || done {
+		done = r.writeClient(toClient, notices) != nil || done
+	}
+	if done {
+		r.end(err)
+	}
+	return !done
+}
+
+func (r *relay) writeClient(lines [][]byte, notices []Notice) error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	for _, notice := range notices {
+		r.Tell(notice)
+	}
+	for _, line := range lines {
+		_, _ = r.client.Write(line) // Flush reports any error
+		_ = r.client.WriteByte('\n')
+	}
+	return r.client.Flush()
+}
+
+func (r *relay) readClient(in io.Reader) {
+	lines := newLineReader(in)
+	for {
+		line, err := lines.next()
+		goOn := r.step(func(f *filter, now time.Time) error {
+			switch {
+			case errors.Is(err, errTooLarge):
+				return errors.New("the client sent a message of more than 32 MiB")
+			case err != nil:
+				r.clientGone = now
+			default:
+				f.fromClient(line, now)
+			}
+			return nil
+		})
+		if !goOn || err != nil {
+			return
+		}
+	}
+}
+
+func (r *relay) readServer() {
+	for goOn := true; goOn; {
+		line, err := r.server.Receive()
+		goOn = r.step(func(f *filter, now time.Time) error {
+			if err != nil {
+				return f.sentry.explain(err.Error())
+			}
+			return f.fromServer(line, now)
+		})
+	}
+}
+
+func (r *relay) writeServer(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.sendable:
+		}
+		r.mutex.Lock()
+		lines := r.filter.toServer
+		r.filter.toServer, r.sending = nil, true
+		r.mutex.Unlock()
+		for _, line := range lines {
+			_ = r.server.Send(line) // Receive tells why a server has gone, and the clock of one that only stopped reading
+		}
+		r.mutex.Lock()
+		r.sending = false
+		r.mutex.Unlock()
+	}
+}
+
+func (r *relay) keepTime(ctx context.Context) {
+	ticker := time.NewTicker(min(r.Timeout/4+1, 500*time.Millisecond))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			r.step((*filter).expire)
+		}
+	}
+}
+
+// A lineReader reads the lines that are not blank, and keeps any CR.
+type lineReader struct{ *bufio.Reader }
+
+func newLineReader(r io.Reader) lineReader { return lineReader{bufio.NewReaderSize(r, 64<<10)} }
+
+func (r lineReader) next() ([]byte, error) {
+	for {
+		line, err := r.line()
+		if err != nil || len(bytes.TrimSpace(line)) > 0 {
+			return line, err
+		}
+	}
+}
+
+// line returns the next one, blank or not.
+func (r lineReader) line() (line []byte, err error) {
+	for {
+		part, err := r.ReadSlice('\n')
+		switch line = append(line, part...); {
+		case len(line) > maxMessage:
+			return nil, errTooLarge
+		case errors.Is(err, bufio.ErrBufferFull):
+		case len(line) == 0:
+			return nil, err
+		default:
+			return bytes.TrimSuffix(line, []byte("\n")), nil
+		}
+	}
+}
