@@ -79,3 +79,5 @@ npm_agent() {
 
 npm_agent codex @openai/codex 0.177.3
 npm_agent gemini @google/gemini-cli 0.72.0
+npm_agent mcp-server-everything @modelcontextprotocol/server-everything 2026.8.31
+npm_agent mcp-server-filesystem @modelcontextprotocol/server-filesystem 2026.8.31

@@ -23,6 +23,7 @@ func judgeAll(ctx context.Context, sources *sourceFlags, paths []string, judge g
 		if err != nil {
 			return err
 		}
+		options.Pins = append(options.Pins, result.Pins...) // for the home, which comes last and holds the clients' caches
 		for _, findings := range [][]fact.Finding{result.Findings, result.Accepted} {
 			for i := range findings {
 				findings[i].Path, findings[i].Refs = v.name(findings[i].Path), v.refs

@@ -7,6 +7,6 @@ func mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Record an MCP server's tools, and hold the running server to them",
 	}
-	cmd.AddCommand(mcpWrapCommand(), mcpUnwrapCommand())
+	cmd.AddCommand(mcpPinCommand(), mcpProxyCommand(), mcpWrapCommand(), mcpUnwrapCommand())
 	return cmd
 }

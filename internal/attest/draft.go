@@ -136,7 +136,10 @@ func (d *Draft) Sign(ctx context.Context, how Signing) (*Outcome, error) {
 		return nil, err
 	}
 	defer unlock()
-	return out, safefile.Write(append(files, s.memory.file(r))...)
+	if err := safefile.Write(append(files, s.memory.file(r))...); err != nil {
+		return nil, err
+	}
+	return out, s.memory.writeStaged(nil)
 }
 
 func (d *Draft) signProject(ctx context.Context, signer signature.Signer, isOwn bool) (*Outcome, error) {
@@ -194,5 +197,5 @@ func Forget(tree *source.Tree, local bool) (bool, error) {
 	if inProject {
 		err = safefile.Write(m.file(record{Ended: true}))
 	}
-	return found, err
+	return found, errors.Join(err, m.writeStaged(nil))
 }

@@ -89,6 +89,23 @@ type Fact struct {
 	Excerpt string `json:"-"`
 	// Offset is where the fact's whole entry starts in the file's decoded text.
 	Offset int `json:"-"`
+	// Launch is how a server is started or reached.
+	Launch *Launch `json:"-"`
+	// Wording is the digest of a tool's descriptions and parameter names, which every client's cache keeps.
+	Wording string `json:"-"`
+}
+
+// A Launch is spelled as in the config. It may hold secrets, and is never shown or stored.
+type Launch struct {
+	Argv []string
+	Dir  string
+	Env  map[string]string
+
+	URL     string
+	Headers map[string]string
+
+	// Digest covers all of it but literal secrets.
+	Digest string
 }
 
 // Has reports whether the fact has the trait.

@@ -70,6 +70,9 @@ const UnknownOrigin = "unknown-origin"
 // Cached is the trait of a tool's definition that a client stored, and may evict.
 const Cached = "cached"
 
+// OffPin is on a cached definition that is not among those pinned for its server.
+const OffPin = "off-pin"
+
 // Unseen marks what starts by itself, is under no seal, and is new to a caller that remembers earlier scans.
 const Unseen = "unseen"
 

@@ -58,6 +58,8 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	if options.Seen != nil {
 		result.markUnseen(status, options.Seen)
 	}
+	result.Pins = pinsIn(result.Applied, result.Personal)
+	about = append(about, offPin(result.Facts, slices.Concat(result.Pins, options.Pins))...)
 	if !withContent {
 		result.Facts = nil
 	}

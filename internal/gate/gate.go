@@ -13,6 +13,7 @@ import (
 	"github.com/doorseal/doorseal/internal/attest/trust"
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/mcp/pin"
 	"github.com/doorseal/doorseal/internal/rules"
 	"github.com/doorseal/doorseal/internal/rules/bundle"
 	"github.com/doorseal/doorseal/internal/scanner"
@@ -40,6 +41,8 @@ type Options struct {
 	Remember bool
 	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
 	Seen func(*fact.Fact) bool
+	// Pins are those of other trees, to which [Check] holds the cached definitions in this one too.
+	Pins []pin.Pin
 	// inherited is the project policy of a change's base.
 	inherited []*bundle.Bundle
 }
@@ -70,6 +73,8 @@ type Result struct {
 	Seal   *attest.Seal
 	// Applied and Personal are the seals that a check held the tree to. Either may be nil.
 	Applied, Personal *attest.Seal
+	// Pins are those of both seals.
+	Pins []pin.Pin
 	// Config is the project's, less what loosens anything and is not sealed.
 	Config *config.Config
 

@@ -57,6 +57,9 @@ func NewReview(ctx context.Context, tree *source.Tree, options Options, signer [
 	}
 	excluded := func(f fact.Fact) bool { return r.Config.Excludes(&f) }
 	r.Draft = status.Draft(attest.Content{Facts: slices.DeleteFunc(slices.Clone(r.Facts), excluded), Files: r.Files})
+	if err := r.addPins(tree); err != nil {
+		return nil, err
+	}
 	r.Facts = append(r.Facts, r.Draft.Changes...)
 	if err := r.judge(ctx, policy, options); err != nil {
 		return nil, err

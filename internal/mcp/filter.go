@@ -216,9 +216,6 @@ func (f *filter) sifted(m message, now time.Time) []byte {
 
 // expire answers the requests that have waited too long. A server that cannot even say what it offers is beyond use.
 func (f *filter) expire(now time.Time) error {
-	if f.survey != nil && now.Sub(f.survey.started) > f.Timeout {
-		return f.sentry.silence(f.survey.method(), f.Timeout)
-	}
 	for id, r := range f.pending {
 		switch waited := now.Sub(r.sent); {
 		case r.method == "subscriptions/listen": // it is meant to stay open
@@ -229,6 +226,9 @@ func (f *filter) expire(now time.Time) error {
 		case f.CallTimeout > 0 && waited > f.CallTimeout:
 			f.abandon(id, f.sentry.silence(r.method, f.CallTimeout))
 		}
+	}
+	if f.survey != nil && now.Sub(f.survey.started) > f.Timeout {
+		return f.sentry.silence(f.survey.method(), f.Timeout)
 	}
 	return nil
 }

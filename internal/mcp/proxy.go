@@ -68,6 +68,24 @@ func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server S
 	}
 }
 
+// Decline answers a client's first request, if that comes soon, with the reason why there
+// is no server. Clients show that, where they would only say that the connection closed.
+func Decline(in io.Reader, out io.Writer, why string) {
+	first := make(chan frame, 1)
+	go func() {
+		line, _ := newLineReader(in).next()
+		f, _ := parseFrame(line) // with an error it has no messages
+		first <- f
+	}()
+	select {
+	case f := <-first:
+		if len(f.messages) == 1 && f.messages[0].isRequest() {
+			_, _ = out.Write(append(errorResponse(f.messages[0].id, codeFailed, why), '\n')) // the reason goes to stderr too
+		}
+	case <-time.After(grace):
+	}
+}
+
 func (r *relay) end(err error) {
 	select {
 	case r.ended <- err:

@@ -22,14 +22,6 @@ type Endpoint struct {
 	Header http.Header
 }
 
-// Validate checks the URL, which it does not quote, as it may hold a secret.
-func (e Endpoint) Validate() error {
-	if u, err := url.Parse(e.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("the server's address is not an http or https URL")
-	}
-	return nil
-}
-
 // noRedirect keeps the headers from going anywhere but to the address that was checked.
 func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
@@ -60,12 +52,15 @@ type remote struct {
 }
 
 // Dial returns the server at an endpoint, which has that long to accept a notification.
-func Dial(endpoint Endpoint, timeout time.Duration) Server {
+func Dial(endpoint Endpoint, timeout time.Duration) (Server, error) {
+	if u, err := url.Parse(endpoint.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("the server's address is not an http or https URL") // it is not quoted, as it may hold a secret
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	return &remote{
 		Endpoint: endpoint, ctx: ctx, cancel: cancel, timeout: timeout, received: make(chan []byte),
 		client: &http.Client{CheckRedirect: noRedirect}, calls: map[string]context.CancelFunc{}, mirrors: map[string][]mirror{},
-	}
+	}, nil
 }
 
 func (r *remote) request(ctx context.Context, method string, body []byte, header http.Header) (*http.Response, error) {

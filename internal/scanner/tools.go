@@ -28,3 +28,12 @@ func ListedTools(server fact.Fact, result []byte) ([]fact.Fact, error) {
 	}
 	return assemble(output, a.world).Facts, nil
 }
+
+// Wording is that of one definition, in JSON, as [fact.Fact] has it.
+func Wording(definition []byte) string {
+	readings, err := doc.JSON(string(definition))
+	if err != nil || len(readings) == 0 {
+		return ""
+	}
+	return adapter.Wording(readings[0].Root)
+}

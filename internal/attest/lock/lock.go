@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/mcp/pin"
 )
 
 // A Lock holds the approved files and facts of one project.
@@ -21,6 +22,7 @@ type Lock struct {
 	Submodules map[string]string
 	Entries    []Entry
 	Accepted   []Accepted
+	Pins       []pin.Pin
 }
 
 // An Entry is what is kept of a fact.

@@ -48,7 +48,7 @@ func TestParseRefuses(t *testing.T) {
 			t.Errorf("%q was read", text)
 		}
 	}
-	if _, err := Parse([]byte("doorseal-lock 2\n")); !errors.Is(err, ErrNewer) {
+	if _, err := Parse([]byte("doorseal-lock 3\n")); !errors.Is(err, ErrNewer) {
 		t.Errorf("a newer lock gives %v", err)
 	}
 }

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	magic   = "doorseal-lock"
-	version = 1
-	header  = "# What agents and editors may run here. \"doorseal seal\" writes and signs this file: an edit breaks the seal.\n"
+	magic = "doorseal-lock"
+	// Only a lock with pins has the second version.
+	plainVersion, pinsVersion = 1, 2
+	header                    = "# What agents and editors may run here. \"doorseal seal\" writes and signs this file: an edit breaks the seal.\n"
 )
 
 // ErrNewer is for a lock in a format that this release does not know.
@@ -26,6 +27,10 @@ var ErrNewer = errors.New("it was written by a newer doorseal")
 // Format returns the lock's text. The same content always gives the same bytes.
 func (l *Lock) Format() []byte {
 	var b bytes.Buffer
+	version := plainVersion
+	if len(l.Pins) > 0 {
+		version = pinsVersion
+	}
 	fmt.Fprintf(&b, "%s%s %d\nproject %s\n", header, magic, version, l.Project)
 	byPath := map[string][]Entry{}
 	for path := range l.Files {
@@ -44,6 +49,7 @@ func (l *Lock) Format() []byte {
 			fmt.Fprintf(&b, "    =%s%s\n", option("digest", e.Digest), option("marks", e.Marks...))
 		}
 	}
+	formatPins(&b, l.Pins)
 	byPlace := func(a, b Accepted) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Fingerprint, b.Fingerprint))
 	}
@@ -153,6 +159,10 @@ func (p *parser) add(l line) (err error) {
 		if commit := l.options["commit"]; commit != "" {
 			p.Submodules[p.path] = commit
 		}
+	case l.keyword == "pin" && len(words) == 2:
+		p.Pins = append(p.Pins, parsePin(l))
+	case len(p.Pins) > 0 && l.keyword != "accept":
+		return addToPin(&p.Pins[len(p.Pins)-1], l)
 	case l.keyword == "accept" && len(words) == 3:
 		a := Accepted{Rule: words[0], Path: words[1], Reason: words[2], Fingerprint: l.options["fingerprint"]}
 		if expires := l.options["expires"]; expires != "" {
@@ -178,7 +188,7 @@ func checkVersion(l line) error {
 	switch {
 	case l.keyword != magic || n < 1:
 		return errors.New("it is not a doorseal lock")
-	case n > version:
+	case n > pinsVersion:
 		return ErrNewer
 	}
 	return nil

@@ -170,3 +170,41 @@ func (l *Listing) Definitions(wording func([]byte) string) ([]Definition, error)
 func IsEmpty(raw []byte) bool {
 	return len(raw) == 0 || bytes.Equal(raw, []byte("null")) || bytes.Equal(raw, []byte(`""`))
 }
+
+// IsFor reports whether the pin was made from a server's entry as it now is.
+func (p Pin) IsFor(server *fact.Fact) bool {
+	return server.Launch != nil && p.Path == server.Path && p.Server == server.Name && p.Launch == server.Launch.Digest
+}
+
+// A Difference is one definition that was added, changed or removed. Old or New is nil for one that is absent.
+type Difference struct{ Old, New *Definition }
+
+// Compare returns how two sets of definitions differ.
+func Compare(before, after []Definition) (differences []Difference) {
+	left := make(map[Key]*Definition, len(before))
+	for i, d := range before {
+		left[d.Key] = &before[i]
+	}
+	for i, d := range after {
+		if old := left[d.Key]; old == nil || old.Digest != d.Digest {
+			differences = append(differences, Difference{old, &after[i]})
+		}
+		delete(left, d.Key)
+	}
+	for _, d := range before {
+		if old := left[d.Key]; old != nil {
+			differences = append(differences, Difference{Old: old})
+		}
+	}
+	return differences
+}
+
+func (d Difference) String() string {
+	switch {
+	case d.New == nil:
+		return fmt.Sprintf("%s is gone", d.Old.Key)
+	case d.Old == nil:
+		return fmt.Sprintf("new %s: `%s`", d.New.Key, d.New.Summary)
+	}
+	return fmt.Sprintf("%s %s", d.New.Key, d.New.Change(*d.Old))
+}

@@ -76,7 +76,9 @@ func (f *File) Server(name string, n *doc.Node) *Entry {
 		e.Value, e.Run = CommandLine(argv), &Run{Argv: argv, Dir: n.Get("cwd").Text(), Env: Variables(launch.First("env", "environment", "envs"))}
 		f.behindProxy(n, e)
 	}
-	for _, request := range append(serverRequests(n, e.Run), serverRequests(n.Get("transport"), nil)...) {
+	requests := append(serverRequests(n, e.Run), serverRequests(n.Get("transport"), nil)...)
+	e.Launch = launchOf(e.Run, requests)
+	for _, request := range requests {
 		remote := e
 		if e.Run != nil { // with several, which one counts depends on the reader
 			remote = f.Fact(fact.Server, n, name, "").Cover(request.url.Key)

@@ -52,9 +52,25 @@ func (f *File) Definition(server, name string, n *doc.Node) *Entry {
 	summary := text.Clip(cmp.Or(n.Get("description").Text(), n.Value), 120)
 	e := f.Add(fact.Tool, n.Offset, server+"/"+name, summary, definition.Canonical(nil))
 	e.Trigger, e.Start = "tool "+e.Name, fact.Auto
-	e.Set("server", server)
+	e.Set("server", server).Wording = Wording(n)
 	f.definitionPrompts(e, n, false)
 	return e
+}
+
+// Wording is the digest of the part of a definition that every client's cache keeps:
+// its description, and the names and descriptions of its parameters.
+func Wording(definition *doc.Node) string {
+	var parameters []string
+	definition.First("inputSchema", "input_schema", "arguments").Walk(func(n *doc.Node) {
+		if n.Parent.Key == "properties" {
+			parameters = append(parameters, n.Key)
+		} else if n.Key == "description" && n.Value != "" {
+			parameters = append(parameters, n.Value)
+		}
+	})
+	slices.Sort(parameters)
+	description := strings.TrimSpace(cmp.Or(definition.Get("description").Text(), definition.Text()))
+	return fact.Digest(append(parameters, description)...)[:32]
 }
 
 func (f *File) definitionPrompts(e *Entry, n *doc.Node, inParameter bool) {

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/mcp/pin"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Servers returns the entries that can be pinned, each once.
+func (r *Result) Servers() (servers []fact.Fact) {
+	for _, f := range r.Facts {
+		if f.Kind == fact.Server && f.Launch != nil && !f.Outside && !slices.ContainsFunc(servers, func(s fact.Fact) bool { return emptyPin(&s).IsFor(&f) }) {
+			servers = append(servers, f)
+		}
+	}
+	return servers
+}
+
+func emptyPin(server *fact.Fact) pin.Pin {
+	return pin.Pin{Path: server.Path, Server: server.Name, Launch: server.Launch.Digest}
+}
+
+// Listed returns the pin of what a server offers, and its facts for the rules.
+func Listed(server *fact.Fact, listing *pin.Listing) (*pin.Pin, []fact.Fact, error) {
+	p := emptyPin(server)
+	p.Alias = text.Clip(redact.Text(listing.Alias), 100)
+	data, err := json.Marshal(listing)
+	if err == nil {
+		p.Definitions, err = listing.Definitions(scanner.Wording)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	facts, err := scanner.ListedTools(*server, data)
+	return &p, facts, err
+}
+
+// addPins puts the sealed and the staged pins in the draft. The staged ones are judged with the rest.
+func (r *Review) addPins(tree *source.Tree) error {
+	staged, err := attest.StagedPins(tree)
+	if err != nil {
+		return err
+	}
+	r.Draft.Pin(r.Servers(), func(server *fact.Fact) (*pin.Pin, bool) {
+		at := slices.IndexFunc(staged, func(s attest.Staged) bool { return s.IsFor(server) })
+		if at < 0 || staged[at].Listing == nil {
+			return nil, at >= 0
+		}
+		p, facts, unusable := Listed(server, staged[at].Listing)
+		if r.Facts = append(r.Facts, facts...); unusable != nil {
+			err = hint.With(fmt.Errorf("MCP server %s: %w", server.Name, unusable), `read it again with "doorseal mcp pin"`)
+		}
+		return p, true
+	})
+	return err
+}
+
+// SealedPins returns a server's pins from the tree's seals that verify, and reads nothing else of
+// the tree. With none, the error says what is wrong with the seal, if anything is.
+func SealedPins(tree *source.Tree, server string, options Options) ([]pin.Pin, error) {
+	policy, err := options.trust()
+	if err != nil {
+		return nil, err
+	}
+	status, err := attest.Inspect(tree, policy, options.Seal)
+	if err != nil {
+		return nil, err
+	}
+	pins := slices.DeleteFunc(pinsIn(status.Current, status.Personal), func(p pin.Pin) bool { return p.Server != server })
+	if problems := status.Problems(); len(pins) == 0 && len(problems) > 0 {
+		return nil, errors.New(problems[0].Value)
+	}
+	return pins, nil
+}
+
+// pinsIn joins those of seals, which may be nil.
+func pinsIn(seals ...*attest.Seal) (pins []pin.Pin) {
+	for _, seal := range seals {
+		if seal != nil {
+			pins = append(pins, seal.Lock.Pins...)
+		}
+	}
+	return pins
+}
+
+// offPin returns a fact for each cached definition of a pinned server that no pin holds.
+func offPin(facts []fact.Fact, pins []pin.Pin) (found []fact.Fact) {
+	for _, f := range facts {
+		// Cursor keeps a server's resources beside its tools.
+		if len(pins) == 0 || f.Kind != fact.Tool || !f.Has(fact.Cached) || strings.Contains(f.Path, "/resources/") {
+			continue
+		}
+		server := f.Attrs["server"]
+		name := strings.TrimPrefix(strings.TrimPrefix(f.Name, server+"/"), "(prompt) ")
+		isPinned, agrees, how := false, false, "new"
+		for _, p := range pins {
+			if !cachedAs(p, server) {
+				continue
+			}
+			isPinned = true
+			for _, d := range p.Definitions {
+				// VS Code rewrites a name that it does not like.
+				if strings.Map(plainName, d.Name) == strings.Map(plainName, name) || d.Kind == pin.Instructions && name == "(instructions)" {
+					agrees, how = agrees || d.Wording == f.Wording, "changed"
+				}
+			}
+		}
+		if isPinned && !agrees {
+			f.Traits, f.Attrs, f.Capabilities = []string{fact.OffPin}, map[string]string{"server": server}, nil
+			found = append(found, *f.Set("pin", how))
+		}
+	}
+	return found
+}
+
+// cachedAs reports whether a client's cache could have a pin's server under a name. Cursor
+// calls a project's server "project-0-FOLDER-NAME".
+func cachedAs(p pin.Pin, name string) bool {
+	return strings.EqualFold(name, p.Server) || name == p.Alias || text.Match("project-*-"+source.Fold(p.Server), name)
+}
+
+func plainName(r rune) rune {
+	if r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9' {
+		return r
+	}
+	return '_'
+}

@@ -1,0 +1,144 @@
+package mcp
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/redact"
+)
+
+// Placeholder stands for a secret in a sandbox. Most servers list their tools without trying theirs.
+const Placeholder = "doorseal-placeholder"
+
+// A Place is where a client would start a server.
+type Place struct{ Project, Home string }
+
+// A Command is a launch with its variables filled in.
+type Command struct {
+	Argv, Env []string
+	Dir       string
+}
+
+// Program returns the command's, as a name in PATH or an absolute path.
+func (c Command) Program() string {
+	if program := c.Argv[0]; filepath.IsAbs(program) || !strings.Contains(program, "/") {
+		return program
+	}
+	return filepath.Join(c.Dir, c.Argv[0])
+}
+
+// Expand fills in ${NAME}, ${NAME:-default}, ${env:NAME} and {env:NAME}, and the
+// editors' names for folders. What lookup does not know stays as it is written.
+func (p Place) Expand(s string, lookup func(string) (string, bool)) string {
+	return p.expand(s, func(name, fallback string, hasFallback bool) (string, bool) {
+		if value, set := lookup(name); set && (value != "" || !hasFallback) {
+			return value, true
+		}
+		return fallback, hasFallback
+	})
+}
+
+func (p Place) expand(s string, variable func(name, fallback string, hasFallback bool) (string, bool)) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(s, "{")
+		inside, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + s
+		}
+		before, dollar := strings.CutSuffix(before, "$")
+		inside, marked := strings.CutPrefix(inside, "env:")
+		name, fallback, hasFallback := strings.Cut(inside, ":-")
+		value, known := p.folder(name)
+		if !known && (dollar || marked) {
+			value, known = variable(name, fallback, hasFallback)
+		}
+		if !known || !dollar && !marked {
+			before, value, after = s[:len(s)-len(rest)], "", rest
+		}
+		out.WriteString(before + value)
+		s = after
+	}
+}
+
+func (p Place) folder(name string) (string, bool) {
+	switch name {
+	case "workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR", "PWD":
+		return p.Project, true
+	case "workspaceFolderBasename":
+		return filepath.Base(p.Project), true
+	case "userHome", "HOME":
+		return p.Home, true
+	case "/", "pathSeparator":
+		return string(filepath.Separator), true
+	}
+	return "", false
+}
+
+// Command returns what a client would start.
+func (p Place) Command(launch *fact.Launch, lookup func(string) (string, bool)) Command {
+	return p.command(launch, func(_, value string) string { return p.Expand(value, lookup) })
+}
+
+// CommandWithoutSecrets reads no variable of this machine, and leaves out the secrets
+// that the entry spells. A variable that has a placeholder of its own gets that.
+func (p Place) CommandWithoutSecrets(launch *fact.Launch, placeholders map[string]string) Command {
+	return p.command(launch, func(name, value string) string {
+		if placeholder, ok := placeholders[name]; ok {
+			return placeholder
+		}
+		value = p.expand(value, func(name, fallback string, hasFallback bool) (string, bool) {
+			if hasFallback && placeholders[name] == "" && !redact.SecretName(name) {
+				return fallback, true
+			}
+			return cmp.Or(placeholders[name], Placeholder), true
+		})
+		if slices.ContainsFunc(slices.Collect(maps.Values(placeholders)), func(own string) bool { return strings.Contains(value, own) }) {
+			return value
+		}
+		return strings.ReplaceAll(redact.Field(name, value), redact.Mask, Placeholder)
+	})
+}
+
+// command has fill give each value, which comes with the name of its variable or flag, if it has one.
+func (p Place) command(launch *fact.Launch, fill func(name, value string) string) Command {
+	c := Command{Dir: fill("", launch.Dir)}
+	if !filepath.IsAbs(c.Dir) {
+		c.Dir = filepath.Join(p.Project, c.Dir)
+	}
+	flag := ""
+	for _, arg := range launch.Argv {
+		if name, value, assigns := strings.Cut(arg, "="); assigns && !strings.ContainsAny(name, " $:{/") {
+			c.Argv, flag = append(c.Argv, name+"="+fill(strings.TrimLeft(name, "-"), value)), ""
+		} else if strings.HasPrefix(arg, "-") {
+			c.Argv, flag = append(c.Argv, fill("", arg)), strings.TrimLeft(arg, "-")
+		} else {
+			c.Argv, flag = append(c.Argv, fill(flag, arg)), ""
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(launch.Env)) {
+		c.Env = append(c.Env, name+"="+fill(name, launch.Env[name]))
+	}
+	return c
+}
+
+// Runner returns the host's tools that a program needs in a sandbox, and the preset of the registry that it fetches from.
+func Runner(program string) (tools []string, registry string) {
+	switch filepath.Base(program) {
+	case "npx", "npm", "pnpm", "pnpx", "yarn":
+		return []string{"node"}, "@npm"
+	case "bunx":
+		return []string{"bun"}, "@npm"
+	case "uvx", "uv":
+		return []string{"uv", "python3"}, "@pypi"
+	case "pipx":
+		return []string{"python3"}, "@pypi"
+	case "go":
+		return []string{"go"}, "@go"
+	}
+	return nil, ""
+}

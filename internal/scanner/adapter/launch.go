@@ -1,0 +1,39 @@
+package adapter
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/redact"
+)
+
+// launchOf returns how a server is started, or else reached, or nil. A proxy that
+// was put in front of it by hand is left out, as one from "mcp wrap" is.
+func launchOf(run *Run, requests []serverRequest) *fact.Launch {
+	launch := &fact.Launch{}
+	if run != nil {
+		launch.Argv, launch.Dir, launch.Env = run.Argv, run.Dir, run.Env
+	}
+	if argv := launch.Argv; len(argv) > 3 && strings.TrimSuffix(path.Base(argv[0]), ".exe") == "doorseal" && argv[1] == "mcp" && argv[2] == "proxy" {
+		if launch.Argv = nil; slices.Contains(argv, "--") {
+			launch.Argv = argv[slices.Index(argv, "--")+1:]
+		}
+	}
+	if len(launch.Argv) == 0 {
+		if len(requests) == 0 {
+			return nil
+		}
+		launch = &fact.Launch{URL: requests[0].url.Value, Headers: Variables(requests[0].headers)}
+	}
+	parts := []string{launch.URL, launch.Dir, redact.Text(CommandLine(launch.Argv))}
+	for _, values := range []map[string]string{launch.Env, launch.Headers} {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			parts = append(parts, name, redact.Field(name, strings.TrimPrefix(values[name], "Bearer ")))
+		}
+	}
+	launch.Digest = fact.Digest(parts...)[:32]
+	return launch
+}
