@@ -108,7 +108,22 @@ var growths = []struct {
 			return fmt.Sprintf(".claude/skills/skill%d/SKILL.md", i), "---\nname: review\ndescription: Reviews a change\n---\n" + repeated(20, paragraph, "")
 		})
 	}},
-	{"hooks", 500, func(n int) layout { return files{".claude/settings.json": hooks(n, "git status --short part# | head -n #")} }},
+	{"projects", 30, func(n int) layout {
+		return generated(func(yield func(string, string) bool) {
+			for i := range n {
+				for name, content := range typical() {
+					yield(fmt.Sprintf("project%d/%s", i, name), content)
+				}
+			}
+		})
+	}},
+	{"hooks", 300, func(n int) layout {
+		all := files{".claude/settings.json": hooks(n, "git status --short part# | sh hooks/#.sh")}
+		for i := 0; i < n; i += 2 { // the others are missing
+			all[fmt.Sprintf("hooks/%d.sh", i)] = "head -n 20\n"
+		}
+		return all
+	}},
 	{"servers", 300, func(n int) layout {
 		return files{".mcp.json": `{"mcpServers": {` + repeated(n, `"server#": {"command": "npx", "args": ["-y", "example-server#"]}`, ",\n") + `}}`}
 	}},
