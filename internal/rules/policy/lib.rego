@@ -47,7 +47,15 @@ setting(f, severity, message) := finding(f, severity, message) if {
 } else := finding(f, {"high": "medium", "medium": "low", "low": "low"}[severity], message)
 
 # The first of the facts in each file, for one finding where many would say the same.
-firsts(facts) := {[f | some f in facts; f.path == path][0] | some path in {f.path | some f in facts}}
+firsts(facts) := {group[0] | some group in groups([[f.path, f] | some f in facts])}
+
+# Of [key, value] pairs, the values that share each key, in their order. It sorts, as a search for each key would be quadratic.
+groups(pairs) := all if {
+	keys := sort([[pair[0], i] | some i, pair in pairs])
+	ends := [i | some i, key in keys; not keys[i + 1][0] == key[0]]
+	starts := array.concat([-1], ends)
+	all := [[pairs[key[1]][1] | some key in array.slice(keys, starts[n] + 1, end + 1)] | some n, end in ends]
+}
 
 from_strangers(f) if f.scope == "project"
 

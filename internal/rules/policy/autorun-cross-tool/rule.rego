@@ -21,6 +21,8 @@ crossing contains a if {
 	folder(a.target) != home(a.fact)
 }
 
+crossings := {[home(a.fact), folder(a.target)] | some a in crossing}
+
 # The tool's folder that a path is in. Of .github, only loose files count.
 folder(path) := regex.find_all_string_submatch_n(
 	`^(?:[^~/][^/]*/)*?(\.claude|\.vscode|\.cursor|\.gemini|\.codex|\.windsurf|\.idea|\.zed|\.kiro|\.qwen|\.github)/[^/]+$`,
@@ -34,7 +36,5 @@ home(f) := regex.find_n(`\.[a-z]+`, trim_prefix(f.path, f.dir), 1)[0] if {
 severity(a) := "high" if {
 	lib.can(a.fact, "runs-file", "opaque")
 } else := "high" if {
-	some b in crossing
-	folder(b.target) == home(a.fact)
-	folder(a.target) == home(b.fact)
+	[folder(a.target), home(a.fact)] in crossings
 } else := "medium"

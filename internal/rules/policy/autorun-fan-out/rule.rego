@@ -8,10 +8,13 @@ package doorseal.rules.autorun_fan_out
 
 import data.doorseal.lib
 
-findings contains lib.finding(acts[0], severity(acts[0]), sprintf("%d tools start %s when the project is opened", [count(tools), target])) if {
-	starts := [a | some f in input.having["startup"]; some c in f.capabilities; c.name == "runs-file"; count(c.chain) == 0; a := object.union(c, {"fact": f})]
-	some target in {a.target | some a in starts}
-	acts := [a | some a in starts; a.target == target]
+findings contains lib.finding(acts[0], severity(acts[0]), sprintf("%d tools start %s when the project is opened", [count(tools), acts[0].target])) if {
+	some acts in lib.groups([[c.target, {"id": c.id, "target": c.target, "fact": f}] |
+		some f in input.having["startup"]
+		some c in f.capabilities
+		c.name == "runs-file"
+		count(c.chain) == 0
+	])
 	tools := {a.fact.tool | some a in acts}
 	count(tools) >= 3
 }

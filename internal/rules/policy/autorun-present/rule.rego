@@ -9,8 +9,7 @@ import data.doorseal.lib
 
 # One finding a file, at its first such command.
 findings contains lib.finding(hooks[0], "low", message(hooks)) if {
-	some path in {f.path | some f in input.having["startup"]; f.kind == "command"}
-	hooks := [f | some f in input.having["startup"]; f.path == path; f.kind == "command"]
+	some hooks in lib.groups([[f.path, f] | some f in input.having["startup"]; f.kind == "command"])
 	hooks[0].scope == "project"
 }
 

@@ -9,9 +9,7 @@ import data.doorseal.lib
 
 # One finding a config file, at the first such command.
 findings contains lib.act(acts[0], "medium", message(acts)) if {
-	missing := [a | some a in input.acts["runs-file:missing"]; matters(a)]
-	some path in {a.fact.path | some a in missing}
-	acts := [a | some a in missing; a.fact.path == path]
+	some acts in lib.groups([[a.fact.path, a] | some a in input.acts["runs-file:missing"]; matters(a)])
 }
 
 matters(a) if {

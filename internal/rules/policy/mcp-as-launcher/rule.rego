@@ -8,15 +8,22 @@ package doorseal.rules.mcp_as_launcher
 
 import data.doorseal.lib
 
-findings contains lib.finding(c, severity(server), sprintf("%s runs %s just as %s does", [server.trigger, c.target, other.trigger])) if {
-	some other in input.having["startup"]
-	other.kind == "command"
-	some d in other.capabilities
-	d.name == "runs-file"
-	count(d.chain) == 0
+findings contains lib.finding(c, severity(server), sprintf("%s runs %s just as %s does", [server.trigger, c.target, trigger])) if {
 	some server in input.having["server"]
 	some c in server.capabilities
-	[c.name, c.target, count(c.chain), object.get(c.attrs, "args", "")] == [d.name, d.target, 0, object.get(d.attrs, "args", "")]
+	some trigger in object.get(triggers, launch(c), [])
+}
+
+# What starts each file, with its arguments.
+triggers[launch(c)] contains f.trigger if {
+	some f in input.having["startup"]
+	f.kind == "command"
+	some c in f.capabilities
+}
+
+launch(c) := json.marshal([c.target, object.get(c.attrs, "args", "")]) if {
+	c.name == "runs-file"
+	count(c.chain) == 0
 }
 
 severity(server) := "high" if {

@@ -13,12 +13,10 @@ findings contains lib.finding(f, "medium", sprintf("the skill ships and uses %s,
 
 # One finding a config file. A build's output is the project's own.
 findings contains lib.act(acts[0], "medium", sprintf("runs %s, which is compiled and cannot be reviewed", [acts[0].target])) if {
-	shipped := [a |
+	some acts in lib.groups([[a.fact.path, a] |
 		some a in input.acts["runs-file:compiled"]
 		lib.unattended(a.fact)
 		a.fact.trigger != "skill script"
 		not regex.match(`^[~/]|(^|/)(dist|build|target|node_modules|\.?venv)/`, a.target)
-	]
-	some path in {a.fact.path | some a in shipped}
-	acts := [a | some a in shipped; a.fact.path == path]
+	])
 }

@@ -5,6 +5,7 @@
 #   fix: remove the server whose definition speaks of another's tool
 package doorseal.rules.tool_shadowing
 
+import data.doorseal.lib
 import data.doorseal.prompts
 
 findings contains prompts.finding(a, "high", sprintf("changes how other tools are used (%s)", [a.target])) if {
@@ -17,7 +18,5 @@ findings contains prompts.finding(a, "medium", sprintf("is spelled so as to pass
 
 # One finding a server, at its first such tool.
 findings contains prompts.finding(acts[0], "medium", sprintf("has the same name as %s", [acts[0].target])) if {
-	same := [a | some a in input.acts["shares-name"]; not "look-alike" in a.traits]
-	some server in {a.fact.attrs.server | some a in same}
-	acts := [a | some a in same; a.fact.attrs.server == server]
+	some acts in lib.groups([[a.fact.attrs.server, a] | some a in input.acts["shares-name"]; not "look-alike" in a.traits])
 }
