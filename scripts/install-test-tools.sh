@@ -36,6 +36,7 @@ debian zstd zstd
 debian lz4 lz4
 debian chromium chromium # renders the HTML report
 debian script bsdutils # a terminal for prompts
+type -P time >/dev/null || packages+=(time) # peak memory, for benchmarks
 debian bwrap bubblewrap
 debian runsc runsc
 debian rsyslogd rsyslog # a real receiver of alerts

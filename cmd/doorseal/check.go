@@ -20,6 +20,7 @@ func checkCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, paths []string) error { return flags.run(cmd, paths, gate.Check) },
 	}
 	flags.register(cmd)
+	flags.vulns.register(cmd)
 	cmd.Flags().BoolVar(&flags.requireSeal, "require-seal", false, "block if there is no seal")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "block on drift that would only inform, such as reworded instructions")
 	flags.drift = choice{"block", []string{"block", "review"}}
@@ -33,6 +34,7 @@ type gateFlags struct {
 	sources             sourceFlags
 	verdict             verdictFlags
 	signers             signerFlags
+	vulns               vulnsFlag
 	requireSeal, strict bool
 	drift               choice
 	quiet               bool
@@ -46,7 +48,10 @@ func (f *gateFlags) register(cmd *cobra.Command) {
 }
 
 func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (err error) {
-	options := f.verdict.options()
+	options, err := f.vulns.with(f.verdict.options(), &f.sources, paths)
+	if err != nil {
+		return err
+	}
 	options.RequireSeal, options.Strict, options.Remember = f.requireSeal, f.strict, true
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return err

@@ -143,6 +143,16 @@ func dbStatusCommand() *cobra.Command {
 	return cmd
 }
 
+// advisoriesAsOf is zero without data, and with data that cannot be read, which is the gate's to tell.
+func advisoriesAsOf() time.Time {
+	index, err := advisory.Open()
+	if err != nil {
+		return time.Time{}
+	}
+	defer index.Close()
+	return index.AsOf()
+}
+
 func writeStatusJSON(w io.Writer, index *advisory.Index) error {
 	status := map[string]any{"schema": 1, "ecosystems": append([]advisory.Ecosystem{}, index.Ecosystems()...), "old": advisory.Old(index.AsOf())}
 	advisories := 0

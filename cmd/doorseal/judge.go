@@ -39,6 +39,7 @@ func judgeAll(ctx context.Context, sources *sourceFlags, paths []string, judge g
 	if all == nil { // an empty shard, or a repository with no commit
 		all = &gate.Result{FailOn: options.FailOn}
 	}
+	all.AdvisoriesAsOf = advisoriesAsOf()
 	all.Findings, all.Accepted = acrossRefs(all.Findings), acrossRefs(all.Accepted)
 	slices.SortStableFunc(all.Findings, func(a, b fact.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	return all, unread

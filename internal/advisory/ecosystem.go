@@ -56,8 +56,8 @@ func Compare(ecosystem, a, b string) (int, error) {
 	return version.CompareStr(b)
 }
 
-// normal returns the one spelling of all those that a registry takes for the same name.
-func normal(ecosystem, name string) string {
+// Canonical returns the one spelling of all those that a registry takes for the same name.
+func Canonical(ecosystem, name string) string {
 	switch ecosystem {
 	case "PyPI":
 		return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' }), "-")

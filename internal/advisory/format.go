@@ -49,6 +49,7 @@ func keyOf(ecosystem, name string) uint32 {
 
 type reader struct {
 	data              io.ReaderAt
+	size              int64
 	summary           summary
 	offsetsAt, keysAt int64
 	keys              func() ([]byte, error)
@@ -62,7 +63,7 @@ func newReader(data io.ReaderAt, size int64) (*reader, error) {
 	if version > formatVersion {
 		return nil, errNewer
 	}
-	r := &reader{data: data}
+	r := &reader{data: data, size: size}
 	end := size - lengthSize
 	length, err := r.bytes(end, size)
 	if err != nil {
@@ -83,7 +84,7 @@ func newReader(data io.ReaderAt, size int64) (*reader, error) {
 }
 
 func (r *reader) bytes(from, to int64) ([]byte, error) {
-	if from < 0 || to < from {
+	if from < 0 || to < from || to > r.size {
 		return nil, errDamaged
 	}
 	data := make([]byte, to-from)
@@ -117,9 +118,6 @@ func (r *reader) group(keys []byte, i int) ([]byte, error) {
 		return nil, err
 	}
 	from, to := int64(binary.BigEndian.Uint64(offsets)), int64(binary.BigEndian.Uint64(offsets[offsetSize:]))
-	if to > r.offsetsAt {
-		return nil, errDamaged
-	}
 	data, err := r.block(from, to)
 	if err != nil {
 		return nil, err

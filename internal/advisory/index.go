@@ -25,6 +25,7 @@ func Old(asOf time.Time) bool { return !asOf.IsZero() && Days(asOf) >= 14 }
 
 // An Index is the data as it was when it was opened, whatever is imported later. The zero Index has none.
 type Index struct {
+	path string
 	file *os.File
 	*reader
 }
@@ -59,14 +60,14 @@ func Open() (*Index, error) {
 	if err != nil {
 		return nil, unreadable(filepath.Join(folder, indexName), err)
 	}
-	x := &Index{file: file}
+	x := &Index{path: filepath.Join(folder, indexName), file: file}
 	info, err := file.Stat()
 	if err == nil {
 		x.reader, err = newReader(file, info.Size())
 	}
 	if err != nil {
 		file.Close()
-		return nil, unreadable(file.Name(), err)
+		return nil, unreadable(x.path, err)
 	}
 	return x, nil
 }
@@ -121,7 +122,7 @@ func (x *Index) Verify() error {
 		return nil
 	}
 	if err := x.each(func([]byte) error { return nil }); err != nil {
-		return unreadable(x.file.Name(), err)
+		return unreadable(x.path, err)
 	}
 	return nil
 }
@@ -131,9 +132,9 @@ func (x *Index) entries(ecosystem, name string) ([]*entry, error) {
 		return nil, nil
 	}
 	ecosystem = base(ecosystem)
-	entries, err := x.find(ecosystem, normal(ecosystem, name))
+	entries, err := x.find(ecosystem, Canonical(ecosystem, name))
 	if err != nil {
-		return nil, unreadable(x.file.Name(), err)
+		return nil, unreadable(x.path, err)
 	}
 	return entries, nil
 }

@@ -38,6 +38,7 @@ func (x *Index) Match(ecosystem, name, version string) ([]Match, error) {
 			hits = append(hits, hit{e, certain})
 		}
 	}
+	// Of aliases the first is kept, and one that has a rating says more than one that has none.
 	slices.SortFunc(hits, func(a, b hit) int {
 		return cmp.Or(trueFirst(a.certain, b.certain), trueFirst(a.Malicious, b.Malicious),
 			trueFirst(strings.HasPrefix(a.ID, "MAL-"), strings.HasPrefix(b.ID, "MAL-")),

@@ -95,7 +95,7 @@ func (r *record) entries() []*entry {
 	byPackage := map[[2]string]*entry{}
 	for _, a := range r.Affected {
 		ecosystem := base(a.Package.Ecosystem)
-		name := normal(ecosystem, a.Package.Name)
+		name := Canonical(ecosystem, a.Package.Name)
 		if ecosystem == "" || name == "" {
 			continue
 		}

@@ -26,6 +26,7 @@ const (
 	Problem     Kind = "problem"     // why something was not read, or not plainly; the details
 	Drift       Kind = "drift"       // "added", "changed" or "removed"; the change in words
 	Seal        Kind = "seal"        // what is wrong with the seal; the details
+	Audit       Kind = "audit"       // under --vulns, an advisory, or why a lockfile was left out; the package and its version, or the details
 )
 
 // Scope says whose file a fact comes from.

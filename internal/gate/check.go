@@ -64,6 +64,9 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 		result.Facts = nil
 	}
 	result.Facts = append(result.Facts, about...)
+	if err := result.audit(ctx, tree, options.Audit); err != nil {
+		return nil, err
+	}
 	if err := result.judge(ctx, policy, options); err != nil {
 		return nil, err
 	}

@@ -30,6 +30,8 @@ type Options struct {
 	// Policy names folders or bundles of extra rules, and PolicyKey the public key that must have signed them.
 	Policy    []string
 	PolicyKey string
+	// Audit, if set, adds its facts to those of a [Scan] or a [Check].
+	Audit Auditor
 
 	// RequireSeal makes it a finding to have no seal, and Strict makes all drift block.
 	RequireSeal, Strict bool
@@ -67,6 +69,8 @@ type Result struct {
 	InBase int
 	// DriftInforms keeps drift from blocking, however severe it is.
 	DriftInforms bool
+	// AdvisoriesAsOf says how recent the imported advisories are, if there are any.
+	AdvisoriesAsOf time.Time
 
 	// Sealed is set where the tree has a seal that this user trusts, and Seal is that seal.
 	Sealed bool
@@ -114,6 +118,9 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 		seal = status.Applied()
 	}
 	result.applyConfig(seal)
+	if err := result.audit(ctx, tree, options.Audit); err != nil {
+		return nil, err
+	}
 	return result, result.judge(ctx, policy, options)
 }
 
@@ -163,6 +170,7 @@ func (r *Result) content() attest.Content { return attest.Content{Facts: r.Facts
 func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Options) (err error) {
 	r.FailOn = Strictest(cmp.Or(options.FailOn, fact.High), policy.System.FailOn, policy.User.FailOn, r.Config.FailOn)
 	err = r.find(ctx, policy, options)
+	r.dropRepeatsOfAudit()
 	now := time.Now()
 	r.accept(func(f fact.Finding) bool {
 		return slices.ContainsFunc(policy.System.Exceptions, func(e trust.Exception) bool { return e.Covers(f, now) })

@@ -50,13 +50,14 @@ func Write(w io.Writer, format string, result *gate.Result, style Style) error {
 // JSON writes the verdict and every finding.
 func JSON(w io.Writer, result *gate.Result) error {
 	out := struct {
-		Schema   int            `json:"schema"`
-		Verdict  string         `json:"verdict"`
-		Cleanup  []string       `json:"cleanup,omitempty"`
-		Findings []fact.Finding `json:"findings"`
-		Accepted []fact.Finding `json:"accepted,omitempty"`
-		Seal     *sealJSON      `json:"seal,omitempty"`
-	}{schema, verdictJSON(result), Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...), result.Accepted, describeSeal(result.Seal)}
+		Schema     int             `json:"schema"`
+		Verdict    string          `json:"verdict"`
+		Cleanup    []string        `json:"cleanup,omitempty"`
+		Findings   []fact.Finding  `json:"findings"`
+		Accepted   []fact.Finding  `json:"accepted,omitempty"`
+		Seal       *sealJSON       `json:"seal,omitempty"`
+		Advisories *advisoriesJSON `json:"advisories,omitempty"`
+	}{schema, verdictJSON(result), Cleanup(result.Findings), append([]fact.Finding{}, result.Findings...), result.Accepted, describeSeal(result.Seal), describeAdvisories(result)}
 	return writeJSON(w, out)
 }
 

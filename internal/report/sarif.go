@@ -30,6 +30,9 @@ func SARIF(w io.Writer, result *gate.Result, style Style) error {
 	if steps != nil {
 		notes = append(notes, object{"level": "error", "message": object{"text": CleanupText(steps)}})
 	}
+	if old := oldAdvisories(result); old != "" {
+		notes = append(notes, object{"level": "warning", "message": object{"text": old}})
+	}
 	descriptors, results := []object{}, []object{}
 	indexes, repeats, size := map[string]int{}, map[[2]string]int{}, 0
 	for i, f := range result.Findings {

@@ -48,6 +48,9 @@ func tally(result *gate.Result) string {
 	if result.Seal != nil {
 		words += "; sealed " + shown(SealedBy(result.Seal))
 	}
+	if old := oldAdvisories(result); old != "" {
+		words += "; " + old
+	}
 	return words
 }
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/doorseal/doorseal/internal/advisory"
 )
 
@@ -92,5 +94,14 @@ func Import(t testing.TB, records ...Record) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	if _, err := advisory.Import(nil, Zip(t, records...)); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Script is the command "osvzip ZIP FILE" for test scripts. The file holds a JSON array of [Record].
+func Script(t testing.TB) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		var records []Record
+		ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[1])), &records))
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile(Zip(t, records...))), 0o600))
 	}
 }
