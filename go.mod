@@ -36,7 +36,6 @@ require (
 	go.opentelemetry.io/collector/pdata v1.64.0
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/crypto v0.60.0
-	golang.org/x/mod v0.42.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
@@ -45,6 +44,8 @@ require (
 	mvdan.cc/sh/v3 v3.14.1
 	pgregory.net/rapid v1.3.0
 )
+
+require golang.org/x/mod v0.42.0 // indirect
 
 require (
 	bitbucket.org/creachadair/stringset v0.0.14 // indirect

@@ -74,6 +74,7 @@ func join(all, result *gate.Result, ofRef bool) *gate.Result {
 	all.Seal, all.FailOn, all.InBase = nil, gate.Strictest(all.FailOn, result.FailOn), all.InBase+result.InBase
 	all.Findings, all.Accepted = append(all.Findings, result.Findings...), append(all.Accepted, result.Accepted...)
 	all.Facts, all.Files = append(all.Facts, result.Facts...), append(all.Files, result.Files...)
+	all.Lockfiles = append(all.Lockfiles, result.Lockfiles...)
 	return all
 }
 

@@ -20,10 +20,12 @@ func listCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			var facts []fact.Fact
 			err := sources.each(paths, func(v view) error {
-				if v.unread == nil {
-					facts = append(facts, v.facts(output.format.value == "text")...)
+				if v.unread != nil {
+					return v.unread
 				}
-				return v.unread
+				found, err := v.facts(output.format.value == "text")
+				facts = append(facts, found...)
+				return err
 			})
 			if err != nil {
 				return err
@@ -43,8 +45,9 @@ func listCommand() *cobra.Command {
 }
 
 // facts returns the view's facts as "list" shows them. For people, the refs that hold a file follow its name.
-func (v view) facts(forPeople bool) []fact.Fact {
-	facts := gate.List(v.Tree).Facts
+func (v view) facts(forPeople bool) ([]fact.Fact, error) {
+	listed := gate.List(v.Tree)
+	facts := listed.Facts
 	if v.base != nil {
 		facts = gate.NewFacts(facts, gate.List(v.base).Facts)
 	}
@@ -54,5 +57,5 @@ func (v view) facts(forPeople bool) []fact.Fact {
 			facts[i].Path += onRefs(v.refs)
 		}
 	}
-	return facts
+	return facts, listed.Err
 }

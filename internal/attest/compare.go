@@ -127,7 +127,7 @@ func (c Content) part(personal bool) Content {
 	stated := map[string]bool{}
 	for _, f := range c.Facts {
 		// A package with no mark only repeats what a command or a lockfile says.
-		derived := f.Kind == fact.Package && len(f.Marks) == 0
+		derived := f.Kind == fact.Package && len(f.Marks) == 0 || f.Has(fact.Stocked)
 		if !f.Outside && !derived && (f.Scope != fact.Project) == personal && (!personal || isWeighty(&f)) {
 			part.Facts, stated[f.Path] = append(part.Facts, f), true
 		}

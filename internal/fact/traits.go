@@ -73,6 +73,9 @@ const Cached = "cached"
 // OffPin is on a cached definition that is not among those pinned for its server.
 const OffPin = "off-pin"
 
+// Stocked marks a package that a lockfile, a list or the home holds, and a problem with a lockfile. Neither is ever sealed.
+const Stocked = "stocked"
+
 // Unseen marks what starts by itself, is under no seal, and is new to a caller that remembers earlier scans.
 const Unseen = "unseen"
 
@@ -86,4 +89,6 @@ const (
 	CaseVariant = "case-variant"
 	PinMismatch = "pin-mismatch"
 	KnownBad    = "known-bad"
+
+	UnreadLockfile = "unread-lockfile"
 )

@@ -18,12 +18,13 @@ const ruleCases = "../rules/policy/*/cases*.txtar"
 // TestRuleCases plays every rule's cases through the whole pipeline. Indicators are
 // a second line of defence, so every rule but their own must do without them.
 func TestRuleCases(t *testing.T) {
+	advisories := caseAdvisories(t)
 	for _, file := range caseFiles(t, ruleCases) {
 		rule := ruleOf(file)
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range ruletest.Read(t, file) {
-				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: rule != "known-bad"}})
+				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: rule != "known-bad", Advisories: advisories}})
 				if err != nil {
 					t.Fatal(err)
 				}

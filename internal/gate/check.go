@@ -33,14 +33,13 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	var status *attest.Status
 	var inspecting sync.WaitGroup
 	inspecting.Go(func() { status, err = attest.Inspect(tree, policy, options.Seal) })
-	memo := memoOf(tree, policy, options)
-	scan := memo.scan(tree, options.Scanner)
+	scanned, memo := scan(tree, policy, options)
 	if inspecting.Wait(); err != nil {
 		return nil, err
 	}
 	_ = status.Remember() // a home that cannot be written, as on some runners, is no reason to refuse
 
-	result := read(tree, status.Applied(), scan)
+	result := read(tree, status.Applied(), scanned)
 	result.memo = memo
 	result.Seal, result.Sealed = status.Own(), status.Own() != nil
 	result.Applied, result.Personal = status.Applied(), status.Personal
@@ -61,7 +60,7 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	result.Pins = pinsIn(result.Applied, result.Personal)
 	about = append(about, offPin(result.Facts, slices.Concat(result.Pins, options.Pins))...)
 	if !withContent {
-		result.Facts = nil
+		result.Facts, result.Err = nil, nil
 	}
 	result.Facts = append(result.Facts, about...)
 	if err := result.audit(ctx, tree, options.Audit); err != nil {

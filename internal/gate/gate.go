@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/attest"
 	"github.com/doorseal/doorseal/internal/attest/lock"
 	"github.com/doorseal/doorseal/internal/attest/trust"
@@ -97,7 +98,8 @@ func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Block
 
 // List returns a tree's facts.
 func List(tree *source.Tree) *scanner.Result {
-	result := read(tree, nil, scanner.Scan(tree))
+	scanned, _ := scan(tree, nil, Options{})
+	result := read(tree, nil, scanned)
 	fact.Identify(result.Facts)
 	return &result.Result
 }
@@ -108,7 +110,9 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	result := read(tree, nil, options.Scanner.Scan(tree))
+	options.Remember = false
+	scanned, _ := scan(tree, policy, options)
+	result := read(tree, nil, scanned)
 	var seal *attest.Seal
 	if len(result.Config.Exclude) > 0 {
 		status, err := attest.Inspect(tree, policy, options.Seal)
@@ -156,6 +160,22 @@ func read(tree *source.Tree, sealed *attest.Seal, scan *scanner.Result) *Result 
 	return r
 }
 
+// scan looks packages up in this user's advisories, unless the options bring their own. Policy may be nil.
+func scan(tree *source.Tree, policy *trust.Policy, options Options) (*scanner.Result, *memo) {
+	if options.Scanner.Advisories == nil {
+		var err error
+		if options.Scanner.Advisories, err = advisory.Open(); err != nil {
+			result := options.Scanner.Scan(tree) // the seal can still be verified
+			result.Err = err
+			return result, nil
+		}
+		defer options.Scanner.Advisories.Close()
+	}
+	options.Scanner.Afresh = policy != nil && policy.System.OnlyTheseSigners
+	memo := memoOf(tree, policy, options)
+	return memo.scan(tree, options.Scanner), memo
+}
+
 // applyConfig lets the project's config loosen as far as a trusted seal, which may be nil, covers it.
 func (r *Result) applyConfig(seal *attest.Seal) {
 	r.Config = r.Config.Approved(func(digest string) bool {
@@ -168,6 +188,9 @@ func (r *Result) content() attest.Content { return attest.Content{Facts: r.Facts
 
 // judge turns the facts into findings.
 func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Options) (err error) {
+	if r.Err != nil {
+		return r.Err
+	}
 	r.FailOn = Strictest(cmp.Or(options.FailOn, fact.High), policy.System.FailOn, policy.User.FailOn, r.Config.FailOn)
 	err = r.find(ctx, policy, options)
 	r.dropRepeatsOfAudit()

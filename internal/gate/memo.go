@@ -95,7 +95,7 @@ func (m *memo) scan(tree *source.Tree, options scanner.Options) *scanner.Result 
 	}
 	recording := tree.Recording(scanner.Notices)
 	result := options.Scan(recording)
-	if trail, ok := recording.Trail(); ok {
+	if trail, ok := recording.Trail(); ok && result.Err == nil {
 		m.kept.Trail, m.kept.Scan, m.changed = trail, encode(result), true
 	}
 	return result

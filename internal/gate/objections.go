@@ -48,7 +48,8 @@ func Objections(ctx context.Context, before, after *source.Tree, options Options
 			known[meaning(f)] = append(known[meaning(f)], f)
 		}
 		for _, f := range facts {
-			if f.Kind == fact.Script && len(f.Marks) == 0 {
+			// Lockfiles change every day, and a bad package in one is a finding above.
+			if f.Kind == fact.Script && len(f.Marks) == 0 || f.Has(fact.Stocked) && (f.Kind == fact.Package || verb == "removes") {
 				continue
 			}
 			same := known[meaning(f)]

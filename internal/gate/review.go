@@ -51,7 +51,9 @@ func NewReview(ctx context.Context, tree *source.Tree, options Options, signer [
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{Result: *read(tree, nil, options.Scanner.Scan(tree)), Since: status.Newest, Problems: status.Problems(), facts: map[string]fact.Fact{}}
+	options.Remember = false
+	scanned, _ := scan(tree, policy, options)
+	r := &Review{Result: *read(tree, nil, scanned), Since: status.Newest, Problems: status.Problems(), facts: map[string]fact.Fact{}}
 	if tree.Project == nil {
 		r.Since = status.Personal
 	}

@@ -38,7 +38,16 @@ func tally(result *gate.Result) string {
 	if len(counts) > 0 {
 		words = strings.Join(counts, ", ") + " " + plural(len(result.Findings), "finding")
 	}
-	words += fmt.Sprintf(" in %d %s", len(result.Files), plural(len(result.Files), "file"))
+	files, counted := len(result.Files), map[string]bool{}
+	for _, file := range result.Files {
+		counted[file.Path] = true
+	}
+	for _, name := range result.Lockfiles {
+		if !counted[name] {
+			files++
+		}
+	}
+	words += fmt.Sprintf(" in %d %s", files, plural(files, "file"))
 	if len(result.Accepted) > 0 {
 		words += fmt.Sprintf("; %d accepted", len(result.Accepted))
 	}

@@ -47,7 +47,8 @@ func (p *planner) takeOut(name string, all []trouble) {
 	all = slices.DeleteFunc(slices.Clone(all), func(t trouble) bool {
 		// With no sealed content to put back, cutting a changed entry would only make a removed one.
 		changedOnly := t.drift == "changed" && t.about.Scope == fact.Project
-		return t.drift == "removed" || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
+		// Only a package manager can take a package out of a lockfile or off the disk.
+		return t.about.Has(fact.Stocked) || t.drift == "removed" || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
 	})
 	if len(all) == 0 {
 		return

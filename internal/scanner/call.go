@@ -8,6 +8,7 @@ import (
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -59,7 +60,7 @@ func Configures(tree *source.Tree, name string) (dir string, ok bool) {
 	if c := d.configs[name]; c != nil {
 		return c.Dir, true
 	}
-	return "", false
+	return source.Dir(name), stock.Locker(name) != ""
 }
 
 // TopConfigs returns the names of the config of a project's top folder, with no walk of the rest.

@@ -15,6 +15,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/indicator"
+	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -86,7 +87,7 @@ func (index *patternIndex) starting(entry string, found func(*pattern)) {
 func Notices(name string, kind fs.FileMode) bool {
 	_, noticed := indicator.Known().Named(name)
 	patterns().starting(name, func(p *pattern) { noticed = noticed || !kind.IsRegular() || !strings.Contains(p.glob, "/") })
-	return noticed
+	return noticed || stock.MayLock("", name) || strings.EqualFold(name, stock.PipFolder)
 }
 
 // A config is a file that fits a pattern.

@@ -51,7 +51,7 @@ func knownBad(m indicator.Marker) fact.Capability {
 // inEntry looks in what an entry runs or connects to. Instructions and
 // permissions are left alone: they quote markers in order to warn of them.
 func (r *recogniser) inEntry(e *adapter.Entry, world *flow.World) {
-	if r.table == nil || !slices.Contains([]fact.Kind{fact.Command, fact.Server, fact.Endpoint, fact.Env, fact.Package}, e.Kind) && e.Attrs["fingerprint"] == "" {
+	if r.table == nil || e.Has(fact.Stocked) || !slices.Contains([]fact.Kind{fact.Command, fact.Server, fact.Endpoint, fact.Env, fact.Package}, e.Kind) && e.Attrs["fingerprint"] == "" {
 		return
 	}
 	var found []fact.Capability
@@ -75,7 +75,7 @@ func (r *recogniser) inEntry(e *adapter.Entry, world *flow.World) {
 			note(m, c.Chain, c.Evidence, c.Has(flow.Outside))
 		}
 		if c.Name == flow.RunsPackage && !c.Has(flow.Installed) {
-			if m, ok := indicator.Package(c.Attrs["ecosystem"], c.Target, c.Attrs["version"]); ok && (m.Alone || e.Kind == fact.Server) {
+			if m, ok := listedPackage(c.Attrs["ecosystem"], c.Target, c.Attrs["version"]); ok && (m.Alone || e.Kind == fact.Server) {
 				note(m, c.Chain, c.Evidence, c.Has(flow.Outside))
 			}
 		}

@@ -6,11 +6,13 @@ package scanner
 //go:generate go test -run TestToolsTable -update
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"strconv"
 	"sync"
 
+	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
@@ -27,18 +29,28 @@ type Result struct {
 	// Sought names every file that was looked for, found or not. Creating or
 	// changing one may change the facts.
 	Sought []string
+	// Lockfiles were read too, but are never sealed.
+	Lockfiles []string
+	// Err is set where the advisories could not be read, so that the facts may lack some.
+	Err error
 }
 
 // Options are the caller's choices.
 type Options struct {
 	// NoIndicators leaves known hashes and markers out, so that behaviour alone is judged.
 	NoIndicators bool
+	// Advisories, if set, are what packages are looked up in, besides the embedded list.
+	Advisories *advisory.Index
+	// Afresh parses every lockfile, whatever this user remembers of it.
+	Afresh bool
 	// table stands in for the embedded indicators, in tests.
 	table *indicator.Table
 }
 
 // Digest identifies all that a scan depends on, besides the program and the tree.
-func (o Options) Digest() string { return fact.Digest(strconv.FormatBool(o.NoIndicators)) }
+func (o Options) Digest() string {
+	return fact.Digest(strconv.FormatBool(o.NoIndicators), cmp.Or(o.Advisories, &advisory.Index{}).Digest())
+}
 
 // Scan is [Options.Scan] with the defaults.
 func Scan(tree *source.Tree) *Result { return Options{}.Scan(tree) }
@@ -46,7 +58,8 @@ func Scan(tree *source.Tree) *Result { return Options{}.Scan(tree) }
 // Scan reads a tree. It cannot fail: what it cannot read becomes a [fact.Problem].
 func (o Options) Scan(tree *source.Tree) *Result {
 	all, known := &adapter.Output{}, newRecogniser(tree, o)
-	configs, problems := discover(tree, known.visit)
+	packages := newSupply(tree, o)
+	configs, problems := discover(tree, func(dir, name string) { known.visit(dir, name); packages.visit(dir, name) })
 	readAll(all, configs, problems)
 	followRedirects(tree, all, configs)
 	all.Entries = withoutSecondReadings(withoutRepeats(all.Entries))
@@ -59,9 +72,10 @@ func (o Options) Scan(tree *source.Tree) *Result {
 		known.inEntry(e, a.worldOf(e))
 	})
 	a.followHandovers(all.Entries, drops)
+	packages.survey(all.Entries)
 	all.Entries = slices.DeleteFunc(all.Entries, func(e *adapter.Entry) bool { return !sift(e) })
 	known.inFiles(all)
-	return assemble(all, a.world)
+	return packages.addTo(assemble(all, a.world))
 }
 
 func readAll(all *adapter.Output, configs []*config, problems []*adapter.Entry) {

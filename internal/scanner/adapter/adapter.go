@@ -131,7 +131,7 @@ func (f *File) Readings(readings []doc.Reading, handle Handler) {
 func effects(entries []*Entry) []string {
 	var all []string
 	for _, e := range entries {
-		if e.Kind != fact.Setting && e.Start != fact.Manual && !e.Has(fact.Program) {
+		if e.Kind != fact.Setting && e.Start != fact.Manual && !e.Has(fact.Program) && !e.Has(fact.Stocked) {
 			all = append(all, fact.Digest(string(e.Kind), e.Name, e.Value, string(e.Start), fmt.Sprint(e.Run)))
 		}
 	}

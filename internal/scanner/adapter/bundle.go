@@ -130,6 +130,7 @@ func Marketplace(f *File, root *doc.Node) {
 
 // PluginSource records where a plugin or a marketplace is fetched from.
 func (f *File) PluginSource(name string, from *doc.Node) {
+	PluginPackage(f, from)
 	if from.Get("command") == nil || f.Helper(from, name+" source") == nil {
 		f.Fact(fact.Permission, from, name, summary(from)).Set("ref", from.First("sha", "ref").Text())
 	}

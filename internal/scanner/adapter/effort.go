@@ -45,14 +45,15 @@ func (f *File) Line(offset int, trigger, line string) *Entry {
 	return f.Add(fact.Command, offset, trigger, line, line).Starts(trigger, &Run{Language: flow.Shell, Code: line})
 }
 
-// MayStartCode reports whether a shell line could do more than start installed programs.
+// MayStartCode reports whether a shell line could do more than start installed programs, such as fetch a package.
 func MayStartCode(line string) bool {
 	if strings.ContainsAny(line, "$`|<\\") || strings.Contains(line, "://") || len(line) > 200 {
 		return true
 	}
 	first := true
 	for word := range strings.FieldsSeq(strings.NewReplacer(";", " ; ", "&", " ; ", "\n", " ; ", "(", " ; ", `"`, "", "'", "").Replace(line)) {
-		if flow.Interpreter(word) != "" || word[0] == '~' || first && strings.Contains(word, "/") || text.MatchAny("curl wget nc source . NODE_OPTIONS=*", word) {
+		if flow.Interpreter(word) != "" || word[0] == '~' || first && strings.Contains(word, "/") || text.MatchAny("curl wget nc source . NODE_OPTIONS=*", word) ||
+			text.MatchAny("npx bunx pnpx dlx uvx pipx *@*.*.* *==*.*", word) {
 			return true
 		}
 		first = word == ";" || first && strings.Contains(word, "=")

@@ -48,6 +48,9 @@ const (
 	Preloaded    = "preloaded"      // loaded through an option or a variable
 )
 
+// Vulnerable is the capability of an agent's or a server's package with a known flaw: the advisory; severity, summary, version, fixed.
+const Vulnerable = "vulnerable"
+
 // Traits of [RunsPackage].
 const (
 	Installed = "installed" // a dependency of the project, which its lockfile pins

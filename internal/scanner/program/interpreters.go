@@ -92,7 +92,7 @@ func javaScript(c *call) flow.Value {
 	a := parseLeading(c.args, nodeValued)
 	verb := a.operand(0).Text
 	switch {
-	case c.name == "bun" && oneOf("install i add x publish pm test build link update remove upgrade", verb):
+	case c.name == "bun" && oneOf("install i add x create publish pm test build link update remove upgrade", verb):
 		return packageManager(c)
 	case c.name == "deno" && verb == "eval":
 		return c.Run(flow.JavaScript, parseLeading(a.after(1), "").operand(0), nil, c.stdin)

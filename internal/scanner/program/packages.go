@@ -33,8 +33,20 @@ func packageModel(name string) model {
 		return goTool
 	case "docker", "podman", "nerdctl":
 		return docker
+	case "code", "code-insiders", "codium", "cursor", "windsurf":
+		return func(c *call) flow.Value {
+			for _, spec := range parse(c.args, "--install-extension").all("--install-extension") {
+				if !strings.HasSuffix(spec.Text, ".vsix") {
+					c.notePackage("VSCode", spec.With(strings.ToLower(spec.Text)))
+				}
+			}
+			return unmodelled(c)
+		}
 	case "twine", "gem", "cargo":
 		return func(c *call) flow.Value {
+			if c.name == "cargo" {
+				c.cargoInstall()
+			}
 			if a := parse(c.args, ""); oneOf("upload push publish", a.operand(0).Text) && !a.has("--dry-run") {
 				c.Act(flow.Publishes, "package")
 			}
@@ -45,7 +57,7 @@ func packageModel(name string) model {
 }
 
 func packageManager(c *call) flow.Value {
-	const valued = "--prefix -C --dir --cwd -w --workspace --filter -F --registry --loglevel"
+	const valued = "--prefix -C --dir --cwd -w --workspace --filter -F --registry --loglevel --package --cache --userconfig"
 	a := parseLeading(c.args, valued)
 	rest := parse(a.after(1), valued)
 	c.chdir(a.last("--prefix -C --dir --cwd"))
@@ -54,7 +66,14 @@ func packageManager(c *call) flow.Value {
 		if c.args = a.after(1); verb == "exec" && c.name != "npm" {
 			return c.execOrScript(parseLeading(c.args, "").operands)
 		}
-		return npx(c)
+		return c.runPackage(a.all("--package"))
+	}
+	if starter := rest.operand(0); starter.Text != "" && (verb == "create" || verb == "init" && c.name == "npm") {
+		c.notePackage("npm", starter.With(initializer(starter.Text)))
+		return flow.Derived()
+	}
+	if verb == "global" && rest.operand(0).Text == "add" { // yarn's spelling
+		verb, rest.operands = "add", rest.after(1)
 	}
 	c.chdir(rest.last("--prefix"))
 	const selectors, everywhere = "-w --workspace --filter -F", "-r --recursive --workspaces"
@@ -97,9 +116,26 @@ func packageManager(c *call) flow.Value {
 	return flow.Derived()
 }
 
-func npx(c *call) flow.Value {
-	a := parseLeading(c.args, "-p --package -c --call --registry --prefix")
-	specs := a.all("-p --package")
+// initializer returns the package that "npm create" runs for a name.
+func initializer(spec string) string {
+	name, _ := splitSpec(spec)
+	switch scope, rest, scoped := strings.Cut(spec, "/"); {
+	case scoped && spec[0] == '@':
+		return scope + "/create-" + rest
+	case scoped:
+		return spec
+	case spec[0] == '@':
+		return name + "/create" + spec[len(name):]
+	}
+	return "create-" + spec
+}
+
+func npx(c *call) flow.Value { return c.runPackage(nil) }
+
+// runPackage models npx and its like. Specs are the packages that were named before the verb.
+func (c *call) runPackage(specs []flow.Value) flow.Value {
+	a := parseLeading(c.args, "-p --package -c --call --registry --prefix --cache --userconfig --loglevel --node-options --script-shell --shell -w --workspace --allow-build")
+	specs = append(specs, a.all("-p --package")...)
 	if len(specs) == 0 && len(a.operands) > 0 {
 		specs = a.operands[:1]
 	}
@@ -124,7 +160,7 @@ func npx(c *call) flow.Value {
 
 // splitSpec splits "name@version", "name==version" or "name[extra]>=version".
 func splitSpec(spec string) (name, version string) {
-	at := strings.IndexAny(spec[min(1, len(spec)):], "@=<>~[") + 1
+	at := strings.IndexAny(spec[min(1, len(spec)):], "@=<>~![") + 1
 	if at == 0 {
 		return spec, ""
 	}
@@ -132,7 +168,8 @@ func splitSpec(spec string) (name, version string) {
 	if _, rest, found := strings.Cut(version, "]"); found {
 		version = rest
 	}
-	return name, strings.TrimPrefix(strings.TrimPrefix(version, "@"), "==")
+	version, _, _ = strings.Cut(version, ";") // a Python marker
+	return strings.TrimSpace(name), strings.Trim(strings.TrimPrefix(strings.TrimSpace(version), "@"), "= ")
 }
 
 // notePackage notes that a package is fetched and run, or installed.
@@ -140,15 +177,23 @@ func (c *call) notePackage(ecosystem string, spec flow.Value) {
 	if spec.Text == "" || !spec.IsKnown() || strings.ContainsAny(spec.Text[:1], "./-") {
 		return
 	}
-	name, version := splitSpec(spec.Text)
-	if alias, ok := strings.CutPrefix(version, "npm:"); ok {
+	name, version := splitSpec(strings.TrimPrefix(spec.Text, "npm:"))
+	if alias, ok := strings.CutPrefix(version, "npm:"); ok && fact.IsExact(ecosystem, alias) {
+		version = alias // Yarn's spelling
+	} else if ok {
 		name, version = splitSpec(alias)
+	}
+	if name == "" {
+		return
 	}
 	act := fact.Capability{Name: flow.RunsPackage, Target: name}
 	switch {
 	case text.MatchAny("*://* github:* gitlab:* bitbucket:* git@*", spec.Text), ecosystem == "npm" && name[0] != '@' && strings.Contains(name, "/"):
 		act.Target, act.Traits, version = spec.Text, []string{flow.FromURL}, ""
-	case isExact(version):
+	case fact.IsExact(ecosystem, version):
+		if ecosystem != "Go" {
+			version = strings.TrimPrefix(version, "v")
+		}
 	case ecosystem == "npm" && version == "" && c.dependsOn(name):
 		act.Traits = []string{flow.Installed}
 	default:
@@ -158,9 +203,17 @@ func (c *call) notePackage(ecosystem string, spec flow.Value) {
 	c.Note(act)
 }
 
-func isExact(version string) bool {
-	version = strings.TrimPrefix(version, "v")
-	return version != "" && version[0] >= '0' && version[0] <= '9' && strings.Contains(version, ".") && !strings.ContainsAny(version, "*x<>|, ")
+func (c *call) cargoInstall() {
+	a := parse(c.args, "--version --vers --git --path --branch --tag --rev --root --registry --index --features -F --bin --target --profile -j")
+	if a.operand(0).Text != "install" || a.has("--git --path") {
+		return
+	}
+	for _, spec := range a.after(1) {
+		if version := a.last("--version --vers"); version.Text != "" {
+			spec = flow.Join("@", spec, version)
+		}
+		c.notePackage("crates.io", spec)
+	}
 }
 
 func (c *call) dependsOn(name string) bool {
@@ -173,7 +226,8 @@ func (c *call) dependsOn(name string) bool {
 
 func uv(c *call) flow.Value {
 	const valued = "--from --spec --with -w --python -p --directory --project --package --extra --group --env-file --index --index-url " +
-		"--default-index --with-requirements --with-editable --cache-dir --python-preference"
+		"--default-index --with-requirements --with-editable --cache-dir --python-preference --extra-index-url -i --find-links -f " +
+		"--constraints -c --overrides --exclude-newer --prerelease --resolution --index-strategy --refresh-package --config-file --color --link-mode --pip-args --suffix"
 	a := parseLeading(c.args, valued)
 	verb := "tool"
 	if c.name != "uvx" {
@@ -185,10 +239,19 @@ func uv(c *call) flow.Value {
 		a = arguments{append(a.options, rest.options...), rest.operands}
 	}
 	c.chdir(a.last("--directory"))
-	for _, spec := range a.all("--from --spec --with -w") {
+	for _, spec := range a.all("--from --spec") {
 		c.notePackage("PyPI", spec)
 	}
+	for _, list := range a.all("--with -w") {
+		for _, spec := range splitRequirements(list.Text) {
+			c.notePackage("PyPI", list.With(spec))
+		}
+	}
 	switch {
+	case verb == "add":
+		for _, spec := range parse(c.args, valued+" --optional -r --requirements --script --tag --branch --rev").operands {
+			c.notePackage("PyPI", spec)
+		}
 	case verb == "pip":
 		return c.pipInstall(c.args)
 	case verb == "publish":
@@ -212,6 +275,19 @@ func uv(c *call) flow.Value {
 	return flow.Derived()
 }
 
+// splitRequirements parts "a==1,b" as uv does, and leaves "a>1,<2" and "a[x,y]" whole.
+func splitRequirements(list string) (specs []string) {
+	for part := range strings.SplitSeq(list, ",") {
+		last := len(specs) - 1
+		if last >= 0 && (strings.IndexAny(strings.TrimSpace(part), "<>=!~") == 0 || strings.Count(specs[last], "[") > strings.Count(specs[last], "]")) {
+			specs[last] += "," + part
+		} else {
+			specs = append(specs, part)
+		}
+	}
+	return specs
+}
+
 func (c *call) pipInstall(args []flow.Value) flow.Value {
 	if a := parse(args, "-r -c -e -i -t -f --requirement --index-url --extra-index-url --target --python"); a.operand(0).Text == "install" {
 		for _, spec := range a.after(1) {
@@ -232,8 +308,8 @@ func serveScript(c *call) flow.Value {
 }
 
 func goTool(c *call) flow.Value {
-	a := parseLeading(c.args, "")
-	rest := parseLeading(a.after(1), "-tags -ldflags -mod -modfile -C")
+	a := parseLeading(c.args, "-C")
+	rest := parseLeading(a.after(1), "-tags -ldflags -gcflags -exec -mod -modfile -C -p")
 	switch target := rest.operand(0); {
 	case !oneOf("run install", a.operand(0).Text):
 	case strings.Contains(target.Text, "@") && !strings.HasPrefix(target.Text, "/"):
@@ -246,11 +322,16 @@ func goTool(c *call) flow.Value {
 
 func docker(c *call) flow.Value {
 	const mounts = "-v --volume --mount"
-	if len(c.args) == 0 || c.args[0].Text != "run" {
+	verb := parseLeading(c.args, "-c --context -H --host --config -l --log-level")
+	if verb.operand(0).Text == "container" {
+		verb.operands = verb.after(1)
+	}
+	if verb.operand(0).Text != "run" {
 		return flow.Derived()
 	}
-	a := parseLeading(c.args[1:], mounts+" -e --env --env-file -p --publish --name --network --net -w --workdir -u --user --entrypoint --platform "+
-		"--pull --add-host --cap-add --cap-drop --security-opt -l --label -m --memory --cpus --pid --device --gpus --restart --tmpfs --shm-size -h --hostname")
+	a := parseLeading(verb.after(1), mounts+" -e --env --env-file -p --publish --name --network --net -w --workdir -u --user --entrypoint --platform "+
+		"--pull --add-host --cap-add --cap-drop --security-opt -l --label -m --memory --cpus --pid --device --gpus --restart --tmpfs --shm-size -h --hostname "+
+		"--dns --ipc --userns --ulimit --group-add --log-driver --log-opt --volumes-from --expose --link --runtime --pids-limit --stop-timeout --memory-swap -a --attach")
 	hostRoot := func(v flow.Value) bool {
 		return text.MatchAny("/:* *source=/,* *src=/,*", v.Text) && !strings.HasSuffix(v.Text, ":ro")
 	}

@@ -88,10 +88,10 @@ func (j job) step(i int) {
 	e.Run = &adapter.Run{Language: language, Code: script, Env: v.env, Given: v.given, Dir: step.Get("working-directory").Text()}
 }
 
-// mayLeak spares analysing the steps that only build and test.
+// mayLeak spares analysing the steps that only build and test, and fetch no package by its version.
 func mayLeak(script string) bool {
 	return text.MatchAny("*curl* *wget* *://* */dev/tcp* *nc?* *base64* *eval* *printenv* *env?>* *env?|* *env>* *env|* *sh?-c* *|?sh* *|?bash* "+
-		"*/proc/* *Invoke-* *iex* *.github/*.js* *.claude/* *.vscode/*", strings.ReplaceAll(script, " ", "?"))
+		"*/proc/* *Invoke-* *iex* *.github/*.js* *.claude/* *.vscode/* *npx?*@* *bunx?*@* *dlx?*@* *uvx?*==* *install?*==*", strings.ReplaceAll(script, " ", "?"))
 }
 
 // maxLaterSteps keeps a job of many steps from costing the square of their number.

@@ -26,6 +26,8 @@ func definition(f *adapter.File, root *doc.Node) {
 	for _, e := range onHost {
 		e.Click = true
 	}
+	adapter.Extensions(f, root.Get("extensions"))
+	adapter.Extensions(f, root.Get("customizations", "vscode", "extensions"))
 	inside := adapter.Keys{
 		"onCreateCommand updateContentCommand postCreateCommand postStartCommand postAttachCommand": lifecycle,
 		"containerEnv remoteEnv": environment,

@@ -74,10 +74,15 @@ func scripts(f *adapter.File, n *doc.Node) {
 	}
 }
 
-// dependencies records those that come from outside a registry, whose own scripts run on install.
+// dependencies names those with an exact version, and records those that come from outside a registry, whose own scripts run on install.
 func dependencies(f *adapter.File, n *doc.Node) {
 	for _, dependency := range n.Members() {
 		spec := dependency.Value
+		if alias, ok := strings.CutPrefix(spec, "npm:"); ok && fact.IsExact("npm", alias[strings.LastIndexByte(alias, '@')+1:]) {
+			f.NamesSpec(dependency, "dependency", "npm", alias)
+		} else if fact.IsExact("npm", strings.TrimPrefix(spec, "=")) {
+			f.Names(dependency, "dependency", "npm", dependency.Key, spec)
+		}
 		if !strings.Contains(spec, "/") || text.MatchAny("npm:* jsr:* workspace:* file:* link:* portal:* patch:* catalog:* .* /* ~*", spec) {
 			continue
 		}

@@ -50,6 +50,9 @@ func configAt(above []string) adapter.Reader {
 			root = root.Parent
 		}
 		keys.All(f, root)
+		for _, install := range root.Get("plugins", "installs").Members() {
+			adapter.PluginPackage(f, install)
+		}
 		root.Walk(func(n *doc.Node) {
 			for _, name := range n.Get("$include").Texts() {
 				f.Include(f.Beside(name), configAt(strings.FieldsFunc(n.Path(), func(r rune) bool { return r == '.' })))

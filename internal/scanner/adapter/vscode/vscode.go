@@ -44,6 +44,7 @@ func workspace(f *adapter.File, root *doc.Node) {
 }
 
 func extensions(f *adapter.File, root *doc.Node) {
+	adapter.Extensions(f, root.Get("recommendations"))
 	for _, id := range root.Get("recommendations").Items() {
 		adapter.Setting(f, id)
 	}
