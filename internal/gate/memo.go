@@ -95,6 +95,9 @@ func (m *memo) scan(tree *source.Tree, options scanner.Options) *scanner.Result 
 	}
 	recording := tree.Recording(scanner.Notices)
 	result := options.Scan(recording)
+	for i := range result.Facts {
+		result.Facts[i].Launch = nil // it may hold secrets, and only pinning needs it
+	}
 	if trail, ok := recording.Trail(); ok && result.Err == nil {
 		m.kept.Trail, m.kept.Scan, m.changed = trail, encode(result), true
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/doorseal/doorseal/internal/fact"
@@ -125,5 +126,17 @@ func TestATrailFitsOnlyWhereTheScanIsTheSame(t *testing.T) {
 	}
 	if voided < 100 {
 		t.Errorf("only %d cases were put to the test", voided)
+	}
+}
+
+func TestAMemoHoldsNoServersSecret(t *testing.T) {
+	f := newRememberedFolder(t)
+	f.write(".mcp.json", `{"mcpServers": {"db": {"command": "db-server", "env": {"API_KEY": "fake-0123456789"}}}}`)
+	f.seal(nil)
+	f.expect(f.tree(), remember)
+	policy, err := remember.trust()
+	f.must(err)
+	if scan := string(memoOf(f.tree(), policy, remember).kept.Scan); !strings.Contains(scan, "db-server") || strings.Contains(scan, "fake-0123456789") {
+		t.Errorf("the memo holds %q", scan)
 	}
 }
