@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/agents"
 )
@@ -34,7 +35,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestScripts(t *testing.T) { testscript.Run(t, scriptParams("testdata")) }
+func TestScripts(t *testing.T) {
+	params := scriptParams("testdata")
+	params.Cmds["osvzip"] = advisorytest.Script(t)
+	testscript.Run(t, params)
+}
 
 // scriptParams runs the scripts in dir, each with a throw-away home and system root.
 func scriptParams(dir string) testscript.Params {

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"testing"
+	"testing/fstest"
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
+	"github.com/doorseal/doorseal/internal/source"
 )
 
 // caseAdvisories returns the made-up advisories that the rules' cases are judged with.
@@ -26,4 +28,31 @@ func caseAdvisories(t *testing.T) *advisory.Index {
 	}
 	t.Cleanup(index.Close)
 	return index
+}
+
+// Write-back holds what there is an objection to.
+func TestObjectionsToLockfiles(t *testing.T) {
+	options := Options{}
+	options.Scanner.Advisories = caseAdvisories(t)
+	locking := func(name, version string) *source.Tree {
+		return &source.Tree{Project: fstest.MapFS{
+			".mcp.json":         {Data: []byte(`{"mcpServers": {"a": {"command": "npx", "args": ["a-server"]}}}`)},
+			"package-lock.json": {Data: []byte(`{"packages": {"node_modules/` + name + `": {"version": "` + version + `"}}}`)},
+		}}
+	}
+	for _, c := range []struct {
+		what          string
+		before, after *source.Tree
+		want          int
+	}{
+		{"an update", locking("a-server", "1.0.0"), locking("a-server", "1.1.0"), 0},
+		{"a version that only warns", locking("a", "1.0.0"), locking("made-up-hijack", "2.0.0"), 0},
+		{"a repair", locking("made-up-hijack", "2.0.1"), locking("a", "1.0.0"), 0},
+		{"a malicious version", locking("a", "1.0.0"), locking("made-up-hijack", "2.0.1"), 1},
+		{"a lockfile that cannot be read", locking("a", "1.0.0"), locking("a", `"`), 1},
+	} {
+		if got, err := Objections(t.Context(), c.before, c.after, options); err != nil || len(got) != c.want {
+			t.Errorf("%s: %v, %v", c.what, got, err)
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/attest"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
@@ -34,6 +35,7 @@ type guard struct {
 	project, home *source.Tree
 	gated         bool
 	pass          *pass
+	advisories    *advisory.Index
 }
 
 // Judge answers a hook's input, in any agent's dialect. With no denial and no error, the agent may go on.
@@ -46,6 +48,10 @@ func Judge(ctx context.Context, payload []byte) (*Denial, error) {
 	if g.home, err = source.OpenHome(os.Getenv); err != nil {
 		return nil, err
 	}
+	if g.advisories, err = advisory.Open(); err != nil {
+		return nil, err
+	}
+	defer g.advisories.Close()
 	started, err := source.Open(e.folder(os.Getenv))
 	if err == nil {
 		g.project, err = source.Open(g.rootOf(started.Dir))
@@ -113,7 +119,10 @@ func (g *guard) judgeUserConfig(ctx context.Context, path string) (*Denial, erro
 func (g *guard) judgeCall(ctx context.Context, e *event, dir string) (*Denial, error) {
 	edits := e.edits
 	if e.command != "" {
-		call := scanner.Follow(g.project, g.project.Join(".", filepath.ToSlash(dir)), e.language, e.command)
+		call := scanner.Options{Advisories: g.advisories}.Follow(g.project, g.project.Join(".", filepath.ToSlash(dir)), e.language, e.command)
+		if call.Err != nil {
+			return nil, call.Err
+		}
 		if i := slices.IndexFunc(call.Started, approves); i >= 0 {
 			return &Denial{Reason: fmt.Sprintf("only the user may run %q", "doorseal "+verbOf(call.Started[i])), Next: forTheUser}, nil
 		}

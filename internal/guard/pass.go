@@ -39,6 +39,8 @@ type pass struct {
 	Digests map[string]string `json:"digests"`
 	// Sought maps the host path of each file that the gate looked for to whether it runs by itself.
 	Sought map[string]bool `json:"sought"`
+	// Advisories identifies those that were imported.
+	Advisories string `json:"advisories,omitempty"`
 }
 
 // digester returns a function that gives a file's SHA-256, or "" if the gate could not read it.
@@ -86,7 +88,7 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 	listed := make(chan []string, 1)
 	go func() { listed <- scanner.TopConfigs(g.project) }()
 	kept, err := os.ReadFile(path)
-	holds := err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project)
+	holds := err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project) && g.pass.Advisories == g.advisories.Digest()
 	top := <-listed
 	if holds && !slices.ContainsFunc(top, func(name string) bool { _, known := g.pass.Digests[name]; return !known }) {
 		return nil, nil
@@ -96,7 +98,7 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return nil, err
 	}
 	// These are hashed before the gate reads them, so that a change in between voids the pass.
-	g.pass = &pass{passVersion, time.Now().Add(passLife), map[string]string{}, map[string]bool{}}
+	g.pass = &pass{passVersion, time.Now().Add(passLife), map[string]string{}, map[string]bool{}, g.advisories.Digest()}
 	digestOf := digester(g.project)
 	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
 		g.pass.Digests[name] = digestOf(name)

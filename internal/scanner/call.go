@@ -20,10 +20,12 @@ type Call struct {
 	Changes []flow.Change
 	// Started holds the name and arguments of each program.
 	Started [][]string
+	// Err is set where the advisories could not be read.
+	Err error
 }
 
 // Follow analyses one command line that starts in dir, a name in the tree. It reads only the files that the line reaches.
-func Follow(tree *source.Tree, dir string, language flow.Language, line string) *Call {
+func (o Options) Follow(tree *source.Tree, dir string, language flow.Language, line string) *Call {
 	call, a := &Call{}, newAnalyser(tree, nil)
 	names := a.skimming.NewMachine(dir)
 	a.skimming.Changed = func(c flow.Change) {
@@ -42,11 +44,14 @@ func Follow(tree *source.Tree, dir string, language flow.Language, line string) 
 	e := &adapter.Entry{Effort: adapter.Glance, Fact: fact.Fact{Kind: fact.Command, Line: 1, Scope: fact.Project, Dir: dir, Name: "tool call", Value: line}}
 	e.Starts("the command", &adapter.Run{Language: language, Code: line}).When(fact.Model)
 	a.analyse(e)
+	packages := newSupply(tree, o)
+	call.Facts = packages.inCall(e)
+	call.Err = packages.failure()
 	// What cannot be parsed of the line itself may still run.
 	unread := slices.DeleteFunc(slices.Clone(e.Capabilities), func(c fact.Capability) bool { return c.Name != flow.Unread || len(c.Chain) > 0 })
 	if sift(e) || len(unread) > 0 {
 		e.Capabilities = append(e.Capabilities, unread...)
-		call.Facts = assemble(&adapter.Output{Entries: []*adapter.Entry{e}}, a.skimming).Facts
+		call.Facts = append(call.Facts, assemble(&adapter.Output{Entries: []*adapter.Entry{e}}, a.skimming).Facts...)
 	}
 	return call
 }

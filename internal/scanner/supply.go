@@ -14,7 +14,6 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/scanner/indicator"
 	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -43,7 +42,7 @@ func newSupply(tree *source.Tree, options Options) *supply {
 }
 
 func packageKey(ecosystem, name string) string {
-	return ecosystem + " " + indicator.Canonical(ecosystem, name)
+	return ecosystem + " " + advisory.Canonical(ecosystem, name)
 }
 
 // visit is shown every entry of the project, from several goroutines.
@@ -229,6 +228,18 @@ func (s *supply) inRun(e *adapter.Entry, c fact.Capability) {
 	if f.Capabilities != nil || f.Attrs["seen"] != "" {
 		s.facts = append(s.facts, f)
 	}
+}
+
+// inCall returns a fact for each malicious package that an agent's own command would fetch.
+func (s *supply) inCall(call *adapter.Entry) (facts []fact.Fact) {
+	eachRun([]*adapter.Entry{call}, func(e *adapter.Entry, c fact.Capability) {
+		f := packageFact(e, c)
+		if f.Capabilities = s.malice(c.Attrs["ecosystem"], c.Target, c.Attrs["version"], false); f.Capabilities != nil && !c.Has(flow.Installed) {
+			sanitise(&f)
+			facts = append(facts, f)
+		}
+	})
+	return facts
 }
 
 // versionSeen returns the newest version of an open package in the nearest lockfile, or else in the home.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/attest"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/scanner"
@@ -67,6 +68,9 @@ func (p *project) scan(ctx context.Context) error {
 		if p.memory.blank && !p.knownSince.IsZero() {
 			p.memory.blank, p.memory.Since = false, p.knownSince
 		}
+	}
+	if folder, err := advisory.Folder(); err == nil {
+		p.host().Glob(filepath.ToSlash(folder), "index", nil) // an import is a reason to look again
 	}
 	children := p.splitOff(tree)
 	options := p.w.Gate

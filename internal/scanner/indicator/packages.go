@@ -21,7 +21,7 @@ func PackagesID() string { return strconv.Itoa(int(crc32.ChecksumIEEE([]byte(pac
 // Package returns the marker for a listed version of a package, by OSV's name for its ecosystem.
 // With no version, the newest is meant: a name that was once hijacked then only supports a suspicion.
 func Package(ecosystem, name, version string) (marker Marker, found bool) {
-	name = Canonical(ecosystem, name)
+	name = strings.ToLower(advisory.Canonical(ecosystem, name))
 	key := ecosystem + "\t" + name + "\t"
 	if ecosystem == "crates.io" {
 		key = "Cargo\t" + name + "\t"
@@ -41,14 +41,6 @@ func Package(ecosystem, name, version string) (marker Marker, found bool) {
 		return Marker{}, false
 	}
 	return marker, true
-}
-
-// Canonical returns the spelling of a package's name that stands for all of them.
-func Canonical(ecosystem, name string) string {
-	if name = strings.ToLower(name); ecosystem == "PyPI" {
-		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '-' || r == '_' || r == '.' }), "-")
-	}
-	return name
 }
 
 // rowsFrom returns the table from the first row that is not before key.
