@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,9 +32,11 @@ func readSession(t *testing.T, name string) session {
 }
 
 func (s session) check(t *testing.T, cmd *exec.Cmd) {
-	output, err := cmd.CombinedOutput()
-	t.Logf("%s", output)
-	sandboxtest.Must(t, err)
+	var printed bytes.Buffer
+	cmd.Stdout = io.MultiWriter(&printed, t.Output())
+	cmd.Stderr = cmd.Stdout
+	sandboxtest.Must(t, cmd.Run())
+	output := printed.Bytes()
 	for line := range strings.Lines(string(s)) {
 		if want, ok := strings.CutPrefix(strings.TrimSpace(line), "#> "); ok {
 			at := regexp.MustCompile(`(?m)^(` + want + `)\r?$`).FindIndex(output)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/doorseal/doorseal/internal/sandbox/cgroup"
+	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
 
 const (
@@ -69,18 +70,18 @@ func (g grouped) Console() []string {
 	return g.walls.Console()
 }
 
-// leftToGuest returns the limits that the guest must keep by itself. Zero is none.
-func leftToGuest(w walls, config Config) (memoryMiB, processes int) {
-	memoryMiB, processes = config.MemoryMiB, config.Processes
-	if g, ok := w.(grouped); ok && config.Tier == Container {
-		if g.group != nil {
-			memoryMiB = 0
-		}
-		if !countsProcessesByNamespace() {
-			processes = 0
-		}
+// shareLimits leaves to a guest under bubblewrap only the limits that it must, and can, keep by itself.
+func (g grouped) shareLimits(setup *wire.Setup) {
+	if !countsProcessesByNamespace() {
+		setup.Processes = 0
 	}
-	return memoryMiB, processes
+	if g.group == nil {
+		return
+	}
+	setup.MemoryMiB = 0
+	if setup.Processes == 0 || os.Getuid() == 0 { // nothing then keeps commands from the init's share
+		setup.SpareThreads = initThreads
+	}
 }
 
 // countsProcessesByNamespace is false where a container's limit would count the user's other processes too.

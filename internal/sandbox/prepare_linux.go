@@ -56,10 +56,12 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 	if err != nil {
 		return nil, err
 	}
-	config.MemoryMiB, config.Processes = leftToGuest(walls, config)
 	setup := wire.Setup{
 		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly, Copy: config.copy, LayerSize: snapshot.LayerSize,
 		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
+	}
+	if container, ok := walls.(grouped); ok && config.Tier == Container {
+		container.shareLimits(&setup)
 	}
 	writeLayer := snapshot.WriteLayer
 	if config.copy {

@@ -40,6 +40,7 @@ func serveContainer() error {
 func underGVisor() bool { return os.Geteuid() == 0 }
 
 func (r *runner) setupContainer(request wire.Setup, layer io.Reader) error {
+	takeThreads(request.SpareThreads)
 	if request.MemoryMiB > 0 {
 		go watchMemory(int64(request.MemoryMiB) << 20)
 	}

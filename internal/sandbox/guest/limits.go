@@ -5,8 +5,10 @@ package guest
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +27,22 @@ func limitProcesses(pid, count int) error {
 	limit.Max = min(limit.Max, uint64(count))
 	limit.Cur = limit.Max
 	return unix.Prlimit(pid, unix.RLIMIT_NPROC, &limit, nil)
+}
+
+// takeThreads leaves Go's runtime with that many idle threads. It never gives one up, and dies if it
+// needs one and can have none.
+func takeThreads(count int) {
+	var taken sync.WaitGroup
+	taken.Add(count)
+	for range count {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			taken.Done()
+			taken.Wait()
+		}()
+	}
+	taken.Wait()
 }
 
 // watchMemory stands in for a kernel of the guest's own: whenever the commands together hold more

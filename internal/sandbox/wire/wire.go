@@ -58,6 +58,8 @@ type Setup struct {
 	LayerSize int64
 	// Limits that the guest keeps. Zero is none.
 	MemoryMiB, DiskMiB, Processes int
+	// SpareThreads is how many threads the init takes at once, as commands may leave it none.
+	SpareThreads int
 }
 
 // Exec starts a command as the sandbox's user. Its result is the process id.

@@ -12,12 +12,10 @@ left() { echo "left: [$(find $c -name 'doorseal-*')]"; }
 mkfifo /tmp/in /tmp/out
 # start has a sandbox run a script, and then wait for a line.
 start() {
-	cut -d. -f1 /proc/uptime
 	"$@" < /tmp/in > /tmp/out 2>&1 &
 	pid=$!
 	exec 3> /tmp/in 4< /tmp/out
 	while read -r line <&4 && [ "$line" != waiting ]; do echo "$line"; done
-	echo "seconds since boot: $(cut -d. -f1 /proc/uptime)"
 }
 finish() { echo >&3; cat <&4; wait $pid; echo "status: $?"; }
 
@@ -28,7 +26,7 @@ start $run --tier container -- sh -c '
 	echo "started: $(sh -c "for i in \$(seq 100); do sleep 1000 > /dev/null & echo \$i; done > /tmp/n" 2>&-; while read -r n; do last=$n; done < /tmp/n; echo $last)"
 	echo waiting; read -r line'
 #> hog: 137
-#> started: [1-3]\d
+#> started: [12]?\d
 limits $c
 #> limits: 268435456 0 36 100000 100000
 finish; left
