@@ -32,6 +32,10 @@ func TestMain(m *testing.M) {
 		fmt.Println(recordAPI(os.Args[2]))
 		os.Exit(1)
 	}
+	if len(os.Args) > 3 && os.Args[2] == WardenRole {
+		fmt.Println(Warden(os.Args[3:]))
+		os.Exit(1)
+	}
 	os.Exit(m.Run())
 }
 
