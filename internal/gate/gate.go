@@ -41,6 +41,7 @@ type Options struct {
 	// Seal says where else a seal is looked for.
 	Seal attest.Options
 	// Remember lets [Check] reuse its last scan of a sealed folder, if all that it read is the same.
+	// Its servers then have no launches.
 	Remember bool
 	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
 	Seen func(*fact.Fact) bool
