@@ -106,6 +106,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 	defer snapshot.Close()
+	config, abandon := sandbox.BootAhead(cmd.Context(), snapshot, config)
+	defer abandon()
 	// The tree keeps the real folder's name, and so its seal, but reads what the guest will mount.
 	tree.Project = snapshot.Whole
 	if err := f.admit(cmd, tree); err != nil {

@@ -72,7 +72,9 @@ func testInAndOut(t *testing.T, config Config) {
 	}
 	got := reported(t, box)
 	// A file that was moved away and back may be sent as it was.
-	got = slices.DeleteFunc(got, func(line string) bool { return line == "back/a file 1" || strings.HasPrefix(line, "conf/") && strings.HasSuffix(line, " file 1") })
+	got = slices.DeleteFunc(got, func(line string) bool {
+		return line == "back/a file 1" || strings.HasPrefix(line, "conf/") && strings.HasSuffix(line, " file 1")
+	})
 	want := []string{
 		"again/a file 2", "again/b absent", "edited absent", "lib folder", "lib/a file 1", "lib/deep folder", "lib/deep/b file 2", "lib/new file 3",
 		"link link x", "mode file", "src absent", "src/a absent", "src/deep absent", "src/deep/b absent", "src/new absent",

@@ -22,7 +22,7 @@ func runtimeOf(tier string) (container.Runtime, error) {
 
 // newContainer builds the walls of the gvisor and container tiers, which differ only in their runtime.
 func newContainer(ctx context.Context, snapshot *workspace.Snapshot, tree *image.Tree, config Config) (walls, error) {
-	c := container.Config{Snapshot: snapshot, Copy: config.copy, ReadOnly: config.ReadOnly, DiskBytes: int64(config.DiskMiB) << 20, CPUs: config.CPUs}
+	c := container.Config{Snapshot: snapshot, Copy: config.copy, ReadOnly: plainFiles(snapshot.FS, config.ReadOnly), DiskBytes: int64(config.DiskMiB) << 20, CPUs: config.CPUs}
 	var err error
 	if c.Runtime, err = runtimeOf(config.Tier); err != nil {
 		return nil, err

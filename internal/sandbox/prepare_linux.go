@@ -35,14 +35,18 @@ func Guest(args []string) (int, error) {
 	return 0, guest.Main(args[0])
 }
 
+// forHost leaves out what this host's kernel cannot do.
+func (c Config) forHost() Config {
+	if c.Tier == Container && !kernelAtLeast(6, 6) {
+		c.copy = true // an overlay needs tmpfs to take a user's attributes
+	}
+	return c
+}
+
 // prepare builds everything that the sandbox needs, and starts nothing.
 func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
 	// Unlike its path, /proc/self/exe is still this program after an upgrade.
 	config.Init = cmp.Or(config.Init, guest.Self)
-	config.ReadOnly = plainFiles(snapshot.FS, config.ReadOnly)
-	if config.Tier == Container && !kernelAtLeast(6, 6) {
-		config.copy = true // an overlay needs tmpfs to take a user's attributes
-	}
 	build := newContainer
 	if config.isMicroVM() {
 		build = newMicroVM
@@ -57,17 +61,13 @@ func prepare(ctx context.Context, snapshot *workspace.Snapshot, config Config) (
 		return nil, err
 	}
 	setup := wire.Setup{
-		Workspace: []byte(snapshot.Dir), ReadOnly: config.ReadOnly, Copy: config.copy, LayerSize: snapshot.LayerSize,
+		Workspace: []byte(snapshot.Dir), Copy: config.copy, LayerSize: snapshot.LayerSize,
 		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
 	}
 	if container, ok := walls.(grouped); ok && config.Tier == Container {
 		container.shareLimits(&setup)
 	}
-	writeLayer := snapshot.WriteLayer
-	if config.copy {
-		writeLayer = snapshot.WriteAll
-	}
-	return &Sandbox{walls: walls, setup: setup, writeLayer: writeLayer, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
+	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
 }
 
 // Diagnose checks, in the order that Start does, what config needs of this machine.
@@ -89,8 +89,8 @@ func checkOutside(project, program string) error {
 
 type plannedRoot func() (*image.Tree, error)
 
-// PlanAhead begins to work out which of the host's files go into a sandbox for the project, which
-// takes as long as the gate does. It only reads. Start takes the config that it returns, once.
+// PlanAhead begins to work out which of the host's files go into a sandbox for the project. It
+// starts nothing. Start takes the config that it returns, once.
 func PlanAhead(ctx context.Context, project string, config Config) Config {
 	if config.Image != "" {
 		return config // nothing is fetched for a run that may be refused
@@ -107,11 +107,11 @@ func rootTree(ctx context.Context, project string, config Config) (*image.Tree, 
 	if config.planned != nil {
 		return config.planned()
 	}
+	c, err := openCache()
+	if err != nil {
+		return nil, err
+	}
 	if config.Image != "" {
-		c, err := openCache()
-		if err != nil {
-			return nil, err
-		}
 		tree, err := image.OCI(ctx, c, config.Image, project)
 		if err != nil {
 			return nil, fmt.Errorf("--image %s: %w", config.Image, err)
@@ -124,7 +124,7 @@ func rootTree(ctx context.Context, project string, config Config) (*image.Tree, 
 			programs[i] = filepath.Join(project, program)
 		}
 	}
-	tree, err := image.Root(searchPath(), project, programs...)
+	tree, err := image.Root(c, searchPath(), project, programs...)
 	if err != nil {
 		return nil, err
 	}

@@ -63,6 +63,7 @@ type Config struct {
 
 	copy    bool        // a container gets all files, as it cannot mount the snapshot
 	planned plannedRoot // set by PlanAhead
+	ahead   *headStart  // set by BootAhead
 }
 
 // walls are what a tier provides.
@@ -77,59 +78,90 @@ type walls interface {
 
 // A Sandbox is a running guest. It dies with this process.
 type Sandbox struct {
-	walls      walls
-	client     *wire.Client
-	setup      wire.Setup
-	writeLayer func(io.Writer) error
-	dir        string
-	env        []string
+	walls  walls
+	conn   io.ReadWriteCloser
+	setup  wire.Setup
+	client *wire.Client
+	dir    string
+	env    []string
 }
 
 // Start boots a sandbox that holds a copy of the snapshot.
-func Start(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
-	config.CPUs, config.MemoryMiB = cmp.Or(config.CPUs, DefaultCPUs), cmp.Or(config.MemoryMiB, DefaultMemoryMiB)
-	config.DiskMiB, config.Processes = cmp.Or(config.DiskMiB, config.MemoryMiB*3/4), cmp.Or(config.Processes, DefaultProcesses)
-	config.BootTimeout = cmp.Or(config.BootTimeout, DefaultBootTimeout)
-	s, err := bringUp(ctx, snapshot, config)
-	if errors.Is(err, wire.ErrNoOverlay) && !config.isMicroVM() {
-		config.copy = true // the walls are the same
-		return bringUp(ctx, snapshot, config)
+func Start(ctx context.Context, snapshot *workspace.Snapshot, config Config) (s *Sandbox, err error) {
+	if config = config.withDefaults(); config.ahead != nil {
+		s, err = config.ahead.take(ctx)
+	} else {
+		s, err = raiseWalls(ctx, snapshot, config)
 	}
-	return s, err
-}
-
-func (c Config) isMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }
-
-func bringUp(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
-	s, err := prepare(ctx, snapshot, config)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, config.BootTimeout, hint.With(
-		fmt.Errorf("the guest did not answer within %v", config.BootTimeout),
-		`check this machine with "doorseal doctor", or allow longer with --boot-timeout`))
-	defer cancel()
-	if err := s.boot(ctx); err != nil {
-		_ = s.Close() // before the console is read, so that it is complete
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return nil, s.withConsole(fmt.Errorf("booting the sandbox: %w", err))
+	err = s.booting(ctx, config, func(ctx context.Context) error { return s.moveIn(ctx, snapshot, config) })
+	if errors.Is(err, wire.ErrNoOverlay) && !config.isMicroVM() && !config.copy {
+		config.copy, config.ahead = true, nil // the walls are the same
+		return Start(ctx, snapshot, config)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Sandbox) boot(ctx context.Context) error {
-	conn, err := s.walls.Boot(ctx)
+func (c Config) withDefaults() Config {
+	c.CPUs, c.MemoryMiB = cmp.Or(c.CPUs, DefaultCPUs), cmp.Or(c.MemoryMiB, DefaultMemoryMiB)
+	c.DiskMiB, c.Processes = cmp.Or(c.DiskMiB, c.MemoryMiB*3/4), cmp.Or(c.Processes, DefaultProcesses)
+	c.BootTimeout = cmp.Or(c.BootTimeout, DefaultBootTimeout)
+	return c.forHost()
+}
+
+func (c Config) isMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }
+
+// raiseWalls returns a sandbox whose guest has answered, and has no project yet.
+func raiseWalls(ctx context.Context, snapshot *workspace.Snapshot, config Config) (*Sandbox, error) {
+	s, err := prepare(ctx, snapshot, config)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.booting(ctx, config, s.connect); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// booting takes one step of the boot in time, or closes the sandbox.
+func (s *Sandbox) booting(ctx context.Context, config Config, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, config.BootTimeout, hint.With(
+		fmt.Errorf("the guest did not answer within %v", config.BootTimeout),
+		`check this machine with "doorseal doctor", or allow longer with --boot-timeout`))
+	defer cancel()
+	err := step(ctx)
+	if err == nil {
+		return nil
+	}
+	_ = s.Close() // before the console is read, so that it is complete
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return s.withConsole(fmt.Errorf("booting the sandbox: %w", err))
+}
+
+func (s *Sandbox) connect(ctx context.Context) (err error) {
+	if s.conn, err = s.walls.Boot(ctx); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if s.client, err = wire.Connect(conn); err != nil {
-		return err
+	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	s.client, err = wire.Connect(s.conn)
+	return err
+}
+
+func (s *Sandbox) moveIn(ctx context.Context, snapshot *workspace.Snapshot, config Config) error {
+	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	writeLayer := snapshot.WriteLayer
+	if config.copy {
+		writeLayer = snapshot.WriteAll
 	}
-	s.setup.Now = time.Now()
-	return s.client.Setup(s.setup, s.writeLayer)
+	s.setup.Now, s.setup.ReadOnly = time.Now(), plainFiles(snapshot.FS, config.ReadOnly)
+	return s.client.Setup(s.setup, writeLayer)
 }
 
 func (s *Sandbox) withConsole(err error) error {

@@ -34,6 +34,8 @@ type plannedRoot struct{}
 // PlanAhead has nothing to plan.
 func PlanAhead(_ context.Context, _ string, config Config) Config { return config }
 
+func (c Config) forHost() Config { return c }
+
 func tierGaps(Config) []Gap { return nil }
 
 func attach(context.Context, *Command) (func(), error) { return nil, errUnsupported() }

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/erofs/go-erofs"
 
@@ -23,6 +25,36 @@ func wantEntries(t *testing.T, tree *Tree, dir string, want map[string]bool) {
 		if _, got := tree.entries[filepath.Join(dir, name)]; got != want {
 			t.Errorf("%s in the image: %v, want %v", name, got, want)
 		}
+	}
+}
+
+func TestAPlanFollowsTheHost(t *testing.T) {
+	c, err := cache.Open(t.TempDir())
+	sandboxtest.Must(t, err)
+	dir := sandboxtest.Folder(t, map[string]string{
+		"first/other": "", "bin/a": "-> ../lib/node_modules/a/cli", "lib/node_modules/a/cli": "#!/bin/sh\n", "lib/node_modules/a/d/old": "",
+		"bin/b": "#!/bin/sh\n", "bin/c": "#!/bin/sh\n", "bin/interpreter": "#!/bin/sh\n",
+	})
+	plan := func(program string) *Tree {
+		tree, err := Root(c, []string{dir + "/first", dir + "/bin"}, "", program)
+		sandboxtest.Must(t, err)
+		return tree
+	}
+	time.Sleep(2100 * time.Millisecond) // newer files are not remembered
+	for _, program := range []string{"a", "b", "c"} {
+		fresh, recalled := plan(program), plan(program)
+		if len(recalled.followed) > 0 || !reflect.DeepEqual(fresh.entries, recalled.entries) {
+			t.Errorf("%s: %d programs were read again, or the plans differ", program, len(recalled.followed))
+		}
+	}
+	// Each of these is seen by one plan alone, until the last.
+	for _, change := range [][4]string{
+		{"a", "lib/node_modules/a/d/new", "", "lib/node_modules/a/d/new"},
+		{"b", "bin/b", "#!" + dir + "/bin/interpreter\n", "bin/interpreter"},
+		{"c", "first/c", "#!/bin/sh\n", "first/c"},
+	} {
+		sandboxtest.Must(t, os.WriteFile(filepath.Join(dir, change[1]), []byte(change[2]), 0o755))
+		wantEntries(t, plan(change[0]), dir, map[string]bool{change[3]: true})
 	}
 }
 

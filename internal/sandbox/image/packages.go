@@ -46,6 +46,7 @@ func (t *Tree) addPackage(program string) error {
 func (t *Tree) addVirtualEnv(program string) error {
 	env := filepath.Dir(filepath.Dir(program))
 	marker := filepath.Join(env, "pyvenv.cfg")
+	t.looks.At(marker)
 	if resolved, err := filepath.EvalSymlinks(env); err != nil || t.inWorkspace(resolved) || !isRegular(marker) {
 		return nil //nolint:nilerr // not an environment to add
 	}
@@ -62,7 +63,7 @@ func isRegular(path string) bool {
 
 // addFolder adds a folder, if the host has it, and the libraries of the binaries in it.
 func (t *Tree) addFolder(dir string, skip ...string) error {
-	if _, err := os.Stat(dir); err != nil {
+	if _, err := t.stat(dir); err != nil {
 		return nil //nolint:nilerr // each host has only some of the places
 	}
 	dir, err := t.addLinksTo(dir)

@@ -72,7 +72,7 @@ func (t *Tree) lookPath(name string) string {
 	}
 	for _, dir := range dirs {
 		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		if info, err := t.stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return path
 		}
 	}
@@ -169,6 +169,7 @@ type binary struct {
 func (t *Tree) readELF(path string) (binary, bool) {
 	b, known := t.binaries[path]
 	if !known {
+		t.looks.At(path)
 		if read, ok := readELF(path); ok {
 			b = &read
 		}

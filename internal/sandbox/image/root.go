@@ -31,27 +31,25 @@ const hostData = `/etc/ld.so.cache /etc/localtime /usr/lib/locale/C.utf8
 	/etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/pki/tls/certs/ca-bundle.crt
 	/usr/lib/ssl/cert.pem`
 
-// Root plans the default root image: a shell, core utilities, git, CA certificates and programs.
-func Root(path []string, workspace string, programs ...string) (*Tree, error) {
-	t := NewTree(path, workspace)
+func (t *Tree) addDefaults(programs []string) error {
 	for _, program := range append([]string{"/bin/sh"}, programs...) {
 		if err := t.AddProgram(program); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for name := range strings.FieldsSeq(utilities) {
 		_ = t.AddProgram(name) // the command may not need it, and the shell says so if it does
 	}
 	for path := range strings.FieldsSeq(hostData) {
-		if _, err := os.Stat(path); err != nil {
+		if _, err := t.stat(path); err != nil {
 			continue
 		}
 		if _, err := t.AddHost(path); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	t.addAccounts()
-	return t, nil
+	return nil
 }
 
 // addAccounts adds the sandbox's user and host name.

@@ -41,6 +41,8 @@ type Tree struct {
 	libraryDirs []string
 	// binaries holds what was read at each path: nil where there is no ELF file.
 	binaries map[string]*binary
+	// looks is told of every path on the host that the plan depends on. It may be nil.
+	looks *cache.Looks
 }
 
 type entry struct {
@@ -88,6 +90,11 @@ func (t *Tree) put(path string, e entry) {
 	}
 }
 
+func (t *Tree) stat(path string) (fs.FileInfo, error) {
+	t.looks.At(path)
+	return os.Stat(path)
+}
+
 func (t *Tree) inWorkspace(path string) bool {
 	return t.workspace != "" && strings.HasPrefix(path+"/", t.workspace+"/")
 }
@@ -113,6 +120,7 @@ func (t *Tree) addLinksTo(path string) (string, error) {
 			resolved = next
 			continue
 		}
+		t.looks.Through(next)
 		info, err := os.Lstat(next)
 		if err != nil {
 			return "", err
@@ -147,6 +155,7 @@ func (t *Tree) addResolved(root string, skip ...string) error {
 		if err != nil {
 			return err
 		}
+		t.looks.At(path)
 		info, err := found.Info()
 		if err != nil {
 			return err
