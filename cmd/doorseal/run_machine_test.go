@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/sandbox/cache"
 	"github.com/doorseal/doorseal/internal/sandbox/guest"
 	"github.com/doorseal/doorseal/internal/sandbox/image"
 	"github.com/doorseal/doorseal/internal/sandbox/kernel"
@@ -86,7 +87,9 @@ echo b > proc/sysrq-trigger
 
 // machineTree returns doorseal, what a machine needs to start, and more programs.
 func machineTree(t *testing.T, path []string, programs ...string) *image.Tree {
-	tree, err := image.Root(path, "", append(programs, "doorseal", "mount", "insmod", "chroot", "chown")...)
+	c, err := cache.Open(t.TempDir())
+	sandboxtest.Must(t, err)
+	tree, err := image.Root(c, path, "", append(programs, "doorseal", "mount", "insmod", "chroot", "chown")...)
 	sandboxtest.Must(t, err)
 	return tree
 }

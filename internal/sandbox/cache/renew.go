@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Latest opens the folder that Renew made for inputs, which is not evicted while it is open.
@@ -55,12 +57,14 @@ func versionsOf(stem string) (paths []string) {
 }
 
 // Beside is Get for a file that is kept in an open folder of the cache, and goes with it. It is built
-// again when input differs, or when the file has been touched.
+// again when input differs, or when the file has been written to.
 func (c *Cache) Beside(folder *os.File, name, input string, build func(*os.File) error) (*os.File, error) {
 	path := filepath.Join(folder.Name(), name)
 	proof := func(file *os.File) string {
-		stamp, _, _ := stampOf(fmt.Sprint("/proc/self/fd/", file.Fd())) // an open file has one
-		return fmt.Sprintf("%x", sha256.Sum256([]byte(stamp+input)))
+		var stat unix.Stat_t
+		_ = unix.Fstat(int(file.Fd()), &stat) // it is open
+		// The change time is no part of it, as a jail links the file.
+		return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, stat.Ino, stat.Size, stat.Mtim.Nano(), input)))
 	}
 	if file, err := os.Open(path); err == nil {
 		if kept, _ := os.ReadFile(path + ".proof"); string(kept) == proof(file) {
