@@ -17,15 +17,19 @@ import (
 func TestInAndOutOverABase(t *testing.T) {
 	testenv.Tool(t, "git")
 	onEveryTier(t, func(t *testing.T, config Config) {
-		testInAndOut(t, config)
-		if config.Tier == Container {
-			config.copy = true
-			t.Run("copy", func(t *testing.T) { testInAndOut(t, config) })
+		testInAndOut(t, config, config.Tier != Container || kernelAtLeast(6, 6))
+		if config.Tier != Container {
+			return
 		}
+		t.Run("where no overlay can be mounted", func(t *testing.T) {
+			withoutRights := `for a; do shift; case $a in --cap-add | CAP_*) ;; *) set -- "$@" "$a" ;; esac; done; exec ` + testenv.Tool(t, "bwrap") + ` "$@"`
+			t.Setenv("PATH", sandboxtest.Folder(t, map[string]string{"bwrap": "#!/bin/sh\n" + withoutRights})+":"+os.Getenv("PATH"))
+			testInAndOut(t, config, false)
+		})
 	})
 }
 
-func testInAndOut(t *testing.T, config Config) {
+func testInAndOut(t *testing.T, config Config, overlay bool) {
 	dir := sandboxtest.Folder(t, map[string]string{
 		"same": "1", "edited": "1", "gone": "1", "gone-folder/a": "1", "to-file/a": "1", "to-folder": "1", "link": "-> same",
 		"src/a": "1", "src/deep/b": "2", "again/a": "1", "again/b": "1", "back/a": "1", "x": "x", "y": "y", "mode": "", "quiet/a": "",
@@ -55,10 +59,11 @@ func testInAndOut(t *testing.T, config Config) {
 	onHost("echo late >same")
 
 	mounted, _ := sh(t, box, "grep -c ' "+dir+" overlay' /proc/mounts; ls /.snapshot/ 2>/dev/null | grep gone")
-	if want := map[bool]string{false: "1", true: "0"}[config.copy || config.Tier == Container && !kernelAtLeast(6, 6)]; mounted != want {
+	if want := map[bool]string{true: "1", false: "0"}[overlay]; mounted != want {
 		t.Errorf("overlays on the project, and deleted files in sight: %q", mounted)
 	}
-	if out, _ := sh(t, box, "git status --short; echo gone*; cat same link to-file to-folder/a src/new"); out != "gone*\n12\n2\n2\n3" {
+	// diff-files names each file that git would have to read again.
+	if out, _ := sh(t, box, "git diff-files --name-only; git status --short; echo gone*; cat same link to-file to-folder/a src/new"); out != "gone*\n12\n2\n2\n3" {
 		t.Errorf("inside: %q", out)
 	}
 	if got := reported(t, box); len(got) > 0 {

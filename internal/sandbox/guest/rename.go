@@ -33,16 +33,16 @@ type (
 	}
 )
 
-// sysRename has no name on the CPUs that lack it.
-const sysRename = 82
+// The older calls, which have no name in Go on the CPUs that lack them.
+const renameOnAMD64, renameatOnAMD64, renameatOnARM64 = 82, 264, 38
 
 // helpRenames lets the commands that this thread starts rename the snapshot's folders, which an
 // overlay in a user namespace refuses with EXDEV. Each rename waits until its folder has been moved
 // to the upper layer, and then goes on as it is. This is a help, and no part of the walls.
 func helpRenames(project string) error {
-	numbers := []uint32{unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2}
+	numbers := []uint32{unix.SYS_RENAMEAT2, renameatOnARM64}
 	if runtime.GOARCH == "amd64" {
-		numbers = append(numbers, sysRename)
+		numbers = []uint32{unix.SYS_RENAMEAT2, renameatOnAMD64, renameOnAMD64}
 	}
 	filter := []unix.SockFilter{load(callNumber)}
 	for _, number := range numbers {
@@ -75,7 +75,7 @@ func helpRenames(project string) error {
 // moved returns paths to what a rename would move.
 func (c *call) moved() []string {
 	switch {
-	case c.number != unix.SYS_RENAMEAT && c.number != unix.SYS_RENAMEAT2:
+	case c.number == renameOnAMD64:
 		return []string{c.path(unix.AT_FDCWD, c.args[0])}
 	case c.number == unix.SYS_RENAMEAT2 && c.args[4]&unix.RENAME_EXCHANGE != 0:
 		return []string{c.path(int32(c.args[0]), c.args[1]), c.path(int32(c.args[2]), c.args[3])}
