@@ -38,4 +38,4 @@ bench-watch:
 # Anthropic's sandbox-runtime, which start-up is compared with, also needs socat and ripgrep.
 bench-start:
 	npm install --global --prefix $(TOOLS) --ignore-scripts --silent @anthropic-ai/sandbox-runtime@0.0.84
-	go test ./cmd/doorseal -run '^$$' -bench StartUp -benchtime 5x -timeout 30m
+	go test ./cmd/doorseal -run '^$$' -bench StartUp -benchtime 5x -timeout 60m
