@@ -3,18 +3,28 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint tools generate bench bench-start bench-detection bench-watch
+.PHONY: build test lint cross release tools generate bench bench-start bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
 
-test: lint
+test: lint cross
 	DOORSEAL_TEST_STRICT=1 CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./...
 
 lint: tools
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run
+
+# Every system that a release is built for. The flags are the release's, so that the two share Go's cache.
+cross:
+	@for os in linux darwin windows; do for arch in amd64 arm64; do \
+		echo "building for $$os/$$arch"; GOOS=$$os GOARCH=$$arch go build -trimpath ./cmd/... || exit; done; done
+
+# Builds the archives and packages in dist/, and tries those for this machine. It publishes nothing.
+release:
+	goreleaser release --clean --skip=publish,announce $(if $(shell git tag --points-at HEAD),,--snapshot)
+	DOORSEAL_TEST_RELEASE=$(CURDIR)/dist go test ./cmd/doorseal -count=1 -run Examples/release
 
 tools:
 	scripts/install-test-tools.sh $(TOOLS)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -12,7 +15,7 @@ import (
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
-// TestExamples runs the commands in the files that other people's CI and hooks use.
+// TestExamples runs the commands in the files that other people's CI and hooks use, and each way to install.
 func TestExamples(t *testing.T) {
 	root := testenv.Root(t)
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
@@ -23,8 +26,15 @@ func TestExamples(t *testing.T) {
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		cache, modules, _ := strings.Cut(strings.TrimSpace(string(goEnv)), "\n")
-		env.Vars = append(env.Vars, "ROOT="+root, "GOCACHE="+cache, "GOMODCACHE="+modules, "GOPROXY=off", "CGO_ENABLED=0")
+		env.Vars = append(env.Vars, "ROOT="+root, "GOCACHE="+cache, "GOMODCACHE="+modules, "GOPROXY=off", "CGO_ENABLED=0",
+			"RELEASE="+os.Getenv("DOORSEAL_TEST_RELEASE"), "GOARCH="+runtime.GOARCH)
 		return setup(env)
+	}
+	params.Condition = func(name string) (bool, error) {
+		if name != "release" {
+			return false, errors.New("there is no such condition")
+		}
+		return os.Getenv("DOORSEAL_TEST_RELEASE") != "", nil
 	}
 	// extract FILE KEY [ID]: prints the commands under a key, or under that of the step with an id.
 	params.Cmds["extract"] = func(ts *testscript.TestScript, _ bool, args []string) {

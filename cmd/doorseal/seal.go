@@ -88,8 +88,10 @@ func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) er
 		return err
 	}
 	defer release()
+	meter := reading()
+	tree.Count = meter.Add
 	review, err := gate.NewReview(cmd.Context(), tree, options, trusted)
-	if err != nil {
+	if meter.Stop(); err != nil {
 		return err
 	}
 	for _, fingerprint := range f.accept {

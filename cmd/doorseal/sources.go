@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/progress"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -42,8 +43,21 @@ func (s *sourceFlags) open(paths []string) ([]target, error) {
 	return targets, nil
 }
 
+// reading shows at a terminal how much of its trees a slow command has read.
+func reading() *progress.Meter {
+	return progress.Start(os.Stderr, "reading folders and files", progress.Items, 0)
+}
+
 // each visits every view of every target, and lets go of each before the next.
-func (s *sourceFlags) each(paths []string, visit func(view) error) error {
+func (s *sourceFlags) each(paths []string, visitView func(view) error) error {
+	meter := reading()
+	defer meter.Stop()
+	visit := func(v view) error {
+		if v.Tree != nil {
+			v.Count = meter.Add
+		}
+		return visitView(v)
+	}
 	if len(paths) == 0 && (!s.home || s.git.given()) {
 		paths = []string{"."}
 	}

@@ -47,6 +47,8 @@ type Tree struct {
 	Getenv func(string) string
 	// Observe, if set, is told of each look at the host before it is taken, from several goroutines.
 	Observe func(Look)
+	// Count, if set, is told of each folder that is walked and each file that is read, from several goroutines.
+	Count func(n int64)
 	// Prune, if set, names the folders that [Tree.Walk] leaves out.
 	Prune func(dir string) bool
 
@@ -60,7 +62,7 @@ type Tree struct {
 func (t *Tree) uncached() *Tree {
 	return &Tree{
 		Project: t.Project, Dir: t.Dir, Home: t.Home, WithHome: t.WithHome, SystemRoot: t.SystemRoot,
-		Getenv: t.Getenv, Observe: t.Observe, Prune: t.Prune, changes: t.changes,
+		Getenv: t.Getenv, Observe: t.Observe, Count: t.Count, Prune: t.Prune, changes: t.changes,
 	}
 }
 
@@ -113,6 +115,7 @@ type File struct {
 func (t *Tree) Read(name string) (*File, error) {
 	file, err := t.read(name)
 	t.recorder.noteRead(name, file, err)
+	t.count()
 	return file, err
 }
 
@@ -147,6 +150,12 @@ func (t *Tree) read(name string) (*File, error) {
 		return nil, Cause(err)
 	}
 	return &File{Real: resolved, Data: data[:n], Mode: info.Mode()}, nil
+}
+
+func (t *Tree) count() {
+	if t.Count != nil {
+		t.Count(1)
+	}
 }
 
 // IsFile reports whether name leads to something other than a folder.

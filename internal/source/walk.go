@@ -20,6 +20,7 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 		t.observeFolder(Walk, dir, "")
 		entries, err := fs.ReadDir(t.Project, path.Clean(dir))
 		t.recorder.noteWalk(dir, entries, Cause(err))
+		t.count()
 		visit(dir, entries, Cause(err))
 		for _, entry := range entries {
 			if !entry.IsDir() || Skipped(entry.Name()) {
