@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,9 @@ func mcpWrapCommand() *cobra.Command {
 				if err == nil && server.Changed && text.MatchAny("http://* https://*", server.Value) {
 					fmt.Fprintf(cmd.ErrOrStderr(), "doorseal: note: the proxy does not sign in: unwrap %s if it uses OAuth\n", text.Visible(server.Name))
 				}
+			}
+			if err == nil && slices.ContainsFunc(servers, func(server *wrap.Server) bool { return server.Changed }) {
+				fmt.Fprintln(cmd.ErrOrStderr(), `doorseal: note: a wrapped server starts only with a sealed pin, from "doorseal mcp pin" and "doorseal seal"`)
 			}
 			return servers, err
 		})

@@ -56,6 +56,9 @@ func (f *restoreFlags) restore(cmd *cobra.Command, tree *source.Tree) (blocked b
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return false, err
 	}
+	if !f.dryRun {
+		restore.Tidy()
+	}
 	plan, err := restore.NewPlan(cmd.Context(), tree, options)
 	if err == nil {
 		err = report.Plan(cmd.OutOrStdout(), plan, report.Style{Color: wantsColor(os.Stdout)})

@@ -6,10 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/doorseal/doorseal/internal/attest/lock"
@@ -101,7 +98,7 @@ type Outcome struct {
 	Untrusted bool
 }
 
-// Sign signs and stores the draft. If it fails, the old seal stands.
+// Sign signs and stores the draft. If it is cut short, either the old seal or the new one stands.
 func (d *Draft) Sign(ctx context.Context, how Signing) (*Outcome, error) {
 	s := d.status
 	own, err := trust.EnsureOwnKey()
@@ -120,13 +117,6 @@ func (d *Draft) Sign(ctx context.Context, how Signing) (*Outcome, error) {
 		}
 		r.Local, out.Written = how.Local, !how.Local
 	}
-	var files []safefile.File
-	if out.Written {
-		files = []safefile.File{
-			{Path: filepath.Join(s.tree.Dir, LockName), Data: []byte(out.Seal.stored.Lock), Mode: 0o644},
-			{Path: filepath.Join(s.tree.Dir, SignatureName), Data: []byte(out.Seal.stored.Signature), Mode: 0o644},
-		}
-	}
 	if d.Project != nil {
 		s.bind(&r, out.Seal)
 	}
@@ -136,7 +126,12 @@ func (d *Draft) Sign(ctx context.Context, how Signing) (*Outcome, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := safefile.Write(append(files, s.memory.file(r))...); err != nil {
+	if out.Written {
+		err = s.memory.writeWithProject(r)
+	} else {
+		err = safefile.Write(s.memory.file(r))
+	}
+	if err != nil {
 		return nil, err
 	}
 	return out, s.memory.writeStaged(nil)
@@ -181,21 +176,13 @@ func Forget(tree *source.Tree, local bool) (bool, error) {
 	}
 	defer unlock()
 	r, _ := m.read() // a broken record is forgotten like any other
-	paths := []string{m.path}
-	inProject := !local && !r.Local && tree.Project != nil
-	if inProject {
-		paths = slices.Insert(paths, 0, filepath.Join(tree.Dir, LockName), filepath.Join(tree.Dir, SignatureName))
+	_, err = os.Lstat(m.path)
+	found := err == nil && !r.Ended
+	if local || r.Local || tree.Project == nil {
+		return found, errors.Join(remove(m.path), m.writeStaged(nil))
 	}
-	found := false
-	for _, path := range paths {
-		err := os.Remove(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return false, fmt.Errorf("cannot remove %s: %w", path, source.Cause(err))
-		}
-		found = found || err == nil && (path != m.path || !r.Ended)
+	if stored, _ := readStored(tree); stored != nil { // even a broken one
+		found = true
 	}
-	if inProject {
-		err = safefile.Write(m.file(record{Ended: true}))
-	}
-	return found, errors.Join(err, m.writeStaged(nil))
+	return found, errors.Join(m.writeWithProject(record{Ended: true}), m.writeStaged(nil))
 }

@@ -89,7 +89,11 @@ func (m memory) lock(mutex string) (unlock func(), err error) {
 		_, err := xdg.State()
 		return nil, fmt.Errorf("there is no place to remember the seal: %w", err)
 	}
-	return safefile.Lock(m.path + mutex)
+	unlock, err = safefile.Lock(m.path + mutex)
+	if err == nil && mutex == filesMutex {
+		_ = m.settle() // the seal then reads as broken, and the next try may do better
+	}
+	return unlock, err
 }
 
 // steadily calls read so that it does not see a seal half written. It leaves no

@@ -54,20 +54,38 @@ func ValidRef(name string) bool {
 }
 
 // A lockFile is git's way to change a file: whoever makes NAME.lock may fill it, and rename it to NAME.
+// Ours has a second name, by which the next try knows the lock that a killed one left.
+// So only one doorseal at a time may change a given file.
 type lockFile struct {
 	*os.File
+	name string
 	done bool
 }
+
+// ownSuffix ends as a lock's name does, so git takes it for no ref.
+const ownSuffix = ".doorseal.lock"
 
 func lock(name string) (*lockFile, error) {
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(name+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	l := &lockFile{name: name}
+	if own, err := os.Lstat(name + ownSuffix); err == nil {
+		if left, err := os.Lstat(name + ".lock"); err == nil && os.SameFile(own, left) {
+			_ = os.Remove(name + ".lock") // or else it cannot be made below
+		}
+		_ = os.Remove(name + ownSuffix)
+	}
+	const create = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	var err error
+	if l.File, err = os.OpenFile(name+ownSuffix, create, 0o666); err == nil && os.Link(name+ownSuffix, name+".lock") != nil {
+		_, _ = l.Close(), os.Remove(name+ownSuffix) // it is locked, or there are no hard links here
+		l.File, err = os.OpenFile(name+".lock", create, 0o666)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock git's %s: %w", filepath.Base(name), source.Cause(err))
 	}
-	return &lockFile{File: file}, nil
+	return l, nil
 }
 
 func (l *lockFile) fill(data []byte) error {
@@ -76,15 +94,16 @@ func (l *lockFile) fill(data []byte) error {
 }
 
 func (l *lockFile) commit() error {
-	err := os.Rename(l.Name(), strings.TrimSuffix(l.Name(), ".lock"))
+	err := os.Rename(l.name+".lock", l.name)
 	l.done = err == nil
 	return err
 }
 
 func (l *lockFile) release() {
 	if !l.done {
-		_, _ = l.Close(), os.Remove(l.Name()) // the caller has a better error to tell
+		_, _ = l.Close(), os.Remove(l.name+".lock") // the caller has a better error to tell
 	}
+	_ = os.Remove(l.name + ownSuffix)
 }
 
 func (r *Repo) lockRef(name, tip string) (*lockFile, error) {
@@ -138,6 +157,10 @@ func (r *Repo) Advance(branch, from, to string) error {
 	if err == nil {
 		err = index.fill(staged)
 	}
+	// The index goes first, as with git: a second try accepts it, and no commit meanwhile undoes the work.
+	if err == nil {
+		err = index.commit()
+	}
 	if err == nil {
 		err = ref.commit()
 	}
@@ -151,7 +174,7 @@ func (r *Repo) Advance(branch, from, to string) error {
 			_ = file.Close()
 		}
 	}
-	return index.commit()
+	return nil
 }
 
 // advancedIndex returns the index with the differences between two commits staged.

@@ -209,6 +209,7 @@ func (in *Incoming) Keep() error {
 		if err := errors.Join(err, deflater.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 			return err
 		}
+		safefile.Sweep(path)
 		if err := safefile.Write(safefile.File{Path: path, Data: packed.Bytes(), Mode: 0o444}); err != nil {
 			return err
 		}

@@ -1,7 +1,7 @@
 package restore
 
 import (
-	"crypto/rand"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/doorseal/doorseal/internal/safefile"
 )
 
 var errChanged = errors.New("it changed after the plan was made")
@@ -67,12 +69,11 @@ func (p *place) close() {
 	}
 }
 
-// read copies what is at the place to w, and describes it.
-func (p *place) read(w io.Writer) (Content, error) {
+// read copies what is at an entry of the place's folder to w, and describes it.
+func (p *place) read(base string, w io.Writer) (Content, error) {
 	if p.parent == nil {
 		return Content{}, nil
 	}
-	base := path.Base(p.name)
 	info, err := p.parent.Lstat(base)
 	var data io.Reader
 	switch {
@@ -111,7 +112,7 @@ func contentAt(folder, name string) (Content, error) {
 		return Content{}, err
 	}
 	defer p.close()
-	return p.read(io.Discard)
+	return p.read(path.Base(name), io.Discard)
 }
 
 // replace puts next, which may be nil, in the place of what is at a name, and returns
@@ -120,38 +121,55 @@ func contentAt(folder, name string) (Content, error) {
 // The place changes last, in one step, so at any moment the old content is whole
 // there or in quarantine.
 func replace(folder, name string, expected *Content, next *replacement, reasons []string) (*Item, error) {
+	turn, err := takeTurn()
+	if err != nil {
+		return nil, fmt.Errorf("it cannot be put in quarantine: %s", err.Error())
+	}
+	defer turn.end()
 	p, err := openPlace(folder, name, next != nil)
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
-	found, err := p.read(io.Discard)
+	base := path.Base(name)
+	found, err := p.read(base, io.Discard)
 	switch {
 	case err != nil:
 		return nil, err
-	case expected != nil && found != *expected:
-		return nil, errChanged
 	case next == nil && found == Content{}, next != nil && found == next.Content:
 		return nil, nil
+	case expected != nil && found != *expected:
+		return nil, errChanged
 	}
-	item, err := hold(p, reasons)
+	item, err := hold(p, base, reasons)
+	if err == nil {
+		err = turn.note(p)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be put in quarantine: %s", err.Error())
 	}
-	base, staged := path.Base(name), ".doorseal-"+rand.Text()+".tmp"
+	defer turn.dropNote()
+	staged := turn.staged
+	defer func() { _ = p.parent.Remove(staged) }()
 	if next != nil {
-		defer func() { _ = p.parent.Remove(staged) }()
 		if err := p.stage(staged, next); err != nil {
 			return nil, err
 		}
 	}
-	if now, err := p.read(io.Discard); err != nil || now != found || item != nil && item.Content != found {
+	if now, err := p.read(base, io.Discard); err != nil || now != found || item != nil && item.Content != found {
 		return nil, errChanged
 	}
-	if next == nil {
-		return item, p.parent.Remove(base)
+	if err := safefile.Exchange(p.parent, staged, base); err != nil {
+		return nil, err
 	}
-	return item, p.parent.Rename(staged, base)
+	if displaced, err := p.read(staged, io.Discard); err == nil && (displaced == found || displaced == Content{}) {
+		return item, nil
+	}
+	// Something was written at the last moment.
+	if item, err = hold(p, staged, reasons); err != nil {
+		return nil, cmp.Or(safefile.Exchange(p.parent, staged, base), errChanged)
+	}
+	return item, nil
 }
 
 func (p *place) stage(name string, next *replacement) error {

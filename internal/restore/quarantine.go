@@ -54,38 +54,33 @@ func quarantineDir() (string, error) {
 	return filepath.Join(dir, "quarantine"), err
 }
 
-// hold puts what is at a place in quarantine, if anything is, and leaves the place as
-// it was. When it returns, the item would outlast a power cut.
-func hold(p *place, reasons []string) (*Item, error) {
+// hold puts what is at an entry of a place's folder in quarantine, as the place's, if anything is
+// there. It leaves the entry as it was. When it returns, the item would outlast a power cut.
+func hold(p *place, entry string, reasons []string) (*Item, error) {
 	dir, err := quarantineDir()
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	var data *os.File
-	if err == nil {
-		data, err = os.CreateTemp(dir, "*.tmp")
-	}
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(data.Name())
-	content, err := p.read(data)
-	if err = errors.Join(err, data.Sync(), data.Close()); err != nil || content == (Content{}) {
+	data, err := safefile.Create(filepath.Join(dir, incoming), 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Discard()
+	content, err := p.read(entry, data)
+	if err != nil || content == (Content{}) {
 		return nil, err
 	}
 	// A writer that plants the same thing again and again fills no disk.
 	id := fact.Digest(p.folder, p.name, fmt.Sprint(content))[:12]
 	item := &Item{itemVersion, id, p.folder, p.name, content, time.Now().UTC(), reasons}
-	if err := os.Rename(data.Name(), filepath.Join(dir, id+".data")); err != nil {
+	if err := data.Commit(filepath.Join(dir, id+".data")); err != nil {
 		return nil, err
 	}
 	record, _ := json.MarshalIndent(item, "", "  ") // it holds only strings and numbers
 	if err := safefile.WritePrivate(filepath.Join(dir, id+".json"), append(record, '\n')); err != nil {
 		return nil, err
 	}
-	if folder, err := os.Open(dir); err == nil {
-		_ = errors.Join(folder.Sync(), folder.Close()) // not every system can sync a folder
-	}
+	safefile.SyncFolder(dir)
 	return item, nil
 }
 

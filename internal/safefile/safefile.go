@@ -3,11 +3,13 @@
 package safefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -21,20 +23,29 @@ type File struct {
 	Mode fs.FileMode
 }
 
-// Write replaces the files. None is touched until all are on the disk.
+// Write replaces the files, in their order. None is touched until all are on the disk.
 func Write(files ...File) error {
-	staged := make([]string, len(files))
+	drafts := make([]*Draft, len(files))
 	for i, f := range files {
-		name, err := stage(f)
+		draft, err := Create(f.Path, f.Mode)
 		if err != nil {
-			return failure(f, err)
+			return err
 		}
-		defer os.Remove(name)
-		staged[i] = name
+		defer draft.Discard()
+		if _, err := draft.Write(f.Data); err != nil {
+			return failure(f.Path, err)
+		}
+		if err := draft.flush(); err != nil {
+			return failure(f.Path, err)
+		}
+		drafts[i] = draft
 	}
 	for i, f := range files {
-		if err := os.Rename(staged[i], f.Path); err != nil {
-			return failure(f, errors.Unwrap(err))
+		if i > 0 { // or a power cut could change the order
+			SyncFolder(filepath.Dir(files[i-1].Path))
+		}
+		if err := drafts[i].rename(f.Path); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -42,30 +53,80 @@ func Write(files ...File) error {
 
 // WritePrivate replaces a file that only its owner may read, and makes its folder.
 func WritePrivate(path string, data []byte) error {
-	f := File{path, data, 0o600}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return failure(f, err)
+		return failure(path, err)
 	}
-	return Write(f)
+	return Write(File{path, data, 0o600})
 }
 
-func failure(f File, err error) error {
-	return fmt.Errorf("cannot write %s: %w", f.Path, source.Cause(err))
+func failure(path string, err error) error {
+	if link := (*os.LinkError)(nil); errors.As(err, &link) {
+		err = link.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, source.Cause(err))
 }
 
-func stage(f File) (string, error) {
-	if info, err := os.Lstat(f.Path); err == nil && info.IsDir() {
-		return "", errors.New("it is a folder")
+// A Draft is a file that is written bit by bit, under a hidden name beside its own.
+type Draft struct {
+	*os.File
+	mode fs.FileMode
+	done bool
+}
+
+// Create starts a draft for path. The caller must discard it, even after a commit.
+func Create(path string, mode fs.FileMode) (*Draft, error) {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		return nil, failure(path, errors.New("it is a folder"))
 	}
-	temp, err := os.CreateTemp(filepath.Dir(f.Path), "."+filepath.Base(f.Path)+".*.tmp")
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
 	if err != nil {
-		return "", err
+		return nil, failure(path, err)
 	}
-	_, err = temp.Write(f.Data)
-	if err = errors.Join(err, temp.Chmod(f.Mode), temp.Sync(), temp.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(temp.Name()))
+	return &Draft{File: temp, mode: mode}, nil
+}
+
+// Commit puts the draft at a path in its folder, where it then outlasts a power cut.
+func (d *Draft) Commit(path string) error {
+	if err := d.flush(); err != nil {
+		return failure(path, err)
 	}
-	return temp.Name(), nil
+	defer SyncFolder(filepath.Dir(path))
+	return d.rename(path)
+}
+
+// Discard removes a draft that was not committed.
+func (d *Draft) Discard() {
+	if !d.done {
+		_, _ = d.Close(), os.Remove(d.Name()) // the caller has a better error to tell
+	}
+}
+
+func (d *Draft) flush() error { return cmp.Or(d.Chmod(d.mode), d.Sync(), d.Close()) }
+
+func (d *Draft) rename(path string) error {
+	if err := os.Rename(d.Name(), path); err != nil {
+		return failure(path, err)
+	}
+	d.done = true
+	return nil
+}
+
+// Sweep removes the drafts for path that a killed process left. No other may be writing it.
+func Sweep(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // what cannot be removed does no harm
+	for _, entry := range entries {
+		random, named := strings.CutPrefix(entry.Name(), "."+filepath.Base(path)+".")
+		if named && strings.TrimLeft(random, "0123456789") == ".tmp" {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
+
+// SyncFolder makes a folder's entries outlast a power cut, on the systems that can.
+func SyncFolder(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
 }
 
 // Lock waits until no other process holds the mutex at path, and takes it. It is
@@ -75,7 +136,7 @@ func Lock(path string) (unlock func(), err error) {
 		unlock, err = lockedfile.MutexAt(path).Lock()
 	}
 	if err != nil {
-		return nil, failure(File{Path: path}, err)
+		return nil, failure(path, err)
 	}
 	return unlock, nil
 }

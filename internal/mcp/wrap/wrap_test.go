@@ -65,13 +65,7 @@ func TestWrappedText(t *testing.T) {
 		}
 	}
 	got.WriteString(strings.ReplaceAll(contents(dir, archive), "(end)\n", ""))
-	const golden = "testdata/wrapped.txtar"
-	if *testenv.Update {
-		must(0, os.WriteFile(golden, []byte(got.String()), 0o644))
-	}
-	if got.String() != string(must(os.ReadFile(golden))) {
-		t.Errorf("this is not %s:\n%s", golden, &got)
-	}
+	testenv.Golden(t, "testdata/wrapped.txtar", got.String())
 }
 
 func TestRoundTrip(t *testing.T) {

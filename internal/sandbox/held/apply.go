@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -31,6 +32,7 @@ func (w *Work) Land(ctx context.Context, gate Gate, choice Choice) error {
 		return err
 	}
 	defer unlock()
+	_ = os.RemoveAll(filepath.Join(string(w.Dir), w.staging())) // what a kill left; apply tells if it is in the way
 	if err := w.Plan(ctx, gate, choice); err != nil {
 		return err
 	}
@@ -53,11 +55,11 @@ func (w *Work) apply() error {
 		return err
 	}
 	defer root.Close()
-	staging := ".doorseal-" + w.ID + ".tmp"
-	if err := cmp.Or(root.RemoveAll(staging), root.Mkdir(staging, 0o700)); err != nil {
+	staging := w.staging()
+	if err := root.Mkdir(staging, 0o700); err != nil {
 		return err
 	}
-	defer func() { _ = root.RemoveAll(staging) }() // it is empty unless there is an error to report
+	defer func() { _ = root.RemoveAll(staging) }() // it holds what was replaced
 	staged := func(i int) string { return path.Join(staging, strconv.Itoa(i)) }
 	for i, c := range ready {
 		if err := w.stage(root, c, staged(i)); err != nil {
@@ -67,14 +69,15 @@ func (w *Work) apply() error {
 
 	host := source.Folder(w.Dir)
 	// What goes, goes from the inside out. What comes, comes from the outside in.
-	for _, c := range slices.Backward(ready) {
-		if !c.removes() {
+	for i, c := range slices.Backward(ready) {
+		name := string(c.Path)
+		if !c.removes() || c.halfDone(stateOf(host, name)) {
 			continue
 		}
-		if stateOf(host, string(c.Path)) != c.Before {
-			c.Verdict = changedMeanwhile
-		} else if err := root.Remove(string(c.Path)); err != nil {
+		if done, err := exchange(root, staged(i)+".old", name, c.Before); err != nil {
 			return c.failure(err)
+		} else if !done {
+			c.Verdict = changedMeanwhile
 		} else if c.After.Kind == change.Absent {
 			c.Status = Applied
 		}
@@ -83,19 +86,53 @@ func (w *Work) apply() error {
 		if !c.ready() {
 			continue
 		}
-		name, expected := string(c.Path), c.Before
+		expected := c.Before
 		if c.removes() {
 			expected = State{Kind: change.Absent}
 		}
-		if !isFolder(host, path.Dir(name)) || stateOf(host, name) != expected {
-			c.Verdict = changedMeanwhile
-		} else if err := root.Rename(staged(i), name); err != nil {
+		if done, err := exchange(root, staged(i), string(c.Path), expected); err != nil {
 			return c.failure(err)
+		} else if !done {
+			c.Verdict = changedMeanwhile
 		} else {
 			c.Status = Applied
 		}
 	}
+	// The stored work is deleted next.
+	synced := map[string]bool{}
+	for _, c := range ready {
+		if dir := path.Dir(string(c.Path)); !synced[dir] && isFolder(host, dir) {
+			safefile.SyncFolder(filepath.Join(string(w.Dir), dir))
+			synced[dir] = true
+		}
+	}
 	return nil
+}
+
+func (w *Work) staging() string { return ".doorseal-" + w.ID + ".tmp" }
+
+// exchange puts what is staged, which may be nothing, in the place of what is expected at name.
+// It reports false if something else is there, even something written at the last moment.
+func exchange(root *os.Root, staged, name string, expected State) (bool, error) {
+	host := source.Folder(root.Name())
+	switch {
+	case !isFolder(host, path.Dir(name)) || stateOf(host, name) != expected:
+		return false, nil
+	case expected.Kind == change.Folder: // which fails unless it is empty
+		return true, root.Remove(name)
+	}
+	if err := safefile.Exchange(root, staged, name); err != nil {
+		return false, err
+	}
+	if displaced := stateOf(host, staged); displaced != expected && displaced.Kind != change.Absent {
+		return false, safefile.Exchange(root, staged, name)
+	}
+	return true, nil
+}
+
+// halfDone reports whether what had to go first is gone, as after an apply that was cut short.
+func (c *Change) halfDone(now State) bool {
+	return c.removes() && now.Kind == change.Absent && c.After.Kind != change.Absent
 }
 
 // removes reports whether something must go that no rename can replace.

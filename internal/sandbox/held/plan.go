@@ -2,6 +2,7 @@ package held
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"path"
@@ -84,7 +85,7 @@ func (p *planner) first(c *Change, repo *git.Repo) Verdict {
 	switch now := stateOf(p.host, name); {
 	case now == c.After:
 		return Verdict{Status: Applied}
-	case now != c.Before || !now.comesBack():
+	case now != c.Before && !c.halfDone(now) || !now.comesBack():
 		return changedMeanwhile
 	case len(p.Only) > 0 && !p.Only.Cover(name) && c.After.Kind != change.Folder:
 		return Verdict{Review, "it was not chosen"}
@@ -173,7 +174,7 @@ func (p *planner) inPlace(c *Change, tree *source.Tree, spellings map[string]map
 // folderStays reports whether a folder that should go will still hold something.
 func (p *planner) folderStays(c *Change) (verdict Verdict, stays bool) {
 	entries, err := p.host.ReadDir(string(c.Path))
-	stays = err != nil
+	stays = err != nil && !errors.Is(err, fs.ErrNotExist)
 	for _, entry := range entries {
 		switch inner := p.byPath[path.Join(string(c.Path), entry.Name())]; {
 		case inner == nil || inner.Status == Applied:

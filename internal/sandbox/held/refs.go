@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/sandbox/change"
@@ -96,6 +97,8 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 	steps, verdict := r.incoming.Commits, Verdict{Status: Ready}
 	switch r.aside = ""; {
 	case r.Name != r.repo.Branch():
+	case r.repo.Head() == r.After: // as after an apply that was cut short
+		return Verdict{Status: Applied}
 	case r.repo.Head() != r.Before:
 		r.aside = "the branch has moved on the host"
 	case r.incoming.Tip != r.After || r.Before != "" && !r.repo.Reaches([]string{r.After}, r.Before):
@@ -224,7 +227,9 @@ func (w *Work) applyRefs() {
 				r.Verdict = Verdict{Applied, fmt.Sprintf("fast-forward to %.10s", r.After)}
 				continue
 			}
-			r.aside = notAdvanced.Error()
+			if r.aside = notAdvanced.Error(); errors.Is(notAdvanced, syscall.ENOSPC) {
+				err = notAdvanced // it stays held, to be tried again
+			}
 		}
 		name := "refs/doorseal/" + w.ID + "/" + strings.TrimPrefix(r.Name, "refs/")
 		if err == nil {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/sandbox/change"
 	"github.com/doorseal/doorseal/internal/xdg"
 )
@@ -170,12 +171,11 @@ func (w *Work) Discard() error {
 	if err != nil {
 		return err
 	}
-	// A kill can leave half of a checkpoint beside it.
-	names, err := fs.Glob(os.DirFS(filepath.Dir(name)), w.ID+".*")
-	for _, found := range names {
-		err = cmp.Or(err, os.Remove(filepath.Join(filepath.Dir(name), found)))
+	safefile.Sweep(name) // half of a checkpoint
+	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // Save stores the verdicts, and drops what was applied. It reports whether anything is left.
@@ -228,12 +228,11 @@ func (w *Work) store(fill func(*zip.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(name), w.ID+".*.tmp")
+	temp, err := safefile.Create(name, 0o600)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
-	defer temp.Close()
+	defer temp.Discard()
 	out := zip.NewWriter(temp)
 	if err := fill(out); err != nil {
 		return err
@@ -245,10 +244,10 @@ func (w *Work) store(fill func(*zip.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(json.NewEncoder(manifest).Encode(w), out.Close(), temp.Sync()); err != nil {
+	if err := cmp.Or(json.NewEncoder(manifest).Encode(w), out.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), name); err != nil {
+	if err := temp.Commit(name); err != nil {
 		return err
 	}
 	return w.reopen()
