@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
 	"github.com/doorseal/doorseal/internal/restore"
 	"github.com/doorseal/doorseal/internal/sandbox/held"
@@ -270,7 +271,20 @@ func importTrial(t *testing.T) (r *trial, archives [2]string, advisories func() 
 		return advisorytest.Zip(t, advisorytest.Record{ID: "MAL-" + ecosystem, Ecosystem: ecosystem, Name: "planted", Introduced: "0"})
 	}
 	r.sh(`doorseal db import "$1"`, archive("npm"))
-	return r, [2]string{archive("PyPI"), archive("Go")}, func() int { return wholeAdvisories(r.T) }
+	return r, [2]string{archive("PyPI"), archive("Go")}, func() (n int) {
+		index, err := advisory.Open()
+		if err != nil {
+			r.Fatal(err)
+		}
+		defer index.Close()
+		if err := index.Verify(); err != nil {
+			r.Fatal(err)
+		}
+		for _, ecosystem := range index.Ecosystems() {
+			n += ecosystem.Advisories
+		}
+		return n
+	}
 }
 
 func TestImportSurvives(t *testing.T) {
