@@ -44,10 +44,12 @@ func (p *planner) putFilesBack(name string, all []trouble) {
 
 // takeOut cuts the entries that block from a file, or if it has no entries to tell apart, takes it whole.
 func (p *planner) takeOut(name string, all []trouble) {
+	if slices.ContainsFunc(all, func(t trouble) bool { return t.about.Has(fact.Stocked) }) {
+		p.Skipped[name] = "remove the package with the tool that installs it"
+	}
 	all = slices.DeleteFunc(slices.Clone(all), func(t trouble) bool {
 		// With no sealed content to put back, cutting a changed entry would only make a removed one.
 		changedOnly := t.drift == "changed" && t.about.Scope == fact.Project
-		// Only a package manager can take a package out of a lockfile or off the disk.
 		return t.about.Has(fact.Stocked) || t.drift == "removed" || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
 	})
 	if len(all) == 0 {
