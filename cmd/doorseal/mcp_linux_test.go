@@ -5,11 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -146,6 +149,27 @@ func TestReferenceServerOverHTTP(t *testing.T) {
 	p.offersTheSame(p.connect(&sdk.StreamableClientTransport{Endpoint: url}), proxied)
 	p.call(proxied, "echo", map[string]any{"message": "hello"}, "hello")
 	p.call(proxied, "trigger-sampling-request", map[string]any{"prompt": "x"}, "sampled by the client")
+}
+
+func TestATokenGoesOnlyToASealedAddress(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	var requests atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1); r.Header.Get("Authorization") != "Bearer fake" {
+			t.Errorf("%s came with %v", r.Method, r.Header)
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(web.Close)
+	p := newMCPProject(t, `"web": {"url": "`+web.URL+`", "headers": {"Authorization": "Bearer ${WEB_TOKEN}"}}`)
+	if out, _ := p.command("doorseal mcp pin", "WEB_TOKEN=fake").CombinedOutput(); requests.Load() > 0 || !strings.Contains(string(out), "no seal approves") {
+		t.Fatalf("%d requests, and %s", requests.Load(), out)
+	}
+	p.run("doorseal seal --yes", "env WEB_TOKEN=fake doorseal mcp pin", "doorseal seal --yes")
+	if _, err := p.start("env T=fake doorseal mcp proxy web --bearer-env=T --url "+web.URL).ListTools(t.Context(), nil); err != nil {
+		t.Error(err)
+	}
 }
 
 // TestClaudeCodeThroughTheProxy has one honest server, and one that is not the server that was pinned under its name.

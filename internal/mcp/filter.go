@@ -123,7 +123,8 @@ func (f *filter) pass(frame frame, now time.Time) {
 			}
 			continue
 		}
-		if passed = append(passed, m.raw); m.isRequest() {
+		// A request that reuses the id of an open listing must not make the proxy forget that.
+		if passed = append(passed, m.raw); m.isRequest() && !asksDefinitions(f.pending[idKey(m.id)].method) {
 			f.pending[idKey(m.id)] = request{slices.Clone(m.id), m.method, now}
 		} else if m.method == "notifications/cancelled" {
 			delete(f.pending, idKey(m.params().Get("requestid")))

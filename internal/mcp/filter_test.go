@@ -167,6 +167,13 @@ func TestFilter(t *testing.T) {
 			C {"id":1,"result":{"tools":[]}}
 			s {"id":2,"method":"ping","result":{"tools":[TURNED]}}
 			C {"id":2,"method":"ping","result":{"tools":[]}}`,
+		"a reused id smuggles nothing": `
+			c {"id":1,LIST}
+			S =
+			c {"id":1,"method":"ping"}
+			S =
+			s {"id":1,"result":{"tools":[TURNED]}}
+			C {"id":1,"result":{"tools":[]}}`,
 		"keys smuggle nothing": `
 			s {"id":1,"Re\u017fult":{"tools":[SUB],"TOOLS":[TURNED],"t\u006fols":{"0":TURNED}}}
 			C {"id":1,"Re\u017fult":{"tools":[SUB],"TOOLS":[],"t\u006fols":[]}}
@@ -280,5 +287,20 @@ func TestNoticesAreBounded(t *testing.T) {
 	}
 	if len(f.notices) != 101 || len(f.ledger.turned)+len(f.ledger.known) > 0 {
 		t.Errorf("%d notices, and the ledger holds %v", len(f.notices), f.ledger)
+	}
+}
+
+// BenchmarkFilter is the proxy's own work on a call and its result of 1 KB, without the pipes.
+func BenchmarkFilter(b *testing.B) {
+	f, now := newFilter(testPins(b), testLimits), time.Now()
+	f.ledger.check(pin.Tool, []byte(add), now)
+	call := []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":1,"b":2}}}`)
+	result := []byte(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", 1000) + `"}]}}`)
+	for b.Loop() {
+		f.fromClient(call, now)
+		if err := f.fromServer(result, now); err != nil || !bytes.Equal(f.toServer[0], call) {
+			b.Fatal(err, f.toServer)
+		}
+		f.toClient, f.toServer = nil, nil
 	}
 }
