@@ -41,6 +41,9 @@ func newConfig(name, content string) (config, error) {
 	if strings.Contains(content, "\x00") {
 		return c, errors.New("its file is not UTF-8")
 	}
+	if c.format == yaml && strings.ContainsAny(strings.ReplaceAll(content, "\r\n", ""), "\r\u0085\u2028\u2029") {
+		return c, errors.New("its file has line ends other than LF and CRLF") // the parser's offsets are wrong after one
+	}
 	return c, nil
 }
 

@@ -102,7 +102,7 @@ type job struct {
 func newJob(tree *source.Tree, names []string) (*job, error) {
 	j := &job{tree: tree, scan: scanner.Scan(tree)}
 	for _, f := range j.scan.Facts {
-		unread := f.Kind == fact.Problem && text.MatchAny("*mcp* *opencode* *settings* *config.toml *.claude.json", strings.ToLower(f.Path)) && f.Name != fact.Ambiguous
+		unread := f.Kind == fact.Problem && text.MatchAny("*mcp* *opencode* *settings* *config.toml *config.y*ml *config.json *.claude.json", strings.ToLower(f.Path)) && f.Name != fact.Ambiguous
 		switch {
 		case f.Has(fact.Sample) || f.Has(fact.Passive):
 		case unread:

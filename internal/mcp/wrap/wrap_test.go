@@ -166,13 +166,15 @@ mcpServers:
 func FuzzChange(f *testing.F) {
 	for _, name := range []string{"testdata/plain.txtar", "testdata/wrapped.txtar"} {
 		for _, file := range must(txtar.ParseFile(name)).Files {
-			f.Add(file.Name, string(file.Data))
+			for _, lineEnd := range []string{"\n", "\r", "\u2028"} {
+				f.Add(file.Name, strings.ReplaceAll(string(file.Data), "\n", lineEnd))
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, name, content string) {
-		c, _ := newConfig(name, content)
+		c, refused := newConfig(name, content)
 		readings, err := c.parse()
-		if err != nil || len(readings) == 0 {
+		if refused != nil || err != nil || len(readings) == 0 {
 			return
 		}
 		readings[0].Root.Walk(func(n *doc.Node) {
