@@ -24,7 +24,9 @@ func Judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, error) {
 	found, errs, document := make([][]fact.Finding, shares), make([]error, shares), in.term()
 	var group sync.WaitGroup
 	for i := range shares {
-		group.Go(func() { found[i], errs[i] = judge(ctx, active[i*len(active)/shares:(i+1)*len(active)/shares], in, document) })
+		group.Go(func() {
+			found[i], errs[i] = judge(ctx, active[i*len(active)/shares:(i+1)*len(active)/shares], in, document)
+		})
 	}
 	group.Wait()
 	if err := cmp.Or(errs...); err != nil {
