@@ -29,7 +29,7 @@ type pinFlags struct {
 	network                              networkFlags
 	policy                               policyFlags
 	tools                                []string
-	timeout, bootTimeout                 time.Duration
+	timeout                              time.Duration
 	home, noSandbox, forget, keepBlocked bool
 }
 
@@ -63,7 +63,6 @@ tools and prompts. The next "doorseal seal" shows them and puts them in the lock
 	flags.BoolVar(&f.noSandbox, "no-sandbox", false, "start the servers on this machine, with your environment")
 	flags.StringArrayVar(&f.tools, "with", nil, "add a `TOOL` of the host with its toolchain, or a folder")
 	flags.DurationVar(&f.timeout, "timeout", 0, "how long a server has to start and answer (default 30s, or 3m for one that is fetched first)")
-	flags.DurationVar(&f.bootTimeout, "boot-timeout", sandbox.DefaultBootTimeout, "how long the guest has to start")
 	flags.BoolVar(&f.keepBlocked, "keep-blocked", false, `record definitions that have a blocking finding, for "seal --accept"`)
 	flags.BoolVar(&f.forget, "forget", false, "start nothing, and have the next seal end the pins")
 	cmd.MarkFlagsMutuallyExclusive("no-sandbox", "tier")
@@ -77,8 +76,8 @@ func (f *pinFlags) validate(cmd *cobra.Command) error {
 	if f.noSandbox {
 		f.tier.value = sandbox.None
 	}
-	if f.timeout < 0 || f.bootTimeout <= 0 {
-		return errors.New("--timeout and --boot-timeout must be positive")
+	if f.timeout < 0 {
+		return errors.New("--timeout must be positive")
 	}
 	return cmp.Or(f.checkAllowed(), f.network.validate(f.tier.value))
 }

@@ -104,7 +104,7 @@ func (p *pinning) listInSandbox(ctx context.Context, launch *fact.Launch, place 
 	command := place.CommandWithoutSecrets(launch, placeholders)
 
 	config := p.config()
-	config.Programs, config.Tools, config.BootTimeout = []string{command.Program()}, append(tools, p.tools...), p.bootTimeout
+	config.Programs, config.Tools = []string{command.Program()}, append(tools, p.tools...)
 	box, err := sandbox.Start(ctx, p.snapshot, config)
 	if err != nil {
 		return nil, hint.With(err, "choose another sandbox with --tier, or start the server on this machine with --no-sandbox")

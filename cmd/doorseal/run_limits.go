@@ -18,7 +18,7 @@ const exitTimedOut = 124
 // limitFlags bound what a sandbox may use.
 type limitFlags struct {
 	cpus, memory, disk, processes int
-	timeout, bootTimeout          time.Duration
+	timeout                       time.Duration
 }
 
 func (l *limitFlags) register(cmd *cobra.Command) {
@@ -27,7 +27,6 @@ func (l *limitFlags) register(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&l.disk, "disk", 0, "how many `MIB` may be written, which are kept in memory (default 3/4 of --memory)")
 	cmd.Flags().IntVar(&l.processes, "processes", sandbox.DefaultProcesses, "how many processes and threads may exist at once")
 	cmd.Flags().DurationVar(&l.timeout, "timeout", 0, "end the command after this long, with status 124")
-	cmd.Flags().DurationVar(&l.bootTimeout, "boot-timeout", sandbox.DefaultBootTimeout, "how long the guest has to start")
 }
 
 func (l *limitFlags) validate() error {
@@ -44,8 +43,6 @@ func (l *limitFlags) validate() error {
 		return fmt.Errorf("--processes counts threads too, and must be at least %d", minProcesses)
 	case l.timeout < 0:
 		return errors.New("--timeout must be positive")
-	case l.bootTimeout <= 0:
-		return errors.New("--boot-timeout must be positive")
 	}
 	return nil
 }
@@ -53,7 +50,6 @@ func (l *limitFlags) validate() error {
 // apply returns config with the limits.
 func (l *limitFlags) apply(config sandbox.Config) sandbox.Config {
 	config.CPUs, config.MemoryMiB, config.DiskMiB, config.Processes = l.cpus, l.memory, l.disk, l.processes
-	config.BootTimeout = l.bootTimeout
 	return config
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,8 +21,9 @@ import (
 
 // machineFlags choose a sandbox's walls.
 type machineFlags struct {
-	tier, vmm choice
-	kernel    string
+	tier, vmm   choice
+	kernel      string
+	bootTimeout time.Duration
 	// forbiddenBy maps a tier to the file that forbids it.
 	forbiddenBy map[string]string
 }
@@ -32,10 +34,14 @@ func (m *machineFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(&m.tier, "tier", "microvm, gvisor, container, or none for the host with no sandbox")
 	cmd.Flags().Var(&m.vmm, "vmm", "firecracker, or qemu, which also works without KVM")
 	cmd.Flags().StringVar(&m.kernel, "kernel", "", "boot the kernel in `FILE`, not an installed one")
+	cmd.Flags().DurationVar(&m.bootTimeout, "boot-timeout", sandbox.DefaultBootTimeout, "how long the guest has to start")
 }
 
 // settle fills in what no flag gave: from the user's sandbox.yaml, or else the system's.
 func (m *machineFlags) settle(cmd *cobra.Command) error {
+	if m.bootTimeout <= 0 {
+		return errors.New("--boot-timeout must be positive")
+	}
 	m.forbiddenBy = map[string]string{}
 	given := *m
 	for _, dir := range trust.Dirs() {
@@ -94,5 +100,5 @@ func (m *machineFlags) checkAllowed() error {
 }
 
 func (m *machineFlags) config() sandbox.Config {
-	return sandbox.Config{Tier: m.tier.value, VMM: m.vmm.value, Kernel: m.kernel}
+	return sandbox.Config{Tier: m.tier.value, VMM: m.vmm.value, Kernel: m.kernel, BootTimeout: m.bootTimeout}
 }

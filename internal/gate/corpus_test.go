@@ -53,6 +53,9 @@ func surveyAttacks(t testing.TB, w io.Writer, pattern string, behaviourOf func(f
 	tallies, total := map[string]*tally{}, &tally{}
 	for _, file := range caseFiles(t, pattern) {
 		behaviour := behaviourOf(file)
+		if behaviour == "known-bad" || behaviour == "vulnerable-version" { // these are look-ups, and no behaviour
+			continue
+		}
 		if tallies[behaviour] == nil {
 			tallies[behaviour] = &tally{}
 		}

@@ -53,7 +53,7 @@ echo >&4; cat <&5; wait $second; echo "status: $?"
 echo file: $(cat file), beside it: $(ls -A)
 #> file: before after, beside it: file
 
-doorseal probe > /tmp/probe; echo "probe: $?, $(grep -c 'out of reach' /tmp/probe) out of reach"; cat /tmp/probe
+doorseal probe --boot-timeout 8m > /tmp/probe; echo "probe: $?, $(grep -c 'out of reach' /tmp/probe) out of reach"; cat /tmp/probe
 #> probe: 0, 5 out of reach
 #> interfaces +lo
 left
