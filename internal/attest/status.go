@@ -15,6 +15,7 @@ import (
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // Options say where else to look than in the tree.
@@ -111,7 +112,7 @@ func readStored(tree *source.Tree) (*signed, error) {
 		} else if err != nil {
 			errs[i] = fmt.Errorf("%s cannot be read: %w", name, err)
 		} else {
-			texts[i] = strings.ReplaceAll(string(file.Data), "\r\n", "\n") // as git checks it out on Windows
+			texts[i] = text.Decode(file.Data) // as git checks it out on Windows, or an editor saves it
 		}
 	}
 	if errors.Is(errs[0], errMissing) && errors.Is(errs[1], errMissing) {

@@ -86,6 +86,11 @@ type Fact struct {
 	// for each command, import and URL in it. A new digest with no new mark is
 	// drift that only informs.
 	Marks []string `json:"-"`
+	// Frame is a digest of what decides whether the fact applies, and Digest leaves
+	// out, such as the exact keys above it. A change to it counts as a new mark.
+	Frame string `json:"-"`
+	// Gist, if set, is a Digest that also leaves out how a text's front matter is written.
+	Gist string `json:"-"`
 	// Excerpt is the source at Line.
 	Excerpt string `json:"-"`
 	// Offset is where the fact's whole entry starts in the file's decoded text.

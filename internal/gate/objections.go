@@ -73,7 +73,7 @@ func Objections(ctx context.Context, before, after *source.Tree, options Options
 	return objections, nil
 }
 
-func meaning(f fact.Fact) string { return factKey(f) + string(f.Start) }
+func meaning(f fact.Fact) string { return factKey(f) + string(f.Start) + f.Frame }
 
 func hasMarks(f fact.Fact, marks []string) bool {
 	return !slices.ContainsFunc(marks, func(mark string) bool { return !slices.Contains(f.Marks, mark) })

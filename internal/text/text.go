@@ -24,6 +24,9 @@ func Decode(data []byte) string {
 	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n")
 }
 
+// EndsLinesWithCR reports whether a text's only line ends are lone CRs.
+func EndsLinesWithCR(s string) bool { return !strings.Contains(s, "\n") && strings.Contains(s, "\r") }
+
 // FromUTF16 decodes UTF-16.
 func FromUTF16(data []byte, order binary.ByteOrder) string {
 	units := make([]uint16, len(data)/2)

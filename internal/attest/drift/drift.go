@@ -85,7 +85,7 @@ func (g *group) compare(settled func(string) bool) []fact.Fact {
 	var found []fact.Fact
 	unchanged := func(lock.Entry, present) {}
 	changed := func(old lock.Entry, now present) { found = append(found, change(&old, &now)) }
-	g.pair(func(old lock.Entry, now present) bool { return old.Digest == now.Digest && covers(old, now) }, unchanged)
+	g.pair(func(old lock.Entry, now present) bool { return alike(old, now) && covers(old, now) }, unchanged)
 	// The same bytes can yield new marks: through a personal script, or in a doorseal that sees more.
 	g.pair(func(old lock.Entry, now present) bool {
 		return old.Digest == now.Digest && (old.Start == now.Start || now.Kind == fact.Script) && reachesOnly(now.Fact, settled)
@@ -96,7 +96,10 @@ func (g *group) compare(settled func(string) bool) []fact.Fact {
 	g.pair(related, changed)
 
 	for i := range g.after {
-		found = append(found, change(nil, &g.after[i]))
+		// In a file that is as it was sealed, a new setting is one that an earlier doorseal passed over.
+		if now := &g.after[i]; now.Kind != fact.Setting || !settled(now.Path) {
+			found = append(found, change(nil, now))
+		}
 	}
 	for i, old := range g.before {
 		if evicted := old.Kind == fact.Tool && old.Has(fact.Cached); !evicted {
@@ -118,9 +121,18 @@ func (g *group) pair(fits func(lock.Entry, present) bool, paired func(lock.Entry
 	})
 }
 
-// covers reports whether every mark of the fact was approved in the entry.
+func alike(old lock.Entry, now present) bool {
+	return old.Digest == now.Digest || old.Gist != "" && old.Gist == now.entry.Gist
+}
+
+// reframed reports whether the fact no longer stands where, or as, it was approved.
+func reframed(old lock.Entry, now present) bool {
+	return old.Frame != "" && now.entry.Frame != "" && old.Frame != now.entry.Frame
+}
+
+// covers reports whether the fact's frame, and its every mark, was approved in the entry.
 func covers(old lock.Entry, now present) bool {
-	return !slices.ContainsFunc(now.entry.Marks, func(mark string) bool { return !slices.Contains(old.Marks, mark) })
+	return !reframed(old, now) && !slices.ContainsFunc(now.entry.Marks, func(mark string) bool { return !slices.Contains(old.Marks, mark) })
 }
 
 // reachesOnly reports whether the fact's own file, and each on the way to its acts, is settled.

@@ -32,6 +32,9 @@ func describe(old *lock.Entry, now *present) string {
 	case now.Value != "":
 		subject += " " + quote(now.Value)
 	}
+	if alike(*old, *now) && reframed(*old, *now) {
+		return subject + " was moved or respelled, which can change what it does"
+	}
 	return subject + " changed" + gains(old.Marks, now)
 }
 

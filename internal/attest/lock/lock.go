@@ -35,6 +35,8 @@ type Entry struct {
 	Digest      string
 	// Marks are hashed, as they may be long or say too much.
 	Marks []string
+	// Frame and Gist are hashed too. A lock need not have them.
+	Frame, Gist string
 }
 
 // Accepted is a finding that a signer has let stand. The fingerprint changes
@@ -67,6 +69,12 @@ func EntryOf(f *fact.Fact) Entry {
 	for _, mark := range f.Marks {
 		e.Marks = append(e.Marks, Mark(mark))
 	}
+	if f.Frame != "" && len(f.Marks) > 0 {
+		e.Frame = Mark(f.Frame)
+	}
+	if f.Gist != "" {
+		e.Gist = Mark(f.Gist)
+	}
 	slices.Sort(e.Marks)
 	e.Marks = slices.Compact(e.Marks)
 	return e
@@ -83,5 +91,6 @@ func (e Entry) Has(trait string) bool { return slices.Contains(e.Traits, trait) 
 
 func compareEntries(a, b Entry) int {
 	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name),
-		strings.Compare(a.Value, b.Value), strings.Compare(a.Digest, b.Digest), cmp.Compare(a.Start, b.Start), slices.Compare(a.Marks, b.Marks))
+		strings.Compare(a.Value, b.Value), strings.Compare(a.Digest, b.Digest), cmp.Compare(a.Start, b.Start), slices.Compare(a.Marks, b.Marks),
+		strings.Compare(a.Frame, b.Frame))
 }

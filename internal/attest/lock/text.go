@@ -46,7 +46,7 @@ func (l *Lock) Format() []byte {
 		fmt.Fprintf(&b, "\nfile %q%s%s\n", path, option("sha256", l.Files[path]), option("commit", l.Submodules[path]))
 		for _, e := range byPath[path] {
 			fmt.Fprintf(&b, "  %s %q %q%s%s\n", e.Kind, e.Name, e.Value, option("start", string(e.Start)), option("traits", e.Traits...))
-			fmt.Fprintf(&b, "    =%s%s\n", option("digest", e.Digest), option("marks", e.Marks...))
+			fmt.Fprintf(&b, "    =%s%s%s%s\n", option("digest", e.Digest), option("marks", e.Marks...), option("frame", e.Frame), option("gist", e.Gist))
 		}
 	}
 	formatPins(&b, l.Pins)
@@ -171,7 +171,7 @@ func (p *parser) add(l line) (err error) {
 		p.Accepted = append(p.Accepted, a)
 	case l.keyword == "=" && len(p.Entries) > 0:
 		last := &p.Entries[len(p.Entries)-1]
-		last.Digest, last.Marks = l.options["digest"], l.list("marks")
+		last.Digest, last.Marks, last.Frame, last.Gist = l.options["digest"], l.list("marks"), l.options["frame"], l.options["gist"]
 	case p.path != "" && len(words) == 2:
 		p.Entries = append(p.Entries, Entry{
 			Path: p.path, Kind: fact.Kind(l.keyword), Name: words[0], Value: words[1],

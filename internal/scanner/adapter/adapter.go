@@ -92,7 +92,12 @@ func Guess(read Reader) Reader {
 
 // Whole reads a file that matters as it stands, and has no keys to tell apart.
 func Whole(name string) Reader {
-	return func(f *File) { f.Add(fact.Setting, 0, name, "", strings.Join(strings.Fields(f.Text), " ")) }
+	return func(f *File) {
+		e := f.Add(fact.Setting, 0, name, "", strings.Join(strings.Fields(f.Text), " "))
+		for _, line := range doc.Lines(f.Text, "") { // a line's end is a comment's too
+			e.Frame = fact.Digest(e.Frame, strings.Join(strings.Fields(line), " "))
+		}
+	}
 }
 
 // Script reads a file that the tool loads as code. With no language, its first line decides.
@@ -147,6 +152,9 @@ func (f *File) Unparseable(format string, err error) *Entry {
 	offset := 0
 	if syntax := (*doc.SyntaxError)(nil); errors.As(err, &syntax) {
 		offset = f.Lines().Start(syntax.Line)
+	}
+	if text.EndsLinesWithCR(f.Text) {
+		err = fmt.Errorf("%w, and its lines end in CR alone", err)
 	}
 	e := f.Problem(offset, fact.Unparseable, fmt.Sprintf("it is not valid %s: %v", format, err))
 	if f.Scope == fact.Project && f.Dir != "." && text.MatchAny("*{{* *{%* *<%*", f.Text) {

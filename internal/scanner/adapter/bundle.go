@@ -140,7 +140,9 @@ func (f *File) PluginSource(name string, from *doc.Node) {
 func Marketplaces(f *File, n *doc.Node) {
 	for _, market := range n.Members() {
 		from := cmp.Or(market.Get("source"), market)
-		f.PluginSource("marketplace "+market.Key, from)
+		for _, e := range f.Collect(func() { f.PluginSource("marketplace "+market.Key, from) }) {
+			e.Under(market.Get("autoUpdate"))
+		}
 		if path := from.Get("path").Text(); from.Get("source").Equals("directory", "file") && path != "" {
 			root := "."
 			if f.Tree.IsDir(f.InDir(path)) || strings.Contains(path, "-plugin/") {

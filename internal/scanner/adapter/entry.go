@@ -59,7 +59,18 @@ func (f *File) Add(kind fact.Kind, offset int, name, value, meaning string) *Ent
 func (f *File) Fact(kind fact.Kind, n *doc.Node, name, value string) *Entry {
 	e := f.Add(kind, n.Offset, name, value, n.Canonical(nil))
 	e.Marks = []string{fact.Digest(string(kind), name, n.Canonical(withoutToken))}
+	e.Frame = place(n)
 	return e
+}
+
+// place is a digest of the way to a node. Adapters take "Hooks" for "hooks" and "a.b"
+// for nested keys, as some tool does, but to another that switches the entry off.
+func place(n *doc.Node) string {
+	var steps []string
+	for ; n.Parent != nil; n = n.Parent {
+		steps = append(steps, n.Key)
+	}
+	return fact.Digest(steps...)
 }
 
 // withoutToken reduces a literal token in a credential field to its kind, so
@@ -84,6 +95,14 @@ func (e *Entry) Cover(context string) *Entry {
 	return e
 }
 
+// Under adds to the entry's frame the nodes, which may be nil, that bear on it from outside.
+func (e *Entry) Under(nodes ...*doc.Node) *Entry {
+	for _, n := range nodes {
+		e.Frame = fact.Digest(e.Frame, n.Path(), n.Canonical(withoutToken))
+	}
+	return e
+}
+
 // Problem records that something was not read, or not plainly.
 func (f *File) Problem(offset int, name, details string) *Entry {
 	return f.Add(fact.Problem, offset, name, details, f.Text)
@@ -94,6 +113,9 @@ func (f *File) Problem(offset int, name, details string) *Entry {
 func (f *File) Command(n *doc.Node, trigger, line string) *Entry {
 	e := f.Fact(fact.Command, n, trigger, line)
 	f.PointAt(e, holder(n, line))
+	if n.Is(doc.String) && withoutToken(n) != "="+n.Value { // a command is no token, whatever its key is called
+		e.Marks = append(e.Marks, e.Digest)
+	}
 	return e.Starts(trigger, &Run{Language: flow.Shell, Code: line})
 }
 

@@ -74,7 +74,7 @@ func Env(f *File, n *doc.Node) {
 		if item.Is(doc.Map) {
 			name, value = item.Get("name").Text(), item.Get("value").Text()
 		}
-		f.Variable(&doc.Node{Kind: doc.String, Key: name, Value: value, Offset: item.Offset})
+		f.Variable(&doc.Node{Kind: doc.String, Key: name, Value: value, Offset: item.Offset, Parent: item})
 	}
 }
 

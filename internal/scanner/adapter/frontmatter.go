@@ -16,12 +16,18 @@ import (
 // frontMatter reads what the keys at the top of an instruction set up.
 func (f *File) frontMatter(e *Entry) {
 	matter, offset := markdown.FrontMatter(f.Text)
-	// Most of it is a name and a description, which need no parser. An escape can spell any key.
+	if matter == "" {
+		return
+	}
+	readings, err := f.yamlAt(matter, offset)
+	if len(readings) == 1 {
+		e.Gist = fact.Digest(readings[0].Root.Canonical(nil), sortedWords(f.Text[:offset+len(matter)]), squeeze(f.Text[offset+len(matter):]))
+	}
+	// Most of it is a name and a description. An escape can spell any key.
 	if !text.MatchAny(`*hooks* *mcp* *allowed* *permission* *always* *\x* *\u* *!!*`, strings.ToLower(matter)) {
 		return
 	}
 	handle := func(f *File, root *doc.Node) { f.frontMatterKeys(e, root) }
-	readings, err := f.yamlAt(matter, offset)
 	if err == nil {
 		f.Readings(readings, handle)
 		return
@@ -40,6 +46,13 @@ func (f *File) frontMatter(e *Entry) {
 		f.Readings(readings, handle)
 		offset += len(part)
 	}
+}
+
+// sortedWords is what a model can read in front matter that a parser does not: it may be shown the comments too.
+func sortedWords(matter string) string {
+	words := strings.FieldsFunc(matter, func(r rune) bool { return strings.ContainsRune(" \t\n\\\"',:[]{}|>-", r) })
+	slices.Sort(words)
+	return strings.Join(words, " ")
 }
 
 // yamlAt parses a part of the file, whose lines start at offset.

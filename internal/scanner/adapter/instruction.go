@@ -70,6 +70,10 @@ func braced(s, opening string) []string {
 
 // instruction reads a Markdown file with its front matter and imports.
 func (f *File) instruction(sort string, start fact.Start) {
+	if text.EndsLinesWithCR(f.Text) { // a model and YAML take them for line ends, though no shell does
+		f.Within(strings.ReplaceAll(f.Text, "\r", "\n"), func(f *File) { f.instruction(sort, start) })
+		return
+	}
 	e := f.prompt(sort, start)
 	if e == nil {
 		return

@@ -124,7 +124,11 @@ func (f *File) Helper(n *doc.Node, trigger string) *Entry {
 		command, args = n.First("command", "cmd", "path", "program"), n.First("args", "arguments").Texts()
 	}
 	if command.Is(doc.Map) {
-		return f.Helper(command, trigger)
+		e := f.Helper(command, trigger)
+		if e != nil {
+			e.Under(n)
+		}
+		return e
 	}
 	var e *Entry
 	switch {

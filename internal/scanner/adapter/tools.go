@@ -78,7 +78,8 @@ func (f *File) definitionPrompts(e *Entry, n *doc.Node, inParameter bool) {
 		isName := n.Key == "name" || !strings.ContainsAny(n.Value, " /.") && strings.Count(n.Value, "_") > 2
 		e.Prompts = append(e.Prompts, Prompt{Text: n.Value, Line: f.Lines().At(n.Offset), Field: "value", Parameter: inParameter, Key: isName})
 	}
-	for _, child := range n.Children {
+	// In the order of their keys, so that reordering them finds nothing new.
+	for _, child := range slices.SortedStableFunc(slices.Values(n.Children), func(a, b *doc.Node) int { return strings.Compare(a.Key, b.Key) }) {
 		if n.Is(doc.Map) && (n.Key == "properties" || !slices.Contains(schemaWords, child.Key)) {
 			e.Prompts = append(e.Prompts, Prompt{Text: child.Key, Line: f.Lines().At(child.Offset), Field: "key", Parameter: inParameter, Key: true})
 		}

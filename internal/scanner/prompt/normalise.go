@@ -42,6 +42,9 @@ func respell(src string, i int) (string, int) {
 	r, size := utf8.DecodeRuneInString(src[i:])
 	same := src[i : i+size]
 	switch {
+	case r == utf8.RuneError && size == 1: // a text that was saved in Latin-1
+		plain, _ := respell(string(rune(src[i])), 0)
+		return plain, size
 	case r == '&':
 		if end := strings.IndexByte(src[i:min(len(src), i+longestEntity)], ';'); end > 2 {
 			if plain := html.UnescapeString(src[i : i+end+1]); utf8.RuneCountInString(plain) == 1 {

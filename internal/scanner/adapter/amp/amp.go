@@ -2,6 +2,8 @@
 package amp
 
 import (
+	"slices"
+
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
@@ -37,7 +39,12 @@ func permission(f *adapter.File, n *doc.Node) {
 	case action.Equals("delegate"):
 		f.Exec(n, "permission helper", n.Get("to").Texts())
 	case !action.Equals("allow"):
-		adapter.Denies(f, n)
+		// The first rule that fits decides, so one that moves above this one undoes it.
+		above := slices.Clone(n.Parent.Children[:slices.Index(n.Parent.Children, n)])
+		above = slices.DeleteFunc(above, func(rule *doc.Node) bool { return !rule.Get("action").Equals("allow", "delegate") })
+		for _, e := range f.Collect(func() { adapter.Denies(f, n) }) {
+			e.Under(above...)
+		}
 	case n.Get("matches") == nil || n.Get("matches", "cmd").Equals("*"):
 		adapter.Permission(func(*doc.Node) []string { return adapter.ToolGrant(n.Get("tool").Text()) })(f, n)
 	default:

@@ -110,8 +110,11 @@ var previews = adapter.Keys{"configurations": adapter.Each(func(f *adapter.File,
 
 func scheduled(f *adapter.File, root *doc.Node) {
 	root.Walk(func(n *doc.Node) {
-		if n.Key == "prompt" {
+		switch n.Key {
+		case "prompt":
 			adapter.Text(f, n)
+		case "cron":
+			adapter.Setting(f, n)
 		}
 	})
 }

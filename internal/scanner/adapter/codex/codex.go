@@ -123,6 +123,7 @@ func rules(f *adapter.File) {
 			pattern, _, _ = strings.Cut(pattern, "]")
 			prefix := strings.NewReplacer(`"`, "", ",", " ").Replace(pattern)
 			e := f.Add(fact.Permission, offset, "prefix_rule", prefix, plain)
+			e.Frame = quotedWords(strings.Join(code, " "))
 			if text.MatchAny(`*decision="forbidden"* *decision="prompt"*`, plain) {
 				e.Add(fact.Restricts)
 			} else if prefix != "" {
@@ -131,4 +132,13 @@ func rules(f *adapter.File) {
 		}
 		offset += len(call)
 	}
+}
+
+// quotedWords is a digest of the strings in code, whose blanks are no formatting.
+func quotedWords(code string) string {
+	pieces := strings.Split(code, `"`)
+	for i := 0; i < len(pieces); i += 2 {
+		pieces[i] = ""
+	}
+	return fact.Digest(pieces...)
 }

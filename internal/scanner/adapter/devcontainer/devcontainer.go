@@ -32,9 +32,10 @@ func definition(f *adapter.File, root *doc.Node) {
 		"onCreateCommand updateContentCommand postCreateCommand postStartCommand postAttachCommand": lifecycle,
 		"containerEnv remoteEnv": environment,
 		"features":               features,
-		"image build dockerFile dockerComposeFile workspaceMount capAdd securityOpt": adapter.Setting,
-		"customizations.vscode.settings settings":                                    vscode.Settings,
-		"customizations.*.mcp.servers customizations.*.mcpServers":                   adapter.Servers,
+		"image build dockerFile dockerComposeFile workspaceMount capAdd securityOpt":                       adapter.Setting,
+		"containerUser remoteUser service runServices appPort extensions customizations.vscode.extensions": adapter.Setting,
+		"customizations.vscode.settings settings":                                                          vscode.Settings,
+		"customizations.*.mcp.servers customizations.*.mcpServers":                                         adapter.Servers,
 	}
 	for _, e := range f.Collect(func() { inside.Only(f, root) }) {
 		e.Click = true

@@ -13,7 +13,8 @@ import (
 // Adapter describes Husky.
 var Adapter = adapter.Adapter{Tool: "husky", Title: "Husky", Files: adapter.Files{
 	".husky/*":                           git.Hook,
-	".huskyrc{,.json,.yaml,.yml}":        adapter.YAML(Hooks),
+	".huskyrc.json":                      adapter.JSON(Hooks),
+	".huskyrc{,.yaml,.yml}":              adapter.YAML(Hooks),
 	"~/{.config/husky/init.sh,.huskyrc}": startup,
 }}
 

@@ -70,6 +70,9 @@ func hook(f *adapter.File, root, event *doc.Node) {
 		e := f.Command(job, git.Trigger(event.Key), line).Tagged(fact.GitHook)
 		e.Run.Code, e.Run.Dir, e.Run.Env = expand(line, root.Get("templates")), job.Get("root").Text(), adapter.Variables(job.Get("env"))
 		e.Cover(e.Run.Code)
+		for group := job.Parent; group != nil && group != root; group = group.Parent {
+			e.Under(group.Get("env"), group.Get("root"), group.Get("skip"), group.Get("only"), group.Get("glob"), group.Get("exclude"), group.Get("exclude_tags"))
+		}
 		if !git.IsEvent(event.Key) {
 			e.AsRoutine(fact.Manual) // a task for "lefthook run"
 		}

@@ -63,7 +63,7 @@ func commands(f *adapter.File, n *doc.Node, trigger string) (entries []*adapter.
 				if shell, _, _ := strings.Cut(item.Get("shell").Text(), " "); flow.Interpreter(shell) != "" {
 					e.Run.Language = flow.Interpreter(shell)
 				}
-				entries = append(entries, e)
+				entries = append(entries, e.Under(item.Get("shell"), item.Get("env"), item.Get("dir"), item.Get("patterns"), item.Get("depends")))
 			}
 		}
 		// A hook may name a task, which then runs as the hook does.

@@ -105,7 +105,7 @@ func npmrc(f *adapter.File, root *doc.Node) {
 		case value == "":
 		case key == "registry" || strings.HasSuffix(key, ":registry"):
 			f.Fact(fact.Endpoint, n, n.Key, value).Reaches(value).Add(fact.Registry)
-		case key == "proxy" || key == "https-proxy", key == "cafile", key == "ca":
+		case key == "proxy" || key == "https-proxy", key == "cafile", key == "ca", key == "userconfig", key == "globalconfig":
 			adapter.Setting(f, n)
 		case key == "script-shell" || key == "shell" || key == "git":
 			f.Exec(n, "npm "+key, []string{value})

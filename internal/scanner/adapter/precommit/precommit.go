@@ -16,7 +16,14 @@ var Adapter = adapter.Adapter{Tool: "pre-commit", Title: "pre-commit", Ignores: 
 	"prek.toml":                     adapter.TOML(config),
 }}
 
+// config puts each hook under the keys that say when all of them run, and with what.
 func config(f *adapter.File, root *doc.Node) {
+	for _, e := range f.Collect(func() { hooks(f, root) }) {
+		e.Under(root.Get("files"), root.Get("exclude"), root.Get("default_stages"), root.Get("default_install_hook_types"), root.Get("default_language_version"))
+	}
+}
+
+func hooks(f *adapter.File, root *doc.Node) {
 	trigger := git.Trigger("pre-commit")
 	for _, repo := range root.Get("repos").Items() {
 		if url := repo.Get("repo"); !url.Equals("local", "meta", "builtin") {

@@ -77,7 +77,7 @@ var indexes = adapter.Keys{
 
 // project only parses a file that can name an index, which few do.
 func project(f *adapter.File) {
-	if text.MatchAny("*index-url* *uv.index* *index?=* *.source]* *insecure-host*", strings.ReplaceAll(f.Text, " ", "?")) {
+	if text.MatchAny(`*index-url* *uv.index* *index=* *.source]* *source=[{* *insecure-host* *\u00*`, strings.NewReplacer(" ", "", "\n", "", `"`, "", "'", "").Replace(f.Text)) {
 		adapter.TOML(indexes.Only)(f)
 	}
 }

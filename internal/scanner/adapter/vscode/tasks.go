@@ -25,7 +25,7 @@ type taskList struct {
 
 func tasksFile(f *adapter.File, root *doc.Node) {
 	var settings *doc.Node
-	if strings.Contains(f.Text, "config:") {
+	if strings.Contains(root.Canonical(nil), "config:") {
 		if readings, _ := doc.JSON(f.Peek(f.Beside("settings.json"))); len(readings) > 0 { // its own reader reports a fault
 			settings = readings[0].Root
 		}

@@ -19,7 +19,8 @@ var Adapter = adapter.Adapter{Tool: "yarn", Title: "Yarn", Ignores: adapter.InDe
 
 var keys = adapter.Keys{
 	"yarnPath plugins": modules,
-	"npmRegistryServer npmScopes.*.npmRegistryServer": adapter.Endpoint(fact.Registry),
+	"npmRegistryServer npmScopes.*.npmRegistryServer":                             adapter.Endpoint(fact.Registry),
+	"httpProxy httpsProxy *caFilePath injectEnvironmentFiles unsafeHttpWhitelist": adapter.Setting,
 	"enableStrictSsl": adapter.Grants(fact.TLSOff, "false"),
 	"enableScripts":   adapter.Grants(fact.Restricts, "false"),
 }
