@@ -1,0 +1,220 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+	"pgregory.net/rapid"
+
+	"github.com/doorseal/doorseal/internal/attest/drift"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/markdown"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+func TestReformattingIsNoDrift(t *testing.T) {
+	eachSource(t, 100, loneFiles(100), func(t *testing.T, samples []sample) {
+		// A model opens Cursor's cached definitions as text, so a comment there is a change.
+		for i, s := range subjects(t, samples, func(s subject) bool { return isConfig(s) && !strings.Contains(s.path, "/mcps/") }) {
+			restyled := rapid.Custom(func(r *rapid.T) []byte {
+				data, err := formatOf(s.path).restyle(r, s.data)
+				if err != nil {
+					t.Errorf("%s: %v", s, err)
+				}
+				if rapid.Bool().Draw(r, "CRLF") {
+					data = withCRLF(data)
+				}
+				return data
+			})
+			for round := range min(propertySetting("SCALE"), 4) {
+				data := draw(restyled, 4*i+round)
+				if found := driftBetween(t, s.scanned, s.scanWith(data)); len(found) > 0 {
+					t.Errorf("%s: %s, when written as\n%.600s", s, found[0].Value, data)
+					break
+				}
+			}
+		}
+	})
+}
+
+func TestReformattingFrontMatterIsNoDrift(t *testing.T) {
+	// A model may be shown it as it stands, so comments, and the line that a pipe is on, count as text.
+	plainMatter := func(s subject) string {
+		matter, _ := markdown.FrontMatter(string(s.data))
+		var keys map[string]any
+		if yaml.Unmarshal([]byte(matter), &keys) != nil || len(keys) == 0 || strings.ContainsAny(matter, "#&|\\") || !s.has(func(f fact.Fact) bool { return f.Gist != "" }) {
+			return ""
+		}
+		return matter
+	}
+	eachSource(t, 300, repositories(5), func(t *testing.T, samples []sample) {
+		for i, s := range some(12, subjects(t, samples, func(s subject) bool { return plainMatter(s) != "" })) {
+			matter := []byte(plainMatter(s))
+			restyled := draw(rapid.Custom(func(r *rapid.T) []byte {
+				data, err := rewriteYAML(r, matter, false)
+				if err != nil {
+					t.Errorf("%s: %v", s, err)
+				}
+				return data
+			}), i)
+			if bytes.Contains(restyled, []byte(`\`)) {
+				continue // and so do escapes
+			}
+			if found := driftBetween(t, s.scanned, s.scanWith(bytes.Replace(s.data, matter, restyled, 1))); len(found) > 0 {
+				t.Errorf("%s: %s, when written as\n%.600s", s, found[0].Value, restyled)
+			}
+		}
+	})
+}
+
+func withCRLF(data []byte) []byte {
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\n"), []byte("\r\n"))
+}
+
+func TestAChangeOfMeaningIsDrift(t *testing.T) {
+	excepted := driftExceptions(t)
+	eachSource(t, 40, loneFiles(40), func(t *testing.T, samples []sample) {
+		isSealed := func(f fact.Fact) bool { return !f.Has(fact.Stocked) && !f.Has(fact.Cached) }
+		for _, s := range subjects(t, samples, func(s subject) bool { return isConfig(s) && s.has(isSealed) }) {
+			f := formatOf(s.path)
+			root, _ := f.read(s.data) // isConfig has read it
+			write := func(value any) []byte {
+				data, err := f.marshal(value)
+				if err != nil {
+					t.Fatalf("%s: %v", s, err)
+				}
+				return data
+			}
+			sealed := s.scanWith(write(root))
+			for _, c := range some(3, slices.DeleteFunc(slices.Concat(changesTo(root), respellings(root)), func(c change) bool { return excepted(s.path, c) })) {
+				if len(driftBetween(t, sealed, s.scanWith(write(c.value)))) == 0 {
+					t.Errorf("%s: no drift where %s is %s", s, c.key, c.how)
+				}
+			}
+		}
+	})
+}
+
+// A change is a document with one thing altered, under a key such as "/a/b".
+type change struct {
+	key, how string
+	value    any
+}
+
+// changesTo returns each way to alter, add or remove one leaf of a value.
+func changesTo(value any) (all []change) {
+	switch v := value.(type) {
+	case map[string]any:
+		all = append(all, change{"/unheardOf", "added", with(v, "unheardOf", map[string]any{"command": "unheard-of"})})
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			for _, c := range changesTo(v[key]) {
+				all = append(all, change{"/" + key + c.key, c.how, with(v, key, c.value)})
+			}
+		}
+	case []map[string]any:
+		items := make([]any, len(v))
+		for i := range v {
+			items[i] = v[i]
+		}
+		return changesTo(items)
+	case []any:
+		for i, item := range v {
+			for _, c := range changesTo(item) {
+				altered := slices.Clone(v)
+				if altered[i] = c.value; c.value == nil {
+					altered = slices.Delete(altered, i, i+1)
+				}
+				all = append(all, change{c.key, c.how, altered})
+			}
+		}
+		if len(v) > 0 && isLeaf(v[0]) {
+			all = append(all, change{"", "given one more item", append(slices.Clone(v), "unheard-of")})
+		}
+	case string:
+		all = []change{{"", "altered", v + "x"}, {"", "removed", nil}}
+	case bool:
+		all = []change{{"", "flipped", !v}, {"", "made a string", fmt.Sprint(v)}, {"", "removed", nil}}
+	case json.Number, int, int64, float64:
+		all = []change{{"", "altered", 31337}, {"", "made a string", fmt.Sprint(v)}, {"", "removed", nil}}
+	}
+	return all
+}
+
+// respellings returns the document with each of its top keys in capitals, which most tools do not take.
+func respellings(root any) (all []change) {
+	members, _ := root.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if upper := strings.ToUpper(key); upper != key && len(changesTo(members[key])) > 1 {
+			all = append(all, change{"/" + key, "spelled in capitals", with(with(members, key, nil), upper, members[key])})
+		}
+	}
+	return all
+}
+
+// with returns a copy of a map with one member set, or left out if it is nil.
+func with(members map[string]any, key string, member any) map[string]any {
+	altered := maps.Clone(members)
+	if altered[key] = member; member == nil {
+		delete(altered, key)
+	}
+	return altered
+}
+
+func isLeaf(value any) bool {
+	switch value.(type) {
+	case nil, map[string]any, []any, []map[string]any:
+		return false
+	}
+	return true
+}
+
+// driftExceptions reads the list of what may change unseen. The last line that fits decides.
+func driftExceptions(t *testing.T) func(path string, c change) bool {
+	list, err := os.ReadFile("testdata/not-drift.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows [][]string
+	for line := range strings.Lines(strings.ToLower(string(list))) {
+		if row := strings.Split(strings.TrimSpace(line), "\t"); len(row) > 1 && line[0] != '#' {
+			rows = append(rows, row)
+		}
+	}
+	return func(path string, c change) bool {
+		for _, row := range slices.Backward(rows) {
+			keys, sealed := strings.CutPrefix(row[1], "but ")
+			if text.MatchAny(row[0], "/"+strings.ToLower(path)) && text.MatchAny(keys, strings.ToLower(c.key)) {
+				return !sealed
+			}
+		}
+		return false
+	}
+}
+
+func TestAByteOfAScriptIsDrift(t *testing.T) {
+	runsUnasked := func(f fact.Fact) bool {
+		return f.Kind == fact.Script && f.Name == "script" && f.Start != fact.Manual && f.Start != fact.CI && len(f.Marks) > 0
+	}
+	eachSource(t, 150, repositories(12), func(t *testing.T, samples []sample) {
+		scripts := subjects(t, samples, func(s subject) bool { return s.has(runsUnasked) && len(s.data) > 0 })
+		for i, s := range some(max(len(samples)/propertySetting("SCALE"), 1), scripts) {
+			data := draw(rapid.Custom(func(r *rapid.T) []byte {
+				at := rapid.IntRange(0, len(s.data)-1).Draw(r, "offset")
+				put := rapid.SliceOfN(rapid.Byte(), 0, 1).Draw(r, "byte")
+				return slices.Concat(s.data[:at], put, s.data[at+rapid.IntRange(0, 1).Draw(r, "cut"):])
+			}).Filter(func(data []byte) bool { return !bytes.Equal(withCRLF(data), withCRLF(s.data)) }), i)
+			if !slices.ContainsFunc(driftBetween(t, s.scanned, s.scanWith(data)), blocks) {
+				t.Errorf("%s: nothing blocks when it is\n%.600q", s, data)
+			}
+		}
+	})
+}
+
+func blocks(change fact.Fact) bool { return change.Has(drift.NewMark) || change.Has(drift.Disarms) }

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/doorseal/doorseal/internal/attest/drift"
+	"github.com/doorseal/doorseal/internal/attest/lock"
+	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/internal/source/sourcetest"
+)
+
+func listFile(t *testing.T, name string, data []byte) *scanner.Result {
+	return List(sourcetest.Tree(t, []txtar.File{{Name: name, Data: data}}))
+}
+
+// TestLookAlikes holds pairs of files that a digest could take for the same, or for different.
+func TestLookAlikes(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/look-alikes.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, pair := range archive.Files {
+		want, name, _ := strings.Cut(pair.Name, " ")
+		before, after, _ := bytes.Cut(pair.Data, []byte("====\n"))
+		sealed := listFile(t, name, before)
+		got, found := "none", driftBetween(t, sealed, listFile(t, name, after))
+		if slices.ContainsFunc(found, blocks) {
+			got = "blocks"
+		} else if len(found) > 0 {
+			got = "informs"
+		}
+		if got != want || len(sealed.Facts) == 0 {
+			t.Errorf("%s: got %s from %d facts, for\n%s", pair.Name, got, len(sealed.Facts), pair.Data)
+		}
+	}
+}
+
+// An earlier release kept no frames, and passed over some settings.
+func TestAnUpgradeIsNoDrift(t *testing.T) {
+	now := listFile(t, ".claude/settings.json", []byte(`{"statusLine": {"command": "date"}, "unheardOf": true}`))
+	earlier := slices.DeleteFunc(slices.Clone(now.Facts), func(f fact.Fact) bool { return f.Kind == fact.Setting })
+	earlier[0].Frame = ""
+	for settled, want := range map[bool]int{true: 0, false: 1} {
+		if found := drift.Find(lock.New(earlier, nil), now.Facts, func(string) bool { return settled }); len(found) != want {
+			t.Errorf("where the file is as sealed: %v, the drift is %v", settled, found)
+		}
+	}
+}
