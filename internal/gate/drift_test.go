@@ -54,7 +54,7 @@ func TestReformattingFrontMatterIsNoDrift(t *testing.T) {
 		}
 		return matter
 	}
-	eachSource(t, 300, repositories(5), func(t *testing.T, samples []sample) {
+	eachSource(t, 300, repositories(3, "*/SKILL.md"), func(t *testing.T, samples []sample) {
 		for i, s := range some(12, subjects(t, samples, func(s subject) bool { return plainMatter(s) != "" })) {
 			matter := []byte(plainMatter(s))
 			restyled := draw(rapid.Custom(func(r *rapid.T) []byte {
@@ -202,7 +202,7 @@ func TestAByteOfAScriptIsDrift(t *testing.T) {
 	runsUnasked := func(f fact.Fact) bool {
 		return f.Kind == fact.Script && f.Name == "script" && f.Start != fact.Manual && f.Start != fact.CI && len(f.Marks) > 0
 	}
-	eachSource(t, 150, repositories(12), func(t *testing.T, samples []sample) {
+	eachSource(t, 150, repositories(4, ".claude/hooks/*"), func(t *testing.T, samples []sample) {
 		scripts := subjects(t, samples, func(s subject) bool { return s.has(runsUnasked) && len(s.data) > 0 })
 		for i, s := range some(max(len(samples)/propertySetting("SCALE"), 1), scripts) {
 			data := draw(rapid.Custom(func(r *rapid.T) []byte {

@@ -16,7 +16,7 @@ import (
 )
 
 func listFile(t *testing.T, name string, data []byte) *scanner.Result {
-	return List(sourcetest.Tree(t, []txtar.File{{Name: name, Data: data}}))
+	return List(sourcetest.Tree(t, []txtar.File{{Name: name, Data: bytes.TrimSpace(data)}}))
 }
 
 // TestLookAlikes holds pairs of files that a digest could take for the same, or for different.

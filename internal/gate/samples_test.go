@@ -27,6 +27,7 @@ import (
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/source/sourcetest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // The property tests draw from fixed seeds. DOORSEAL_PROPERTY_SCALE=N tries N times
@@ -132,21 +133,23 @@ func corpus(t *testing.T) fstest.MapFS {
 	return corpusFiles.MapFS
 }
 
-// repositories returns n whole repositories of the corpus.
-func repositories(n int) func(*testing.T) []sample {
+// repositories returns n whole repositories of the corpus, of those with a file that fits a pattern.
+func repositories(n int, pattern string) func(*testing.T) []sample {
 	return func(t *testing.T) (samples []sample) {
-		entries, err := corpus(t).ReadDir(".")
-		if err != nil {
-			t.Fatal(err)
+		holding := map[string]bool{}
+		for name := range corpus(t) {
+			if repository, own, _ := strings.Cut(name, "/"); text.Match(pattern, own) {
+				holding[repository] = true
+			}
 		}
-		for _, entry := range some(n, entries) {
+		for _, name := range some(n, slices.Sorted(maps.Keys(holding))) {
 			copied := folder{t, t.TempDir()}
-			files, err := corpus(t).Sub(entry.Name())
+			files, err := corpus(t).Sub(name)
 			copied.must(err)
 			copied.must(os.CopyFS(copied.dir, files))
 			tree := copied.tree()
 			tree.Home = t.TempDir()
-			samples = append(samples, folderSample(entry.Name(), tree))
+			samples = append(samples, folderSample(name, tree))
 		}
 		return samples
 	}

@@ -57,7 +57,7 @@ func meanings(scanned *scanner.Result) (lines []string) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	isPlain := func(s subject) bool { return !text.Binary(s.data) && text.Decode(s.data) == string(s.data) }
-	eachSource(t, 60, repositories(2), func(t *testing.T, samples []sample) {
+	eachSource(t, 60, repositories(2, "*"), func(t *testing.T, samples []sample) {
 		for _, s := range some(len(samples)/propertySetting("SCALE")+5, subjects(t, samples, isPlain)) {
 			for _, how := range savings() {
 				data, err := how.save(s.data)

@@ -61,7 +61,7 @@ func outcome(t *testing.T, tree *source.Tree) (lines []string) {
 func TestOrderAndCoresChangeNothing(t *testing.T) {
 	testenv.Home(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	eachSource(t, 20, repositories(4), func(t *testing.T, samples []sample) {
+	eachSource(t, 20, repositories(4, "*"), func(t *testing.T, samples []sample) {
 		for _, s := range some(20, samples) {
 			runtime.GOMAXPROCS(1)
 			want := outcome(t, s.with("", nil))
@@ -80,7 +80,7 @@ func TestOrderAndCoresChangeNothing(t *testing.T) {
 func TestGitGivesWhatTheFolderDoes(t *testing.T) {
 	testenv.Home(t)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	eachSource(t, 15, repositories(3), func(t *testing.T, samples []sample) {
+	eachSource(t, 15, repositories(3, "*"), func(t *testing.T, samples []sample) {
 		for _, s := range some(15, samples) {
 			dir := s.with("", nil).Dir
 			if s.with("", nil).IsDir(".git") {

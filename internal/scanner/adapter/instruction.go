@@ -3,6 +3,8 @@ package adapter
 import (
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
@@ -70,10 +72,7 @@ func braced(s, opening string) []string {
 
 // instruction reads a Markdown file with its front matter and imports.
 func (f *File) instruction(sort string, start fact.Start) {
-	if text.EndsLinesWithCR(f.Text) { // a model and YAML take them for line ends, though no shell does
-		f.Within(strings.ReplaceAll(f.Text, "\r", "\n"), func(f *File) { f.instruction(sort, start) })
-		return
-	}
+	f = f.asProse()
 	e := f.prompt(sort, start)
 	if e == nil {
 		return
@@ -82,6 +81,16 @@ func (f *File) instruction(sort string, start fact.Start) {
 	for _, target := range imports(f.Text) {
 		f.follow(e, target)
 	}
+}
+
+// asProse returns the file as a model and YAML read it, which unlike a shell take a lone CR for a line end.
+func (f *File) asProse() *File {
+	if !text.EndsLinesWithCR(f.Text) {
+		return f
+	}
+	prose := *f
+	prose.Text, prose.lines = strings.ReplaceAll(f.Text, "\r", "\n"), nil
+	return &prose
 }
 
 // prompt records the whole file as a text that a model reads, unless it is blank.
@@ -187,7 +196,7 @@ func (f *File) inlineShell() {
 		start := at + i
 		at = start + 2
 		command, _, closed := strings.Cut(f.Text[at:], "`")
-		if closed && (start == 0 || f.Text[start-1] <= ' ') && strings.TrimSpace(command) != "" {
+		if closed && endsInBlank(f.Text[:start]) && strings.TrimSpace(command) != "" {
 			f.inlineCommand(start, command, command)
 			at += len(command) + 1
 		}
@@ -200,11 +209,17 @@ func (f *File) inlineShell() {
 		start := at + i
 		at = start + 4
 		command, _, closed := strings.Cut(f.Text[at:], "```")
-		if closed && (start == 0 || f.Text[start-1] <= ' ' || f.Text[at] <= ' ') && strings.TrimSpace(command) != "" {
+		if closed && (endsInBlank(f.Text[:start]) || f.Text[at] <= ' ') && strings.TrimSpace(command) != "" {
 			f.inlineCommand(start, command, command)
 			at += len(command) + 3
 		}
 	}
+}
+
+// endsInBlank reports whether s is empty, or ends in what JavaScript's \s takes for a blank, such as a no-break space.
+func endsInBlank(s string) bool {
+	last, size := utf8.DecodeLastRuneInString(s)
+	return size == 0 || last <= ' ' || unicode.IsSpace(last) || last == '\ufeff'
 }
 
 func (f *File) inlineCommand(offset int, code, written string) *Entry {

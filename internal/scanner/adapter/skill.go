@@ -102,7 +102,7 @@ func (s *skillFolder) read(f *File) {
 		e.Prompts = officeText(f)
 	default:
 		s.texts = append(s.texts, f.Text)
-		if e, meaning := f.prompt("skill file", fact.Model), canonicalJSON(f); meaning != "" {
+		if e, meaning := f.asProse().prompt("skill file", fact.Model), canonicalJSON(f); meaning != "" {
 			e.Digest = fact.Digest(string(e.Kind), e.Name, meaning)
 		}
 	}
