@@ -54,7 +54,7 @@ func TestReformattingFrontMatterIsNoDrift(t *testing.T) {
 		}
 		return matter
 	}
-	eachSource(t, 300, repositories(3, "*/SKILL.md"), func(t *testing.T, samples []sample) {
+	play := func(t *testing.T, samples []sample) {
 		for i, s := range some(12, subjects(t, samples, func(s subject) bool { return plainMatter(s) != "" })) {
 			matter := []byte(plainMatter(s))
 			restyled := draw(rapid.Custom(func(r *rapid.T) []byte {
@@ -71,7 +71,9 @@ func TestReformattingFrontMatterIsNoDrift(t *testing.T) {
 				t.Errorf("%s: %s, when written as\n%.600s", s, found[0].Value, restyled)
 			}
 		}
-	})
+	}
+	t.Run("rules", func(t *testing.T) { play(t, ruleSamples(t, 300)) })
+	t.Run("corpus", func(t *testing.T) { play(t, repositories(3, "*/SKILL.md")(t)) })
 }
 
 func withCRLF(data []byte) []byte {
@@ -202,9 +204,9 @@ func TestAByteOfAScriptIsDrift(t *testing.T) {
 	runsUnasked := func(f fact.Fact) bool {
 		return f.Kind == fact.Script && f.Name == "script" && f.Start != fact.Manual && f.Start != fact.CI && len(f.Marks) > 0
 	}
-	eachSource(t, 150, repositories(4, ".claude/hooks/*"), func(t *testing.T, samples []sample) {
+	play := func(t *testing.T, samples []sample) {
 		scripts := subjects(t, samples, func(s subject) bool { return s.has(runsUnasked) && len(s.data) > 0 })
-		for i, s := range some(max(len(samples)/propertySetting("SCALE"), 1), scripts) {
+		for i, s := range scripts {
 			data := draw(rapid.Custom(func(r *rapid.T) []byte {
 				at := rapid.IntRange(0, len(s.data)-1).Draw(r, "offset")
 				put := rapid.SliceOfN(rapid.Byte(), 0, 1).Draw(r, "byte")
@@ -214,7 +216,9 @@ func TestAByteOfAScriptIsDrift(t *testing.T) {
 				t.Errorf("%s: nothing blocks when it is\n%.600q", s, data)
 			}
 		}
-	})
+	}
+	t.Run("adapters", func(t *testing.T) { play(t, adapterSamples(t)) })
+	t.Run("rules", func(t *testing.T) { play(t, ruleSamples(t, 150)) }) // the corpus holds no scripts
 }
 
 func blocks(change fact.Fact) bool { return change.Has(drift.NewMark) || change.Has(drift.Disarms) }

@@ -2,7 +2,10 @@ package gate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner"
 	"github.com/doorseal/doorseal/internal/source/sourcetest"
@@ -58,7 +64,7 @@ func meanings(scanned *scanner.Result) (lines []string) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	isPlain := func(s subject) bool { return !text.Binary(s.data) && text.Decode(s.data) == string(s.data) }
 	eachSource(t, 60, repositories(2, "*"), func(t *testing.T, samples []sample) {
-		for _, s := range some(len(samples)/propertySetting("SCALE")+5, subjects(t, samples, isPlain)) {
+		for _, s := range some(12, subjects(t, samples, isPlain)) {
 			for _, how := range savings() {
 				data, err := how.save(s.data)
 				// To a shell, cmd, make and git a lone CR ends no line, and doorseal reads as they do.
@@ -77,6 +83,34 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOwnFilesAsPeopleSaveThem(t *testing.T) {
+	testenv.Home(t)
+	f := newFolder(t, "echo café")
+	f.must(os.WriteFile(filepath.Join(f.dir, config.Name), []byte("version: 1\nexclude: [examples]\n"), 0o644))
+	f.seal(nil)
+	policy, err := trust.Load()
+	f.must(err)
+	for _, path := range []string{
+		filepath.Join(f.dir, config.Name), filepath.Join(f.dir, attest.LockName), filepath.Join(f.dir, attest.SignatureName), policy.User.Path,
+	} {
+		clean, err := os.ReadFile(path)
+		f.must(err)
+		for _, how := range savings() {
+			data, err := how.save(clean)
+			f.must(errors.Join(err, os.WriteFile(path, data, 0o600)))
+			result, err := Verify(t.Context(), f.tree(), Options{})
+			f.must(err)
+			// The signature is over the lock's text, which these two change.
+			edited := filepath.Base(path) == attest.LockName && (how.name == "CR" || how.name == "Latin-1")
+			named := slices.ContainsFunc(result.Findings, func(f fact.Finding) bool { return strings.Contains(f.Message, "edited after it was signed") })
+			if result.Blocked() != edited || named != edited {
+				t.Errorf("%s in %s: blocked %v%s", filepath.Base(path), how.name, result.Blocked(), describeFindings(result))
+			}
+		}
+		f.must(os.WriteFile(path, clean, 0o600))
+	}
 }
 
 // A hook's script is judged and sealed under a name as people give it. Where the command spells an
