@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // remintAfter is how long a command's output is used before the command runs again.
@@ -120,6 +122,10 @@ func (m *minter) secret(ctx context.Context) (string, error) {
 	value := strings.TrimSpace(string(out))
 	if err == nil && (value == "" || strings.ContainsAny(value, "\r\n")) {
 		err = errors.New("it must print one line")
+	}
+	// A hint reaches the user, and never the guest.
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = hint.With(err, "it said: "+text.Clip(redact.Text(strings.Join(strings.Fields(string(exit.Stderr)), " ")), 300))
 	}
 	if err != nil {
 		return "", fmt.Errorf("its command failed: %w", err)

@@ -2,8 +2,11 @@ package egress
 
 import (
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"net/url"
 	"runtime"
 	"strings"
@@ -11,6 +14,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 )
 
@@ -55,6 +59,36 @@ func TestSwap(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestNoPartOfAnAnswerHoldsTheSecret(t *testing.T) {
+	r := newRig(t, "KEY=api.example", "b.example")
+	var early textproto.MIMEHeader
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got1xxResponse: func(_ int, header textproto.MIMEHeader) error {
+		early = header
+		return nil
+	}})
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://api.example/everywhere", nil)
+	sandboxtest.Must(t, err)
+	request.Header.Set("X-Api-Key", "PLACEHOLDER")
+	response, err := r.client.Transport.RoundTrip(request)
+	sandboxtest.Must(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	sandboxtest.Must(t, err)
+	r.expect(t, response.Status, "", "api.example/everywhere "+secret) // and the proxy followed no redirect
+	if told := fmt.Sprint(early, response.Header, string(body), response.Trailer); strings.Contains(told, "secret") || strings.Count(told, "PLACEHOLDER") != 5 {
+		t.Errorf("the guest was told %s", told)
+	}
+}
+
+func TestScopesForOneHostAddUp(t *testing.T) {
+	for request, status := range map[string]string{"GET /a": "200", "POST /b": "200", "POST /a": "403"} {
+		r := newRig(t, "KEY=api.example,method=GET", "KEY=api.example,method=POST,path=/b")
+		if answer := r.do(strings.Replace(request, " ", " https://api.example", 1), "X-Api-Key: PLACEHOLDER"); !strings.HasPrefix(answer, status) {
+			t.Errorf("%s: answered %s", request, answer)
+		}
 	}
 }
 
@@ -120,5 +154,9 @@ func TestMinting(t *testing.T) {
 		sandboxtest.Must(t, err)
 		_, err = c.Secret(t.Context())
 		sandboxtest.WantError(t, err, want)
+	}
+	_, err := (&minter{command: "echo log in first >&2; false"}).secret(t.Context())
+	if hints := hint.Of(err); len(hints) != 1 || hints[0] != "it said: log in first" || strings.Contains(err.Error(), "log in") {
+		t.Errorf("got %v, with the hints %q", err, hints)
 	}
 }

@@ -126,7 +126,11 @@ func (p *Proxy) send(r *http.Request, to target) (*http.Response, error) {
 	if err := p.decide(decision, err); err != nil {
 		return nil, err
 	}
-	response, err := p.transport().RoundTrip(r.WithContext(context.WithValue(r.Context(), routeKey{}, way)))
+	ctx := context.WithValue(r.Context(), routeKey{}, way)
+	if p.guards(to) {
+		ctx = swapped.undoEarly(ctx)
+	}
+	response, err := p.transport().RoundTrip(r.WithContext(ctx))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach %s: %s", to, swapped.hide(err.Error()))

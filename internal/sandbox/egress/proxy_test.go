@@ -60,6 +60,15 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	w.Header().Set("X-Echo", line)
+	if request.URL.Path == "/everywhere" {
+		w.Header().Set("Location", "https://b.example/?"+line)
+		w.WriteHeader(http.StatusEarlyHints)
+		w.Header().Set("Trailer", "X-Late")
+		w.WriteHeader(http.StatusFound)
+		fmt.Fprint(w, strings.ReplaceAll(line, "/", `\/`))
+		w.Header().Set("X-Late", line)
+		return
+	}
 	w.Header().Set("Set-Cookie", "session=1")
 	fmt.Fprint(w, line)
 }

@@ -1,11 +1,8 @@
 package egress
 
 import (
-	"bytes"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -64,20 +61,24 @@ func (s *swap) field(r *http.Request, credentials []*Credential, to target, valu
 		return "", nil
 	}
 	token, rewrap := unwrap(value)
-	i := slices.IndexFunc(credentials, func(c *Credential) bool { return c.Placeholder == token && c.host == to })
-	if i < 0 {
+	ours := slices.DeleteFunc(slices.Clone(credentials), func(c *Credential) bool { return c.Placeholder != token || c.host != to })
+	if len(ours) == 0 {
 		return "", &denial{"credential-foreign", fmt.Sprintf("a request to %s carried a credential other than the placeholder from --credential", to.Host)}
 	}
-	s.name = credentials[i].Name
-	if err := credentials[i].covers(r); err != nil {
-		return "", err
+	s.name = ours[0].Name
+	i := slices.IndexFunc(ours, func(c *Credential) bool { return c.covers(r) == nil })
+	if i < 0 {
+		return "", ours[0].covers(r)
 	}
-	secret, err := credentials[i].Secret(r.Context())
+	secret, err := ours[i].Secret(r.Context())
 	if err != nil {
 		return "", &denial{"credential-unavailable", fmt.Sprintf("credential %s: %v", s.name, err)}
 	}
 	sent := rewrap(secret)
-	for _, pair := range [][2]string{{secret, token}, {url.QueryEscape(secret), token}, {strings.TrimPrefix(sent, "Basic "), strings.TrimPrefix(value, "Basic ")}} {
+	for _, pair := range [][2]string{
+		{secret, token}, {url.QueryEscape(secret), token}, {strings.ReplaceAll(secret, "/", `\/`), token}, // as some write JSON
+		{strings.TrimPrefix(sent, "Basic "), strings.TrimPrefix(value, "Basic ")},
+	} {
 		if !slices.Contains(s.pairs, pair) {
 			s.pairs = append(s.pairs, pair)
 		}
@@ -116,61 +117,4 @@ func isCredentialParameter(name string) bool {
 
 func endsInAny(name, endings string) bool {
 	return slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
-func (s swap) hide(text string) string {
-	for _, pair := range s.pairs {
-		text = strings.ReplaceAll(text, pair[0], pair[1])
-	}
-	return text
-}
-
-// undo keeps an answer from handing the secret, or a session that stands for it, to the guest.
-func (s swap) undo(response *http.Response) (*http.Response, error) {
-	response.Header.Del("Set-Cookie")
-	for _, values := range response.Header {
-		for i := range values {
-			values[i] = s.hide(values[i])
-		}
-	}
-	if s.pairs == nil || response.StatusCode == http.StatusSwitchingProtocols || response.Body == http.NoBody {
-		return response, nil
-	}
-	if encoding := response.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, errors.Join(errors.New("the answer came in an encoding that was not asked for"), response.Body.Close())
-	}
-	response.ContentLength = -1
-	response.Header.Del("Content-Length")
-	for _, pair := range s.pairs {
-		response.Body = &replacer{ReadCloser: response.Body, from: []byte(pair[0]), to: []byte(pair[1])}
-	}
-	return response, nil
-}
-
-// A replacer holds back only what may be the start of from, so a stream of events is not delayed.
-type replacer struct {
-	io.ReadCloser
-	from, to    []byte
-	held, ready []byte
-	err         error
-}
-
-func (r *replacer) Read(p []byte) (int, error) {
-	for len(r.ready) == 0 && r.err == nil && len(p) > 0 {
-		var n int
-		n, r.err = r.ReadCloser.Read(p)
-		parts := bytes.Split(append(r.held, p[:n]...), r.from)
-		last := parts[len(parts)-1]
-		keep := min(len(last), len(r.from)-1)
-		for keep > 0 && (r.err != nil || !bytes.HasSuffix(last, r.from[:keep])) {
-			keep--
-		}
-		parts[len(parts)-1], r.held = last[:len(last)-keep], last[len(last)-keep:]
-		r.ready = bytes.Join(parts, r.to)
-	}
-	n := copy(p, r.ready)
-	if r.ready = r.ready[n:]; len(r.ready) > 0 {
-		return n, nil
-	}
-	return n, r.err
 }
