@@ -81,14 +81,18 @@ func (p *Profile) Launch(home *source.Tree, project string, args []string, given
 		return nil, err
 	}
 	for _, variable := range l.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if address, err := url.Parse(value); err == nil && address.User != nil {
+		if name, value, _ := strings.Cut(variable, "="); hasPassword(value) {
 			return nil, fmt.Errorf("%s holds a password, which cannot go into a sandbox", name)
 		}
 	}
 	name := p.folder + "/" + p.instructions
 	l.files[name] = wire.HomeFile{Name: name, Data: append(l.files[name].Data, guidance...)}
 	return l, nil
+}
+
+func hasPassword(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.User != nil
 }
 
 // Files returns what goes into the guest's home.

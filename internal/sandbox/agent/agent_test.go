@@ -3,6 +3,7 @@ package agent
 import (
 	"archive/tar"
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +127,8 @@ func TestBadConfigIsAnError(t *testing.T) {
 	sandboxtest.WantError(t, err, "~/.codex/config.toml is not a valid TOML object")
 	_, err = launch(t, "claude", nil, map[string]string{"ANTHROPIC_BASE_URL": "https://me:pass@a.example"})
 	sandboxtest.WantError(t, err, "ANTHROPIC_BASE_URL holds a password")
+	_, err = launch(t, "codex", map[string]string{".codex/config.toml": "openai_base_url = 'https://me:pass@a.example'"}, nil)
+	sandboxtest.WantError(t, err, "holds a password")
 }
 
 func TestHistoryKeepsOnlyConversations(t *testing.T) {
@@ -153,5 +156,14 @@ func TestHistoryKeepsOnlyConversations(t *testing.T) {
 	}
 	if want := []string{".claude/projects/p/a.jsonl new", ".claude/projects/p/b.jsonl old"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+
+	var flood []string
+	for i := range maxHistoryFiles + 1 {
+		flood = append(flood, fmt.Sprintf("projects/p/%d.jsonl", i))
+	}
+	save("", time.Now().Unix()+1e6, flood...)
+	if files, err = history.Load(); len(files) != maxHistoryFiles || files[0].Modified.After(time.Now()) {
+		t.Errorf("kept %d files, or one from the future: %v", len(files), err)
 	}
 }

@@ -13,14 +13,15 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 	"github.com/doorseal/doorseal/internal/xdg"
 )
 
-// maxHistorySize bounds what is kept for one agent in one project. The oldest files go first.
-const maxHistorySize = 256 << 20
+// What is kept for one agent in one project. The oldest files go first.
+const maxHistorySize, maxHistoryFiles = 256 << 20, 5000
 
 // A History is an agent's conversations in one project. A guest wrote them, so they stay in an
 // archive of doorseal's own, and only ever go back into a sandbox.
@@ -75,15 +76,19 @@ func (h *History) Save(archive io.Reader) error {
 	if err != nil {
 		return err
 	}
-	newest := map[string]wire.HomeFile{}
+	newest, now := map[string]wire.HomeFile{}, time.Now().Truncate(time.Second)
 	for _, file := range append(kept, sent...) {
+		if file.Modified.After(now) { // it would win over all that comes later
+			file.Modified = now
+		}
 		if !file.Modified.Before(newest[file.Name].Modified) {
 			newest[file.Name] = file
 		}
 	}
 	var packed bytes.Buffer
 	out := tar.NewWriter(&packed)
-	for _, file := range slices.SortedFunc(maps.Values(newest), func(a, b wire.HomeFile) int { return b.Modified.Compare(a.Modified) }) {
+	files := slices.SortedFunc(maps.Values(newest), func(a, b wire.HomeFile) int { return b.Modified.Compare(a.Modified) })
+	for _, file := range files[:min(len(files), maxHistoryFiles)] {
 		if packed.Len()+len(file.Data) > maxHistorySize {
 			continue
 		}

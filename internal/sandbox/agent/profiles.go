@@ -78,6 +78,9 @@ func configureCodex(l *Launch) error {
 		return err
 	}
 	base := cmp.Or(config.text("openai_base_url"), l.home.Getenv("OPENAI_BASE_URL"))
+	if hasPassword(base) {
+		return errors.New("the base URL of codex holds a password, which cannot go into a sandbox")
+	}
 	key, err := l.key(cmp.Or(base, "https://api.openai.com"), auth.text, "CODEX_API_KEY", "OPENAI_API_KEY")
 	if err != nil {
 		return err
