@@ -119,6 +119,36 @@ func TestHostileReportsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestWhatTheHostWouldRunIsHeld(t *testing.T) {
+	testenv.Home(t)
+	for report, want := range map[string]string{
+		file(".bare/hooks/post-checkout", "x"): "repository's own folder",
+		file(".bare/config", "x"):              "repository's own folder",
+		file("venv/bin/activate", "x"):         "installed package",
+		entry(change.Folder, "new") + file("new/a.pth", "x") + file("new/pyvenv.cfg", "x"): "installed package",
+		file("bin/ls", "x"):      "in your PATH",
+		file("real/ls", "x"):     "in your PATH",
+		link("bin/ls", "tool"):   "in your PATH",
+		link("later", "docs"):    "in your PATH",
+		file("bin/tool", "new"):  "",
+		file("docs/page", "new"): "",
+	} {
+		dir := sandboxtest.Folder(t, map[string]string{
+			".bare/HEAD": "", ".bare/objects/o": "", ".bare/hooks/h": "", "venv/pyvenv.cfg": "", "venv/bin/activate": "",
+			"bin/tool": "", "docs/HEAD": "", "real/r": "", "linked": "-> real",
+		})
+		t.Setenv("PATH", "/usr/bin:"+dir+"/bin:later/bin:"+dir+"/linked")
+		w, err := receive(t, dir, scripted{report: report + end})
+		sandboxtest.Must(t, err)
+		sandboxtest.Must(t, w.Land(t.Context(), noObjection, Choice{}))
+		for _, c := range w.Changes {
+			if (c.Status == Applied) != (want == "") || !strings.Contains(c.Why, want) {
+				t.Errorf("%s: got %+v, want %q", c.Path, c.Verdict, want)
+			}
+		}
+	}
+}
+
 func TestMalformedReportsAreErrors(t *testing.T) {
 	testenv.Home(t)
 	for report, want := range map[string]string{
@@ -265,12 +295,14 @@ func TestForgedCommitsDoNotLand(t *testing.T) {
 	}
 }
 
-// FuzzReport holds that no report touches anything but the project's ordinary files.
+// FuzzReport holds that no report touches anything but the project's ordinary files, that no new
+// link leads out, and that what is left can be read again.
 func FuzzReport(f *testing.F) {
 	f.Add(file("a", "new") + entry(change.Absent, "dir/b") + entry(change.Absent, "dir") + end)
 	f.Add(entry(change.Folder, "n") + link("n/l", "../away") + file("n/l/victim", "x") + end)
 	f.Add(link("l", ".") + file("l/.git/config", "x") + file("../outside/victim", "x") + end)
 	f.Add(file("\xff", "x") + line(change.Entry{Kind: change.End, Refs: []change.Ref{{Name: "HEAD", After: "00"}}}))
+	f.Add(link("dir/up", "..") + link("l", "dir/up/a") + link("away", "dir") + file("away/b", "x") + end)
 	f.Fuzz(func(t *testing.T, report string) {
 		testenv.Home(t)
 		dir := project(t)
@@ -284,6 +316,24 @@ func FuzzReport(f *testing.F) {
 					t.Errorf("%q changed", name)
 				}
 			}
+		}
+		for name, state := range after {
+			if state == before[name] {
+				continue
+			}
+			path := filepath.Join(filepath.Dir(dir), name)
+			if to, err := filepath.EvalSymlinks(path); err == nil && !strings.HasPrefix(to+"/", dir+"/") {
+				t.Errorf("%q leads to %q", name, to)
+			}
+			if info, err := os.Lstat(path); err != nil || state.Kind == change.File && info.Mode()&^0o755 != 0 {
+				t.Errorf("%q is setuid or writable by others: %v", name, err)
+			}
+		}
+		kept, err := w.Save()
+		if sandboxtest.Must(t, err); kept {
+			stored, err := Open(w.ID)
+			sandboxtest.Must(t, err)
+			stored.Close()
 		}
 	})
 }

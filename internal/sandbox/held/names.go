@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/sandbox/change"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 	"github.com/doorseal/doorseal/internal/source"
@@ -53,27 +52,6 @@ func refusal(name string) string {
 		return "its name has a control character"
 	case len(parts) > deepest || slices.ContainsFunc(parts, func(part string) bool { return len(part) > longestPart }):
 		return "its path is too long"
-	}
-	return ""
-}
-
-// reservation says why a change at name needs review whatever it holds, if so.
-func (w *Work) reservation(name string, isDir bool, repo *git.Repo) string {
-	switch {
-	case hasPart(name, func(part string) bool {
-		return strings.HasPrefix(part, ".doorseal") || strings.HasPrefix(part, "doorseal.lock")
-	}):
-		return "it is doorseal's own seal or config"
-	case path.Base(name) == "HEAD" && !isDir:
-		return "it can make its folder a git repository, with config of its own"
-	case w.CopyOut.Cover(name), isDir:
-		return ""
-	case workspace.IsSecret(name):
-		return "files of this name hold credentials"
-	case hasPart(name, source.Skipped):
-		return "it is an installed package, which the gate does not read"
-	case repo.LeavesOut(name, false):
-		return "git ignores it"
 	}
 	return ""
 }

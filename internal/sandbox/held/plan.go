@@ -40,6 +40,10 @@ type planner struct {
 	Choice
 	host   source.Folder
 	byPath map[string]*Change
+	// onHost remembers which names exist.
+	onHost map[string]bool
+	// commandDirs are the project's folders in PATH.
+	commandDirs []string
 }
 
 // Plan gives each change its verdict, and writes nothing. The gate sees the folder as it is now
@@ -49,10 +53,13 @@ func (w *Work) Plan(ctx context.Context, gate Gate, choice Choice) error {
 	if err != nil {
 		return err
 	}
-	p := &planner{w, choice, source.Folder(w.Dir), map[string]*Change{}}
+	p := &planner{w, choice, source.Folder(w.Dir), map[string]*Change{}, map[string]bool{}, onPath(before.Dir)}
 	repo := git.At(before.Dir)
 	for _, c := range w.Changes {
-		p.byPath[string(c.Path)], c.Verdict = c, p.first(c, repo)
+		p.byPath[string(c.Path)] = c
+	}
+	for _, c := range w.Changes {
+		c.Verdict = p.first(c, repo)
 	}
 	for p.settle(); slices.ContainsFunc(w.Changes, (*Change).ready); p.settle() {
 		after := &source.Tree{Project: p.view(), Dir: before.Dir, Home: before.Home}
@@ -91,6 +98,9 @@ func (p *planner) first(c *Change, repo *git.Repo) Verdict {
 		return Verdict{Review, "it was not chosen"}
 	}
 	why := p.reservation(name, isDir, repo)
+	if why == "" && p.addsCommand(c) {
+		why = "it adds a command to a folder in your PATH"
+	}
 	if why != "" && !p.Approved {
 		return Verdict{Review, why}
 	}
