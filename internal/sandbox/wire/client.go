@@ -17,6 +17,9 @@ var ErrGone = errors.New("the sandbox stopped unexpectedly")
 // ErrNoOverlay is how Setup fails in a guest that needs a copy.
 var ErrNoOverlay = errors.New("the project cannot be mounted as an overlay")
 
+// maxStreams bounds the buffers that a guest can keep on the host, by closing no stream.
+const maxStreams = 4096
+
 // A Client is the host's side. Closing its connection interrupts every call.
 type Client struct {
 	session *yamux.Session
@@ -31,7 +34,7 @@ func Connect(conn io.ReadWriteCloser) (*Client, error) {
 	if string(got) != greeting {
 		return nil, fmt.Errorf("the guest speaks another protocol: got %q, want %q", got, greeting)
 	}
-	session, err := yamux.Client(conn, muxConfig())
+	session, err := yamux.Client(&noPings{ReadWriteCloser: conn}, muxConfig())
 	return &Client{session}, err
 }
 
@@ -110,6 +113,9 @@ func (c *Client) call(kind Kind, request any) error {
 
 // open sends a request on a new stream and decodes the answer into result.
 func (c *Client) open(kind Kind, request, result any) (*Stream, error) {
+	if c.session.NumStreams() >= maxStreams {
+		return nil, errors.New("the sandbox leaves too many requests open")
+	}
 	conn, err := c.session.Open()
 	if err != nil {
 		return nil, ErrGone

@@ -12,8 +12,8 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 )
 
-// execOn runs one command against a guest that behaves as handle does, and then hangs up.
-func execOn(t *testing.T, request Exec, stdin io.Reader, handle func(*Stream, []byte) error) (string, int, error) {
+// connectTo returns a client whose guest serves each request as handle does, and then hangs up.
+func connectTo(t *testing.T, handle func(*Stream, []byte) error) *Client {
 	t.Helper()
 	host, guest := net.Pipe()
 	t.Cleanup(func() { _ = host.Close() })
@@ -22,7 +22,12 @@ func execOn(t *testing.T, request Exec, stdin io.Reader, handle func(*Stream, []
 	}()
 	client, err := Connect(host)
 	sandboxtest.Must(t, err)
-	process, err := client.Exec(request, stdin)
+	return client
+}
+
+func execOn(t *testing.T, request Exec, stdin io.Reader, handle func(*Stream, []byte) error) (string, int, error) {
+	t.Helper()
+	process, err := connectTo(t, handle).Exec(request, stdin)
 	if err != nil {
 		return "", 0, err
 	}
