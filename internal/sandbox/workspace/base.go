@@ -99,7 +99,7 @@ func baseInputs(dir string) []string {
 	if isEmpty(dir) {
 		return nil // so that throw-away folders push no project out of the cache
 	}
-	return []string{dir, secretNames, sampleNames}
+	return []string{dir, secretNames, sampleNames, publicPlaces}
 }
 
 func isEmpty(dir string) bool {

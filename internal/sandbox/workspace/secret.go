@@ -12,6 +12,8 @@ const (
 		".vault-token id_rsa id_dsa id_ecdsa id_ed25519 *.pem *.key *.p12 *.pfx *.jks *.keystore " +
 		"*.tfstate *.tfstate.backup *.tfvars credentials credentials.json .credentials.json secrets.toml"
 	sampleNames = "*example* *sample* *template* *.dist *.defaults cacert.pem"
+	// publicPlaces hold branches and packages, which may have any name.
+	publicPlaces = "*/.git/refs/* */.git/*/refs/* */node_modules/* */site-packages/*"
 )
 
 // IsSecret reports whether files of this name usually hold credentials.

@@ -71,6 +71,29 @@ func TestASnapshotHoldsTheProjectAsItWas(t *testing.T) {
 	}
 }
 
+func TestACredentialStoreInGitsFolderStaysOut(t *testing.T) {
+	want := map[string]string{".git/refs/heads/credentials": "a branch", ".git/logs/refs/heads/credentials": "its log"}
+	files := map[string]string{".git/credentials": "fake", ".git/modules/m/.git-credentials": "fake"}
+	maps.Copy(files, want)
+	snapshot, err := take(t.Context(), t, sandboxtest.Folder(t, files))
+	sandboxtest.Must(t, err)
+	defer snapshot.Close()
+	if inside, cached := contents(t, snapshot.FS), contents(t, os.DirFS(snapshot.baseTop.host)); !maps.Equal(inside, want) || !maps.Equal(cached, want) {
+		t.Errorf("inside are %q, and cached %q", inside, cached)
+	}
+}
+
+func TestCopyingInAFolderCalledConfigLeavesGitsLoginsOut(t *testing.T) {
+	c, _ := newCache(t)
+	dir := sandboxtest.Folder(t, map[string]string{"config/master.key": "asked for", ".git/config": "[remote \"o\"]\nurl = https://me:fake@a.invalid\n"})
+	snapshot, err := Take(t.Context(), dir, Options{Cache: c, CopyIn: []string{"config"}})
+	sandboxtest.Must(t, err)
+	defer snapshot.Close()
+	if got := contents(t, snapshot.FS); got["config/master.key"] != "asked for" || !strings.Contains(got[".git/config"], "https://a.invalid") {
+		t.Errorf("inside are %q", got)
+	}
+}
+
 func TestAnUnreadableFileIsNamed(t *testing.T) {
 	if os.Getuid() == 0 {
 		t.Skip("root reads everything")

@@ -21,7 +21,7 @@ import (
 func isPrivate(path string) bool { return adapterFor("/"+path) != nil || maybeSecret(path) }
 
 func maybeSecret(path string) bool {
-	return IsSecret(path) && !text.MatchAny("*/.git/* */node_modules/* */site-packages/*", "/"+path)
+	return IsSecret(path) && !text.MatchAny(publicPlaces, "/"+path)
 }
 
 // A withholder decides what a sandbox gets of the private files. The gate still sees them as they are.
@@ -45,7 +45,7 @@ func (w *withholder) admit(ctx context.Context, r *reader, path string, e *entry
 	}
 	adapt := adapterFor("/" + path)
 	// What git tracks is in the history anyway, and its absence would be committed.
-	if w.copyIn.Cover(path) || adapt == nil && w.repo.InIndex(path) {
+	if adapt == nil && (w.copyIn.Cover(path) || w.repo.InIndex(path)) {
 		return r.load(ctx, e)
 	}
 	if err := w.withhold(ctx, r, path, e); err != nil {
