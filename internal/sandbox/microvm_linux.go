@@ -49,6 +49,10 @@ func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.T
 	if machine.Cache, err = openCache(); err != nil {
 		return nil, err
 	}
+	// The init starts itself again from the root image, to lead a terminal.
+	if err := tree.AddInitLibraries(config.Init); err != nil {
+		return nil, err
+	}
 	root, err := tree.Disk(ctx, machine.Cache)
 	if err != nil {
 		return nil, fmt.Errorf("building the root image: %w", err)

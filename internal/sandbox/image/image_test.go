@@ -4,6 +4,7 @@ package image
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -151,5 +152,37 @@ func TestTheDiskIsCachedByContent(t *testing.T) {
 	}
 	if first, changed, again := build("one"), build("two"), build("one"); first == changed || first != again {
 		t.Errorf("got entries %s, %s, %s", first, changed, again)
+	}
+}
+
+// The shell stands for a doorseal that was built with cgo.
+func TestADynamicInitLeavesAContainerImageAsItIs(t *testing.T) {
+	host := NewTree(nil, "")
+	sandboxtest.Must(t, host.AddInit("/bin/sh"))
+	if len(host.libraries) < 2 {
+		t.Skip("this host's shell does not need both a loader and a library")
+	}
+	for _, hasItsOwn := range []bool{false, true} {
+		tree := NewTree(nil, "")
+		tree.archive = new(os.File)
+		tree.AddData("/lib/ld-musl.so", 0o755, nil)
+		tree.addLink("/lib64", "lib")
+		for library := range host.libraries {
+			if hasItsOwn {
+				tree.AddData(tree.follow(library), 0o755, nil)
+			}
+		}
+		before := maps.Clone(tree.entries)
+		sandboxtest.Must(t, tree.AddInit("/bin/sh"))
+		for name, e := range before {
+			if !reflect.DeepEqual(tree.entries[name], e) {
+				t.Errorf("the image's %s was replaced", name)
+			}
+		}
+		for library := range host.libraries {
+			if at := strings.Replace(filepath.Clean(library), "/lib64/", "/lib/", 1); tree.entries[at].mode != 0o755 {
+				t.Errorf("there is no %s", at)
+			}
+		}
 	}
 }

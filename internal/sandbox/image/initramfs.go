@@ -19,15 +19,6 @@ import (
 	"github.com/doorseal/doorseal/internal/sandbox/kernel"
 )
 
-// InitPath is where a tree holds the guest's init.
-const InitPath = "/.doorseal"
-
-// AddInit adds the doorseal binary as the guest's init.
-func (t *Tree) AddInit(doorseal string) error {
-	t.AddFile(InitPath, 0o755, doorseal)
-	return t.addLibraries(doorseal, nil) // a build with cgo needs the C library
-}
-
 // Initramfs returns the archive that holds doorseal, as init, and the kernel's modules. It is
 // not compressed: the guest copies it faster than it could unpack it.
 func Initramfs(ctx context.Context, c *cache.Cache, doorseal string, modules []string) (*os.File, error) {

@@ -109,9 +109,11 @@ func (t *Tree) AddHost(path string) (string, error) {
 	return resolved, t.addResolved(resolved)
 }
 
+// maxLinks is how many the kernel follows in one path.
+const maxLinks = 40
+
 // addLinksTo resolves an absolute path as the kernel would, and adds each link on the way.
 func (t *Tree) addLinksTo(path string) (string, error) {
-	const maxLinks = 40
 	resolved, rest := "/", strings.Split(path, "/")
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
