@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,10 +20,14 @@ import (
 	"github.com/doorseal/doorseal/internal/report"
 	"github.com/doorseal/doorseal/internal/sandbox"
 	"github.com/doorseal/doorseal/internal/sandbox/held"
+	"github.com/doorseal/doorseal/internal/sandbox/wire"
 	"github.com/doorseal/doorseal/internal/sandbox/workspace"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/stats"
 )
+
+// exitNotFound is the status that a shell gives for a program that it cannot find.
+const exitNotFound = 127
 
 // workFlags choose what goes into a sandbox, what comes back, and how that is told.
 type workFlags struct {
@@ -67,10 +73,18 @@ func (f *runFlags) runAndBringBack(ctx context.Context, box *sandbox.Sandbox, sn
 		}
 	}
 
+	// A reader such as head that leaves early ends the command, and must not take the work with it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	running, ended := context.WithCancel(ctx)
 	var checkpoints sync.WaitGroup
 	checkpoints.Go(func() { work.Checkpoint(running, box, snapshot.FS) })
 	status, runErr := f.limits.run(ctx, box, command)
+	if errors.Is(runErr, syscall.EPIPE) {
+		runErr = sandbox.Interrupted(syscall.SIGPIPE)
+	}
+	if status == exitNotFound && f.image == "" {
+		fmt.Fprintln(os.Stderr, "doorseal: hint: if a program was not found, add it to the sandbox with --with NAME")
+	}
 	ended()
 	checkpoints.Wait()
 
@@ -79,7 +93,9 @@ func (f *runFlags) runAndBringBack(ctx context.Context, box *sandbox.Sandbox, sn
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), patience, errors.New("the sandbox did not answer"))
 	defer cancel()
 	if err := work.Receive(ctx, box, snapshot.FS); err != nil {
-		err = cmp.Or(runErr, fmt.Errorf("the work did not come back whole: %w", err))
+		if err = fmt.Errorf("the work did not come back whole: %w", err); errors.Is(runErr, wire.ErrGone) {
+			err = runErr // which has the console's last lines
+		}
 		if !work.Empty() {
 			err = hint.With(err, fmt.Sprintf(`what did come back is held: see "doorseal held show %s"`, work.ID))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/sandbox/egress"
 	"github.com/doorseal/doorseal/internal/sandbox/wire"
 )
@@ -41,7 +42,8 @@ func (s *Sandbox) Connect(proxy *egress.Proxy) error {
 	for port := range proxy.Loopback() {
 		listener, err := s.client.Listen(port)
 		if err != nil {
-			return fmt.Errorf("opening the host's port %d: %w", port, err)
+			return hint.With(fmt.Errorf("opening the host's port %d: %w", port, err),
+				fmt.Sprintf("serve it on another port: inside, %d is the proxy's, and those below 1024 may be closed", egress.Port))
 		}
 		go proxy.ServeLoopback(listener, port)
 	}
