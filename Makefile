@@ -3,13 +3,17 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test lint cross release tools generate bench bench-start bench-detection bench-watch
+.PHONY: build test fuzz lint cross release tools generate bench bench-start bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
 
 test: lint cross
 	DOORSEAL_TEST_STRICT=1 CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./...
+
+# FUZZ picks targets by folder or name: make fuzz FUZZ=git/ FUZZTIME=5m
+fuzz:
+	scripts/fuzz.sh $(or $(FUZZTIME),30s) '$(FUZZ)'
 
 lint: tools
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }

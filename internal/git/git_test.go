@@ -28,7 +28,7 @@ done
 git tag file HEAD:a.txt
 `
 
-func shell(t *testing.T, dir, script string) string {
+func shell(t testing.TB, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command(testenv.Tool(t, "sh"), "-ec", script)
 	cmd.Dir, cmd.Env = dir, []string{
@@ -48,7 +48,7 @@ func shell(t *testing.T, dir, script string) string {
 }
 
 // repository runs a script, and opens the repository that it ends in.
-func repository(t *testing.T, script string) *Repo {
+func repository(t testing.TB, script string) *Repo {
 	t.Helper()
 	testenv.Tool(t, "git")
 	out := strings.Split(strings.TrimSpace(shell(t, t.TempDir(), script+"\npwd -P")), "\n")

@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func save(t *testing.T, data []byte) string {
+func save(t testing.TB, data []byte) string {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(name, data, 0o600); err != nil {
@@ -45,7 +45,7 @@ func privatePEM(key crypto.Signer) []byte {
 }
 
 // signedByOPA returns a bundle from the code behind "opa build --signing-key".
-func signedByOPA(t *testing.T, key []byte, algorithm string) []byte {
+func signedByOPA(t testing.TB, key []byte, algorithm string) []byte {
 	t.Helper()
 	b := opa.Bundle{
 		Manifest: opa.Manifest{Revision: "1"},

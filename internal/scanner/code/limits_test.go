@@ -2,7 +2,6 @@ package code_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -69,22 +68,4 @@ func BenchmarkPayload(b *testing.B) {
 			}
 		})
 	}
-}
-
-// FuzzFrontEnds looks for code that makes an interpreter panic, or that gives two results.
-func FuzzFrontEnds(f *testing.F) {
-	for _, seed := range []string{
-		`const {a = [1], ...b} = require('fs'); class C extends b.D { e = () => a.slice(-1).map(f => f + 'g').join() }; eval(new C().e())`,
-		"import os\nclass A:\n  def b(self, *c, **d): return '%s {0}'.format(*c) % d\nos.system(A().b([e for e in 'f'[::-1]], g=chr(1)))",
-		`$a = fopen("b", "w"); fwrite($a, sprintf("%s", pack("H*", "63"))); system "d #{e.split(' ').first}"`,
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, code string) {
-		for _, language := range []flow.Language{flow.JavaScript, flow.Python, flow.Ruby, flow.Perl, flow.PHP} {
-			if once, again := bench(language, nil).Acts(code), bench(language, nil).Acts(code); !slices.Equal(once, again) {
-				t.Errorf("%s: got %v, then %v", language, once, again)
-			}
-		}
-	})
 }

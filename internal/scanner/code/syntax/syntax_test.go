@@ -93,7 +93,10 @@ func fuzz(f *testing.F, parse parser, samples []string) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, src string) {
-		tree, _ := parse(src)
+		tree, err := parse(src)
+		if mistake := (*syntax.Error)(nil); err != nil && (!errors.As(err, &mistake) || mistake.Offset < 0 || mistake.Offset > len(src)) {
+			t.Errorf("bad error %#v", err)
+		}
 		for queue := []*syntax.Node{tree}; len(queue) > 0; queue = append(queue[1:], queue[0].Kids...) {
 			if n := queue[0]; n == nil || n.Offset < 0 || int(n.Offset) > len(src) {
 				t.Fatalf("bad node %+v", n)
