@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -69,6 +70,10 @@ func Read(tree *source.Tree) *Config {
 }
 
 func (c *Config) validate() error {
+	const maxChoices = 1000
+	if len(c.Policy)+len(c.Exclude)+len(slices.Concat(slices.Collect(maps.Values(c.Sandbox))...)) > maxChoices {
+		return errors.New("it lists more than 1,000 paths and grants")
+	}
 	if _, err := fact.ParseSeverity(string(c.FailOn)); c.FailOn != "" && err != nil {
 		return fmt.Errorf("fail-on: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -20,8 +21,13 @@ func Decode(data []byte, into any) error {
 	if len(data) > maxSize {
 		return errors.New("it is larger than 1 MiB")
 	}
+	var root yaml.Node
+	_ = yaml.Unmarshal(data, &root) // the decoder below reports it
+	if err := checkKeys(&root); err != nil {
+		return err
+	}
 	var head struct{ Version int }
-	if yaml.Unmarshal(data, &head) == nil && head.Version > Version {
+	if root.Decode(&head) == nil && head.Version > Version {
 		return fmt.Errorf("its version is %d, which needs a newer doorseal", head.Version)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -38,6 +44,30 @@ func Decode(data []byte, into any) error {
 		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
 		return errors.New("it holds more than one document")
+	}
+	return nil
+}
+
+// checkKeys refuses what the decoder, which compares every key with every other, would spend minutes or gigabytes on.
+func checkKeys(n *yaml.Node) error {
+	const maxKeys = 100
+	if n.Kind == yaml.MappingNode {
+		if len(n.Content) > 2*maxKeys {
+			return fmt.Errorf("line %d: it has more than %d keys", n.Line, maxKeys)
+		}
+		lines := map[string]int{}
+		for pair := range slices.Chunk(n.Content, 2) {
+			key := pair[0]
+			if first, twice := lines[key.Value]; twice {
+				return fmt.Errorf("line %d: mapping key %q already defined at line %d", key.Line, key.Value, first)
+			}
+			lines[key.Value] = key.Line
+		}
+	}
+	for _, child := range n.Content {
+		if err := checkKeys(child); err != nil {
+			return err
+		}
 	}
 	return nil
 }

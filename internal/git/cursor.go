@@ -8,6 +8,9 @@ import (
 
 var errDamaged = errors.New("it is damaged")
 
+// maxNameGrowth bounds names that are stored as a part of the one before, against the bytes that store them.
+const maxNameGrowth = 32
+
 // A cursor reads git's binary formats. Past the end it gives zeros and is marked
 // short, so that a caller checks once.
 type cursor struct {

@@ -97,10 +97,13 @@ func readIndexFile(name string, idSize int) (entries []indexEntry, link cursor, 
 		return nil, link, fmt.Errorf("it has version %d, which doorseal does not know", version)
 	}
 	entries = make([]indexEntry, count)
-	previous := ""
+	previous, room := "", maxNameGrowth*len(data)
 	for i := range entries {
 		entries[i] = readIndexEntry(c, version, idSize, previous)
 		previous = entries[i].name
+		if room -= len(previous); room < 0 {
+			return nil, link, errDamaged
+		}
 	}
 	for c.more() {
 		switch extension, content := string(c.take(4)), c.take(c.number(4)); {

@@ -42,8 +42,13 @@ type store struct {
 	// unpacked keeps the objects that deltas build on, up to maxUnpacked bytes.
 	unpacked     map[place]object
 	unpackedSize int
-	buffer       *bufio.Reader
-	inflater     io.ReadCloser
+	// patched counts the bytes that deltas have made for the object being read.
+	patched int
+	// last is the object read last, since a file's size is asked before its content.
+	lastName id
+	last     object
+	buffer   *bufio.Reader
+	inflater io.ReadCloser
 }
 
 func openStore(dir string, hash crypto.Hash) *store {
@@ -87,10 +92,17 @@ func (s *store) read(name id) (object, error) {
 	if found, ok := s.incoming[name]; ok {
 		return found, nil
 	}
+	if name != "" && name == s.lastName {
+		return s.last, nil
+	}
+	s.patched = 0
 	found, err := s.find(name, 0)
 	if errors.Is(err, errAbsent) {
 		s.findPacks() // git may have packed it meanwhile
 		found, err = s.find(name, 0)
+	}
+	if err == nil {
+		s.lastName, s.last = name, found
 	}
 	return found, err
 }

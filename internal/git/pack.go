@@ -2,6 +2,7 @@ package git
 
 import (
 	"encoding/hex"
+	"errors"
 	"io"
 	"math"
 	"sort"
@@ -14,10 +15,14 @@ const (
 	// maxDeltas is above the longest chain that git writes.
 	maxDeltas   = 5000
 	maxUnpacked = 32 << 20
+	// maxPatched bounds what one chain may build: a few bytes of delta can copy 128 MiB.
+	maxPatched = 2 << 30
 
 	packIndexMagic = "\xfftOc\x00\x00\x00\x02"
 	packIndexStart = len(packIndexMagic) + 256*4
 )
+
+var errTooCostly = errors.New("its deltas unpack to more than 2 GiB")
 
 // A pack is a pair of files, NAME.pack and NAME.idx. The index is searched on the disk.
 type pack struct {
@@ -119,6 +124,9 @@ func (s *store) unpack(file io.ReaderAt, at place, depth int) (object, error) {
 	}
 	data, err := readExactly(stream, size)
 	if err == nil && kind >= offsetDelta {
+		if s.patched += len(data) + len(base.data); s.patched > maxPatched {
+			return object{}, errTooCostly
+		}
 		data, err = patch(base.data, data)
 	}
 	if err != nil {

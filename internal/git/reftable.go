@@ -65,9 +65,9 @@ func readReftable(table []byte, idSize int, refs map[string]string) error {
 
 func readRefRecords(c *cursor, idSize int, refs map[string]string) {
 	const deleted, plain, peeled, link, longestName = 0, 1, 2, 3, 1 << 15
-	for name := ""; c.more(); {
+	for name, room := "", maxNameGrowth*len(c.data); c.more(); {
 		kept, lengthAndKind := c.distance(), c.distance()
-		if kept > min(len(name), longestName) {
+		if room -= kept; kept > min(len(name), longestName) || room < 0 {
 			c.take(-1)
 			return
 		}

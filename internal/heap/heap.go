@@ -14,6 +14,8 @@ import (
 const (
 	// The heap may grow to floor before it is collected, until the process has outlived its youth.
 	floor, youth = 48 << 20, 3 * time.Second
+	// Near the ceiling, garbage is collected sooner. Only live data takes the heap past it.
+	ceiling = 900 << 20
 	// Go's own floor is 4 MiB for each 100%.
 	usual, most = 100, 100 * floor / (4 << 20)
 )
@@ -24,6 +26,9 @@ var (
 )
 
 func init() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(ceiling)
+	}
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/prompt"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -24,11 +25,20 @@ type analyser struct {
 	// env holds the variables that configs set for everything started in a folder.
 	env   map[string][]*adapter.Entry
 	tools prompt.Tools
+	// accounts holds, by file, what its entries have spent.
+	accounts map[string]*account
+}
+
+func needsAnalysis(e *adapter.Entry) bool {
+	return e.Run != nil || e.Kind == fact.Env || len(e.Prompts) > 0
 }
 
 func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
-	a := &analyser{world: NewWorld(tree), skimming: skimmingWorld(tree), env: map[string][]*adapter.Entry{}}
+	a := &analyser{world: NewWorld(tree), skimming: skimmingWorld(tree), env: map[string][]*adapter.Entry{}, accounts: map[string]*account{}}
 	for _, e := range entries {
+		if needsAnalysis(e) {
+			a.accounts[e.Path] = a.accounts[e.Path].with(e)
+		}
 		if e.Kind == fact.Env {
 			a.env[e.Dir] = append(a.env[e.Dir], e)
 		}
@@ -40,18 +50,23 @@ func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
 }
 
 // analyse returns the files that the entry downloads or decodes.
-func (a *analyser) analyse(e *adapter.Entry) map[string]flow.Value {
-	if e.Run == nil && e.Kind != fact.Env && len(e.Prompts) == 0 {
+func (a *analyser) analyse(e *adapter.Entry, turn *queue.Turn) map[string]flow.Value {
+	if !needsAnalysis(e) {
 		return nil
 	}
-	m := a.machine(e)
+	m := a.worldOf(e).NewMachine(e.Dir)
+	if shared := a.accounts[e.Path]; shared != nil {
+		m.Share(turn, len(shared.spent), func() int { return shared.before(e) })
+		defer func() { shared.spent[shared.place[e]] = m.Used() }()
+	}
 	defer func() {
 		// A fault in an analyser must not pass for a clean result, nor end the scan.
 		if fault := recover(); fault != nil {
-			m.Skip(fact.Unparseable, fmt.Sprint("doorseal failed on it: ", fault))
+			m.Skip(fact.PastLimit, fmt.Sprint(adapter.Faulted, fault))
 		}
 		e.Capabilities = append(e.Capabilities, m.Capabilities()...)
 	}()
+	a.prepare(m, e)
 	if e.Kind == fact.Env {
 		m.Setenv(e.Name, m.Expand(editorVariables(e.Value)))
 	}
@@ -67,9 +82,8 @@ func (a *analyser) analyse(e *adapter.Entry) map[string]flow.Value {
 	return m.Drops()
 }
 
-// machine returns one with the variables that tools give to what they start.
-func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
-	m := a.worldOf(e).NewMachine(e.Dir)
+// prepare sets the variables that tools give to what they start.
+func (a *analyser) prepare(m *flow.Machine, e *adapter.Entry) {
 	m.Interactive = e.Has(fact.ShellStart)
 	m.Hasty = e.Kind == fact.Instruction || e.Start == fact.Manual || e.Start == fact.CI
 	project, bundle := flow.Known(flow.Absolute(e.Dir)), flow.Known(flow.Absolute(cmp.Or(e.Bundle, e.Dir)))
@@ -90,13 +104,12 @@ func (a *analyser) machine(e *adapter.Entry) *flow.Machine {
 	}
 	if e.Kind != fact.Env {
 		for _, variable := range a.env[e.Dir] {
-			if variable.Tool == e.Tool {
+			if variable.Tool == e.Tool && m.Spend(2+len(variable.Value)/64) {
 				// One that is named like a secret stays one.
 				m.Define(variable.Name, m.Expand(editorVariables(variable.Value)).Mixing(m.Getenv(variable.Name)))
 			}
 		}
 	}
-	return m
 }
 
 func start(m *flow.Machine, e *adapter.Entry) {

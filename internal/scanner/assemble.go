@@ -40,7 +40,7 @@ func assemble(output *adapter.Output, world *flow.World) *Result {
 					result.Files = append(result.Files, fact.File{Path: script.Name, SHA256: script.SHA256, Outside: script.Outside})
 				}
 			case c.Name == flow.RunsFile && !c.Has(flow.Missing):
-				if script, err := world.Load(c.Target); err == nil {
+				if script, _ := world.Load(c.Target); script.SHA256 != "" {
 					scripts[c.Target] = firmer(scripts[c.Target], scriptFact(e, c, script))
 					result.Files = append(result.Files, fact.File{Path: script.Name, SHA256: script.SHA256, Outside: script.Outside})
 				}

@@ -43,12 +43,12 @@ func (o Options) Follow(tree *source.Tree, dir string, language flow.Language, l
 	}
 	e := &adapter.Entry{Effort: adapter.Glance, Fact: fact.Fact{Kind: fact.Command, Line: 1, Scope: fact.Project, Dir: dir, Name: "tool call", Value: line}}
 	e.Starts("the command", &adapter.Run{Language: language, Code: line}).When(fact.Model)
-	a.analyse(e)
+	a.analyse(e, nil)
 	packages := newSupply(tree, o)
 	call.Facts = packages.inCall(e)
 	call.Err = packages.failure()
 	// What cannot be parsed of the line itself may still run.
-	unread := slices.DeleteFunc(slices.Clone(e.Capabilities), func(c fact.Capability) bool { return c.Name != flow.Unread || len(c.Chain) > 0 })
+	unread := slices.DeleteFunc(slices.Clone(e.Capabilities), func(c fact.Capability) bool { return c.Name != flow.Unread || len(c.Chain) > 0 || flow.IsPastLimit(c) })
 	if sift(e) || len(unread) > 0 {
 		e.Capabilities = append(e.Capabilities, unread...)
 		call.Facts = append(call.Facts, assemble(&adapter.Output{Entries: []*adapter.Entry{e}}, a.skimming).Facts...)

@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/testenv"
 )
@@ -59,7 +60,7 @@ func FuzzAdapters(f *testing.F) {
 		if again := scan(); !reflect.DeepEqual(facts, again) {
 			t.Errorf("got %+v, then %+v", facts, again)
 		}
-		if all, err := json.Marshal(facts); err != nil || strings.Contains(string(all), faulted) {
+		if all, err := json.Marshal(facts); err != nil || strings.Contains(string(all), adapter.Faulted) {
 			t.Errorf("%s: got %s, %v", name, all, err)
 		}
 		seen := map[string]bool{}

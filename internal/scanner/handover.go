@@ -28,7 +28,8 @@ func (a *analyser) followHandovers(entries []*adapter.Entry, drops []map[string]
 			if _, own := drops[i][file]; c.Name != flow.RunsFile || !dropped || own {
 				continue
 			}
-			m := a.machine(e)
+			m := a.worldOf(e).NewMachine(e.Dir)
+			a.prepare(m, e)
 			m.Write(flow.Known(file), flow.Derived(content).Without(flow.Stored))
 			m.RunFile(flow.Other, flow.Known(file), nil, flow.Value{})
 			for _, act := range m.Capabilities() {

@@ -7,16 +7,15 @@ package scanner
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/indicator"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -66,9 +65,9 @@ func (o Options) Scan(tree *source.Tree) *Result {
 
 	a := newAnalyser(tree, all.Entries)
 	drops := make([]map[string]flow.Value, len(all.Entries))
-	inParallel(len(all.Entries), func(i int) {
+	queue.Run(len(all.Entries), func(i int, turn *queue.Turn) {
 		e := all.Entries[i]
-		drops[i] = a.analyse(e)
+		drops[i] = a.analyse(e, turn)
 		known.inEntry(e, a.worldOf(e))
 	})
 	a.followHandovers(all.Entries, drops)
@@ -80,7 +79,10 @@ func (o Options) Scan(tree *source.Tree) *Result {
 
 func readAll(all *adapter.Output, configs []*config, problems []*adapter.Entry) {
 	outputs := make([]*adapter.Output, len(configs))
-	inParallel(len(configs), func(i int) { outputs[i] = configs[i].read() })
+	queue.Run(len(configs), func(i int, turn *queue.Turn) {
+		configs[i].Turn, configs[i].Store = turn, &all.Store
+		outputs[i] = configs[i].read()
+	})
 	all.Entries = append(all.Entries, problems...)
 	for _, output := range outputs {
 		all.Entries = append(all.Entries, output.Entries...)
@@ -126,21 +128,4 @@ func withoutSecondReadings(entries []*adapter.Entry) []*adapter.Entry {
 		start, read := own[e.Path]
 		return read && e.Kind == fact.Instruction && isSecond(e) && (start == fact.Auto || start == e.Start)
 	})
-}
-
-func inParallel(n int, work func(i int)) {
-	next := make(chan int, n)
-	for i := range n {
-		next <- i
-	}
-	close(next)
-	var group sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() {
-			for i := range next {
-				work(i)
-			}
-		})
-	}
-	group.Wait()
 }

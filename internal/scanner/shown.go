@@ -25,7 +25,7 @@ func describedOrders(m *flow.Machine) []fact.Capability {
 			continue
 		}
 		var texts []prompt.Text
-		for _, d := range code.Descriptions(script, cmp.Or(flow.Language(run.Attrs["language"]), flow.LanguageOf(script.Name))) {
+		for _, d := range code.Descriptions(m, script, cmp.Or(flow.Language(run.Attrs["language"]), flow.LanguageOf(script.Name))) {
 			texts = append(texts, prompt.Text{Text: d.Text, Line: script.Lines().At(d.Offset), Field: "description"})
 		}
 		for _, c := range thefts(m, script.Name, fact.Tool, texts) {
@@ -59,6 +59,6 @@ func thefts(m *flow.Machine, path string, kind fact.Kind, texts []prompt.Text) [
 		return nil
 	}
 	shown := fact.Fact{Kind: kind, Path: path}
-	prompt.Analyse(m.NewMachine("."), &shown, "", texts, &prompt.Tools{})
+	prompt.Analyse(m.Another("."), &shown, "", texts, &prompt.Tools{})
 	return slices.DeleteFunc(shown.Capabilities, func(c fact.Capability) bool { return c.Name != prompt.OrdersExfil || c.Has(prompt.Quoted) })
 }

@@ -52,7 +52,7 @@ func sift(e *adapter.Entry) bool {
 	alarmed := isAlarming(e)
 	e.Capabilities = slices.DeleteFunc(e.Capabilities, func(c fact.Capability) bool {
 		if alarmed {
-			return c.Name == flow.Unread || c.Name == flow.RunsPackage || c.Name == flow.ReadsCredential && e.Has(fact.ShellStart) ||
+			return c.Name == flow.Unread && !flow.IsPastLimit(c) || c.Name == flow.RunsPackage || c.Name == flow.ReadsCredential && e.Has(fact.ShellStart) ||
 				c.Has(flow.Missing) && !c.Has(flow.InTemp) && !alarming(e, c)
 		}
 		return c.Name != flow.RunsFile || c.Target != e.Run.File // which stays sealed
@@ -74,6 +74,8 @@ func alarming(e *adapter.Entry, c fact.Capability) bool {
 	switch c.Name {
 	case flow.RunsDecoded, flow.Wipes, flow.OpensAccess, flow.ReadsMemory:
 		return true
+	case flow.Unread:
+		return flow.IsPastLimit(c) && !c.Has(flow.Outside)
 	case flow.KnownBad:
 		return !c.Has(flow.Supporting)
 	case flow.Conceals:

@@ -14,6 +14,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -114,7 +115,10 @@ func (s *supply) reader(also stock.Keep) *stock.Reader {
 func (s *supply) inLockfiles() {
 	slices.Sort(s.lockfiles)
 	reader, listings := s.reader(nil), make([]stock.Listing, len(s.lockfiles))
-	inParallel(len(listings), func(i int) { listings[i] = reader.Lockfile(s.lockfiles[i]) })
+	queue.Run(len(listings), func(i int, turn *queue.Turn) {
+		turn.WaitToRead(reader.Tree, s.lockfiles[i])
+		listings[i] = reader.Lockfile(s.lockfiles[i])
+	})
 	var all []stock.Package
 	for i, listing := range listings {
 		all, s.sought = append(all, listing.Packages...), append(s.sought, listing.Sought...)
@@ -147,7 +151,7 @@ func (s *supply) inHome() {
 	started := func(p stock.Package) bool { return stock.IsAgent(p.Ecosystem, p.Name) || stock.IsServer(p.Name) }
 	stores, reader := stock.Stores(), s.reader(started)
 	found := make([][]stock.Package, len(stores))
-	inParallel(len(stores), func(i int) { found[i] = reader.Installed(stores[i]) })
+	queue.Run(len(stores), func(i int, _ *queue.Turn) { found[i] = reader.Installed(stores[i]) })
 	for i, store := range stores {
 		for _, p := range found[i] {
 			f := stockFact(p, fact.User, "installed")

@@ -24,7 +24,7 @@ func ListedTools(server fact.Fact, result []byte) ([]fact.Fact, error) {
 		for i := range e.Prompts {
 			e.Prompts[i].Line = server.Line
 		}
-		a.analyse(e)
+		a.analyse(e, nil)
 	}
 	return assemble(output, a.world).Facts, nil
 }

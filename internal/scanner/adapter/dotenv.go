@@ -10,9 +10,18 @@ import (
 	"github.com/doorseal/doorseal/internal/text"
 )
 
+// dotenv parses the file, or records why not.
+func (f *File) dotenv() *doc.Node {
+	if err := doc.Bounded(f.Text); err != nil {
+		f.Unparseable("dotenv", err)
+		return nil
+	}
+	return doc.Dotenv(f.Text)
+}
+
 // AgentEnvFile reads a .env file that is an agent's own. Its secrets are no facts.
 func AgentEnvFile(f *File) {
-	for _, n := range doc.Dotenv(f.Text).Members() {
+	for _, n := range f.dotenv().Members() {
 		if !redact.SecretName(n.Key) || !redact.Literal(n.Value) {
 			f.Variable(n)
 		}
@@ -22,7 +31,7 @@ func AgentEnvFile(f *File) {
 // SharedEnvFile reads a .env file that agents load, but that is mostly an
 // application's. Only the variables that steer an agent are facts.
 func SharedEnvFile(f *File) {
-	root := doc.Dotenv(f.Text)
+	root := f.dotenv()
 	for _, n := range root.Members() {
 		name := strings.ToUpper(n.Key)
 		own := text.MatchAny("CLAUDE_C* CODEX_* CODE_ASSIST_* GEMINI_CLI_* GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL COPILOT_* AIDER_* OPENCODE_*", name)
@@ -52,7 +61,7 @@ func (f *File) isApplications(env *doc.Node, variable string) bool {
 
 // serverEnvFile reads a .env file that only one server is started with.
 func serverEnvFile(f *File) {
-	for _, n := range doc.Dotenv(f.Text).Members() {
+	for _, n := range f.dotenv().Members() {
 		if variableTrait(strings.ToUpper(n.Key), n) == fact.LoadsCode {
 			f.Variable(n)
 		}

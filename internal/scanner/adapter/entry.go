@@ -45,6 +45,7 @@ type Prompt = prompt.Text
 // Add records a fact that stands at a byte offset. Its digest covers its kind,
 // name and meaning.
 func (f *File) Add(kind fact.Kind, offset int, name, value, meaning string) *Entry {
+	f.count(1)
 	e := &Entry{Bundle: f.Bundle, Fact: fact.Fact{
 		Kind: kind, Path: f.Path, Line: f.Lines().At(offset), Offset: offset, Tool: f.Tool, Scope: f.Scope, Dir: f.Dir,
 		Name: name, Value: value, Outside: f.outside, Excerpt: f.Lines().Excerpt(offset),
@@ -105,6 +106,7 @@ func (e *Entry) Under(nodes ...*doc.Node) *Entry {
 
 // Problem records that something was not read, or not plainly.
 func (f *File) Problem(offset int, name, details string) *Entry {
+	f.count(maxTally/100 - 1) // each hashes the whole file
 	return f.Add(fact.Problem, offset, name, details, f.Text)
 }
 

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -22,6 +24,9 @@ type File struct {
 	Scope     fact.Scope
 	// Bundle is the folder of the plugin or skill that the file is part of, if any.
 	Bundle string
+	// Turn and Store, if set, are for reading large files.
+	Turn  *queue.Turn
+	Store *queue.Store
 
 	Data []byte
 	Mode fs.FileMode
@@ -32,6 +37,8 @@ type File struct {
 	hops    int
 	lines   *text.Lines
 	output  *Output
+	// tally counts toward [maxTally].
+	tally int
 }
 
 // Output is what came of reading a file and all that it includes.
@@ -40,6 +47,17 @@ type Output struct {
 	Files   []fact.File
 	// Sought holds the name of every file that was looked for, found or not.
 	Sought []string
+	// Store counts the large texts that are kept.
+	Store queue.Store
+
+	tried map[string]bool
+}
+
+func (o *Output) seek(name string) {
+	if o.tried == nil {
+		o.tried = map[string]bool{}
+	}
+	o.Sought, o.tried[name] = append(o.Sought, name), true
 }
 
 // Read reads the file at f.Path.
@@ -55,16 +73,15 @@ func (f File) Read(read Reader) *Output {
 // Include reads another file that this one refers to, by its name in the tree.
 // It reports whether the file exists.
 func (f *File) Include(name string, read Reader) bool {
-	for _, sought := range f.output.Sought {
-		if sought == name {
-			return f.Tree.IsFile(name)
-		}
+	if f.output.tried[name] {
+		return f.Tree.IsFile(name)
 	}
+	f.count(1)
 	if f.hops >= flow.MaxHops {
 		f.Problem(0, fact.PastLimit, "it includes files more than 32 deep")
 		return false
 	}
-	included := File{Tree: f.Tree, Tool: f.Tool, Path: name, Dir: f.Dir, Scope: f.Scope, Bundle: f.Bundle, hops: f.hops + 1, output: f.output}
+	included := File{Tree: f.Tree, Tool: f.Tool, Path: name, Dir: f.Dir, Scope: f.Scope, Bundle: f.Bundle, Turn: f.Turn, Store: f.Store, hops: f.hops + 1, output: f.output}
 	return included.read(read)
 }
 
@@ -103,12 +120,17 @@ func (f *File) IncludeAll(name, pattern string, read Reader) {
 
 // Peek returns the text of a file that gives this one its meaning, or "".
 func (f *File) Peek(name string) string {
-	f.output.Sought = append(f.output.Sought, name)
+	f.output.seek(name)
 	file, err := f.Tree.Read(name)
 	if err != nil || f.Tree.Outside(file.Real) {
 		return ""
 	}
-	return text.Decode(file.Data)
+	content := text.Decode(file.Data)
+	if err := doc.Bounded(content); err != nil {
+		f.Problem(0, fact.PastLimit, name+" is "+err.Error())
+		return ""
+	}
+	return content
 }
 
 // Collect returns the entries that body records.
@@ -134,7 +156,7 @@ func (f *File) Glob(dir, pattern string) []string {
 }
 
 func (f *File) read(read Reader) bool {
-	f.output.Sought = append(f.output.Sought, f.Path)
+	f.output.seek(f.Path)
 	resolved, info, err := f.Tree.Resolve(f.Path)
 	if resolved == "/dev/null" { // the usual way to switch a file off
 		return false
@@ -145,7 +167,11 @@ func (f *File) read(read Reader) bool {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err == nil && info.IsDir() {
 		return false
 	}
+	f.Turn.WaitToRead(f.Tree, f.Path)
 	file, err := f.Tree.Read(f.Path)
+	if err == nil && !text.Binary(file.Data) {
+		err = f.Store.Admit(len(file.Data))
+	}
 	if err != nil {
 		f.outside = f.hops > 0 && f.Tree.Outside(resolved)
 		f.Problem(0, flow.ProblemOf(err), err.Error())
@@ -154,7 +180,7 @@ func (f *File) read(read Reader) bool {
 	digest := sha256.Sum256(file.Data)
 	f.Data, f.Mode, f.Text, f.outside = file.Data, file.Mode, text.Decode(file.Data), f.Tree.Outside(file.Real)
 	f.output.Files = append(f.output.Files, fact.File{Path: f.Path, SHA256: hex.EncodeToString(digest[:]), Outside: f.outside})
-	read(f)
+	f.bounded(read)
 	return true
 }
 

@@ -92,7 +92,7 @@ var schemaWords = []string{"type", "description", "properties", "required", "ite
 // ReadText reads f.Text, which comes from no file, such as a server's answer.
 func (f File) ReadText(read Reader) *Output {
 	f.output = &Output{}
-	read(&f)
+	f.bounded(read)
 	return f.output
 }
 
@@ -100,5 +100,5 @@ func (f File) ReadText(read Reader) *Output {
 func (f *File) Within(content string, read Reader) {
 	inner := *f
 	inner.Data, inner.Text, inner.lines = []byte(content), content, nil
-	read(&inner)
+	inner.bounded(read)
 }

@@ -120,7 +120,7 @@ func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 
 // runModule runs the current unit, whose names become the module's.
 func (in *interpreter) runModule(module *value) {
-	tree, err := flow.Parsed(in.unit.Code, in.parse)
+	tree, err := flow.Parsed(in.m, in.unit.Code, in.parse)
 	in.fuel += min(len(in.unit.Text)/4, startingFuel/4)
 	top := &scope{parent: in.globals, function: true}
 	module.Value, module.fields = flow.Derived(), &top.table
@@ -134,7 +134,7 @@ func (in *interpreter) runModule(module *value) {
 
 	// Text with unknown parts is not the text that will run.
 	var mistake *syntax.Error
-	if errors.As(err, &mistake) && !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown()) {
+	if errors.As(err, &mistake) && (mistake.TooDeep || !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown())) {
 		in.m.At(mistake.Offset)
 		if mistake.TooDeep {
 			in.m.Skip(fact.PastLimit, mistake.Error())

@@ -16,14 +16,14 @@ type Description struct {
 
 // Descriptions returns what a script says of its tools: the texts that it registers
 // them with, its "description" and "instructions" fields, and its docstrings.
-func Descriptions(script *flow.Script, language flow.Language) []Description {
+func Descriptions(m *flow.Machine, script *flow.Script, language flow.Language) []Description {
 	parse := syntax.JavaScript
 	if language == flow.Python {
 		parse = syntax.Python
 	} else if language != flow.JavaScript {
 		return nil
 	}
-	tree, _ := flow.Parsed(flow.Code{Language: language, Text: script.Text, Script: script}, parse)
+	tree, _ := flow.Parsed(m, flow.Code{Language: language, Text: script.Text, Script: script}, parse)
 	var texts []*syntax.Node
 	constants := map[string]*syntax.Node{}
 	for pending := []*syntax.Node{tree}; len(pending) > 0; {

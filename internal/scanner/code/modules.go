@@ -115,7 +115,7 @@ func (in *interpreter) loadSubpath(name string) *value {
 	if err != nil {
 		return unknown()
 	}
-	readings, _ := flow.Parsed(flow.Code{Language: "recipes", Script: manifest, Text: manifest.Text}, doc.JSON)
+	readings, _ := flow.Parsed(in.m, flow.Code{Language: "recipes", Script: manifest, Text: manifest.Text}, doc.JSON)
 	if len(readings) == 0 {
 		return unknown() // Node.js cannot read it either
 	}
@@ -202,7 +202,7 @@ func (in *interpreter) isAsset(file flow.Value) bool {
 	if err != nil {
 		return false
 	}
-	_, err = flow.Parsed(flow.Code{Language: in.language, Text: script.Text, Script: script}, in.parse)
+	_, err = flow.Parsed(in.m, flow.Code{Language: in.language, Text: script.Text, Script: script}, in.parse)
 	return !strings.Contains(script.Text, "(") || err != nil && !text.MatchAny("*require(* *eval(* *Function(*", script.Text)
 }
 

@@ -86,8 +86,8 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	for name, parse := range map[string]parser{"a = ": TOML, "a: ": YAML} {
-		if _, err := parse(name + deep); err == nil {
-			t.Errorf("%q and endless brackets gave no error", name)
+		if _, err := parse(name + deep[:20_000]); !errors.Is(err, ErrLimit) {
+			t.Errorf("%q and endless brackets gave %v", name, err)
 		}
 	}
 }

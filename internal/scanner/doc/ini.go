@@ -5,17 +5,21 @@ import (
 	"strings"
 )
 
-// INI parses sections of "key = value" lines. It has no errors, as the tools that
+// INI parses sections of "key = value" lines. It has no syntax errors, as the tools that
 // read such files skip what they do not understand, and it keeps repeated keys.
 // Keys before the first section are members of the root.
 func INI(src string) ([]Reading, error) {
+	if err := Bounded(src); err != nil {
+		return nil, err
+	}
 	root := &Node{Kind: Map}
-	section := root
+	section, sections := root, map[string]*Node{}
 	for offset, line := range Lines(src, "#;") {
 		if name, ok := strings.CutPrefix(line, "["); ok && strings.HasSuffix(name, "]") {
 			name = strings.TrimSpace(name[:len(name)-1])
-			if section = root.Get(name); !section.Is(Map) {
+			if section = sections[strings.ToLower(name)]; section == nil {
 				section = &Node{Kind: Map, Key: name, Offset: offset}
+				sections[strings.ToLower(name)] = section
 				root.add(section)
 			}
 			continue

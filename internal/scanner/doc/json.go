@@ -17,7 +17,10 @@ import (
 func JSON(src string) ([]Reading, error) {
 	all, err := strictJSON(src)
 	if syntax := (*SyntaxError)(nil); errors.As(err, &syntax) {
-		all, _ = JSON5(src) // the first error says more
+		var lenientErr error
+		if all, lenientErr = JSON5(src); errors.Is(lenientErr, ErrLimit) { // else the first error says more
+			return nil, lenientErr
+		}
 	}
 	return all, err
 }
@@ -79,7 +82,7 @@ func blankComments(src string, oddBreaks bool) (plain []byte, oddBreak int, err 
 		}
 		return to
 	}
-	depth := 0
+	depth, values := 0, 0
 	for i := 0; i < len(src); {
 		switch rest := src[i:]; {
 		case rest[0] == '"':
@@ -90,14 +93,14 @@ func blankComments(src string, oddBreaks bool) (plain []byte, oddBreak int, err 
 			}
 			i++
 		case strings.HasPrefix(rest, "//"):
-			line, _, _ := strings.Cut(rest, "\n")
-			if odd := strings.IndexAny(line, "\r\u2028\u2029"); odd >= 0 {
-				if oddBreak < 0 {
-					oddBreak = i + odd
+			line := rest
+			if end := strings.IndexAny(rest, "\n\r\u2028\u2029"); end >= 0 {
+				if line = rest[:end]; rest[end] != '\n' && oddBreak < 0 {
+					oddBreak = i + end
 				}
-				if oddBreaks {
-					line = line[:odd]
-				}
+			}
+			if !oddBreaks {
+				line, _, _ = strings.Cut(rest, "\n")
 			}
 			i = blank(i, i+len(line))
 		case strings.HasPrefix(rest, "/*"):
@@ -106,8 +109,12 @@ func blankComments(src string, oddBreaks bool) (plain []byte, oddBreak int, err 
 				return nil, oddBreak, &SyntaxError{Line: 1 + strings.Count(src[:i], "\n"), Msg: "a comment is never closed"}
 			}
 			i = blank(i, i+end+4)
+		case values > maxValues:
+			return nil, oddBreak, errTooMany
+		case rest[0] == ',':
+			values, i = values+1, i+1
 		case rest[0] == '{' || rest[0] == '[':
-			if depth++; depth > MaxDepth {
+			if depth, values = depth+1, values+1; depth > MaxDepth {
 				return nil, oddBreak, errTooDeep
 			}
 			i++

@@ -19,17 +19,19 @@ func JSON5(src string) ([]Reading, error) {
 	if p.skip(); p.at < len(src) {
 		p.fail("there is text after the end")
 	}
-	if p.tooDeep {
-		return nil, errTooDeep
+	if p.limit != nil {
+		return nil, p.limit
 	}
 	return readings(root), p.err
 }
 
 type lenientParser struct {
-	src     string
-	at      int
-	err     error
-	tooDeep bool
+	src string
+	at  int
+	err error
+	// limit is the one that was passed, if any.
+	limit  error
+	values int
 }
 
 func (p *lenientParser) fail(msg string) {
@@ -76,9 +78,11 @@ func (p *lenientParser) accept(c byte) bool {
 func (p *lenientParser) value(depth int) *Node {
 	p.skip()
 	n := &Node{Offset: p.at}
-	switch {
+	switch p.values++; {
 	case depth > MaxDepth:
-		p.tooDeep, p.at = true, len(p.src)
+		p.limit, p.at = errTooDeep, len(p.src)
+	case p.values > 2*maxValues: // keys count too
+		p.limit, p.at = errTooMany, len(p.src)
 	case p.accept('{'):
 		n.Kind = Map
 		p.children(n, '}', depth)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // MaxDepth is the deepest nesting that is read.
@@ -16,7 +18,26 @@ const MaxDepth = 200
 // ErrLimit is wrapped by errors for documents that are too deep or expand too far.
 var ErrLimit = errors.New("past a limit")
 
-var errTooDeep = fmt.Errorf("%w: nested more than %d deep", ErrLimit, MaxDepth)
+// A document's tree takes a few hundred bytes for each value. Where values cannot be counted before
+// they are parsed, tokens are.
+const maxValues, maxTokens = 1_000_000, 1_500_000
+
+var (
+	errTooDeep = fmt.Errorf("%w: nested more than %d deep", ErrLimit, MaxDepth)
+	errTooMany = fmt.Errorf("%w: it holds too many values", ErrLimit)
+)
+
+// Bounded returns an error for a document that is too much to parse.
+func Bounded(src string) error {
+	const maxSize = 32 << 20
+	if len(src) > maxSize {
+		return fmt.Errorf("%w: it is larger than 32 MiB", ErrLimit)
+	}
+	if len(src) > maxTokens && text.Tokens(src) > maxTokens {
+		return errTooMany
+	}
+	return nil
+}
 
 // A SyntaxError says where a document stops making sense.
 type SyntaxError struct {

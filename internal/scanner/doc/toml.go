@@ -10,6 +10,9 @@ import (
 
 // TOML parses TOML. Dotted keys, inline tables and table headers give the same tree.
 func TOML(src string) ([]Reading, error) {
+	if err := Bounded(src); err != nil {
+		return nil, err
+	}
 	data := []byte(src)
 	var parser unstable.Parser
 	parser.Reset(data)
@@ -26,6 +29,9 @@ func TOML(src string) ([]Reading, error) {
 		}
 	}
 	if syntax := (*unstable.ParserError)(nil); errors.As(parser.Error(), &syntax) {
+		if strings.Contains(syntax.Message, "levels deep") {
+			return nil, errTooDeep
+		}
 		// The highlight is a slice of data.
 		offset := min(max(cap(data)-cap(syntax.Highlight), 0), len(data))
 		return nil, &SyntaxError{Line: 1 + bytes.Count(data[:offset], []byte("\n")), Msg: strings.TrimPrefix(syntax.Message, "toml: ")}

@@ -11,12 +11,15 @@ import (
 	"github.com/doorseal/doorseal/internal/text"
 )
 
-// maxAliasNodes bounds what aliases may add to a document.
-const maxAliasNodes = 100_000
+// maxAliasNodes bounds what aliases may add to a document, and maxReadings the documents in a file.
+const maxAliasNodes, maxReadings = 100_000, 100
 
 // YAML parses YAML, with aliases and merge keys expanded. Documents after the
 // first are further readings.
 func YAML(src string) ([]Reading, error) {
+	if err := Bounded(src); err != nil {
+		return nil, err
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(src))
 	builder := yamlBuilder{lines: text.NewLines(src)}
 	var all []Reading
@@ -25,6 +28,9 @@ func YAML(src string) ([]Reading, error) {
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			return all, nil
+		}
+		if err != nil && strings.Contains(err.Error(), "exceeded max depth") {
+			return nil, errTooDeep
 		}
 		if err != nil {
 			syntax := &SyntaxError{Line: 1, Msg: strings.TrimPrefix(err.Error(), "yaml: ")}
@@ -36,6 +42,9 @@ func YAML(src string) ([]Reading, error) {
 		root, err := builder.build(document.Content[0], 0, false)
 		if err != nil {
 			return nil, err
+		}
+		if len(all) >= maxReadings {
+			return nil, fmt.Errorf("%w: it holds more than %d documents", ErrLimit, maxReadings)
 		}
 		found := readings(root)
 		found[0].Rare = len(all) > 0

@@ -28,6 +28,7 @@ func (m *Machine) Pipe(content Value) Value {
 
 // Exists reports whether the tree has a file at that path.
 func (m *Machine) Exists(file Value) bool {
+	m.charge(stepsPerLookup)
 	return file.IsKnown() && m.Tree.IsFile(m.TreeName(m.Abs(file)))
 }
 
@@ -274,7 +275,9 @@ func (m *Machine) find(abs string) []string {
 }
 
 func (m *Machine) glob(pattern string) []string {
-	names := slices.DeleteFunc(m.Tree.Glob(".", pattern, nil), func(name string) bool { return !m.Tree.IsFile(name) })
+	names := m.Tree.Glob(".", pattern, nil)
+	m.charge(2 * len(names))
+	names = slices.DeleteFunc(names, func(name string) bool { return !m.Tree.IsFile(name) })
 	if len(names) > maxMatches {
 		m.Skip(fact.PastLimit, "a pattern in it fits more than "+strconv.Itoa(maxMatches)+" files")
 		return names[:maxMatches]

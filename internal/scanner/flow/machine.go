@@ -15,13 +15,8 @@ import (
 	"sync"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/source"
-)
-
-// Limits on one command's analysis. Passing one is noted as [Unread].
-const (
-	MaxHops  = 32
-	maxSteps = 30_000_000
 )
 
 // A World is what all the machines of one scan share.
@@ -40,6 +35,8 @@ type World struct {
 	Started func(argv []Value)
 
 	scripts sync.Map // name → func() *Script
+	texts   queue.Store
+	parses  parses
 }
 
 // A Machine analyses one command. It is not safe for concurrent use.
@@ -51,10 +48,10 @@ type Machine struct {
 	Hasty bool
 
 	effort
+	*budget
 	process *process
 	frames  []frame
 	depth   int
-	steps   int
 	temps   int
 	loops   int
 	written map[string]Value
@@ -80,6 +77,7 @@ func (w *World) NewMachine(dir string) *Machine {
 	return &Machine{
 		World:   w,
 		effort:  newEffort(),
+		budget:  &budget{allowed: MaxSteps, trees: map[parseKey]any{}},
 		process: &process{dir: Absolute(dir)},
 		frames:  []frame{{}},
 		written: map[string]Value{},
@@ -87,9 +85,6 @@ func (w *World) NewMachine(dir string) *Machine {
 		noted:   map[string]bool{},
 	}
 }
-
-// Capabilities returns what has been noted, in the order of the code.
-func (m *Machine) Capabilities() []fact.Capability { return m.found }
 
 // At tells the machine the byte offset that the front end has reached in its code.
 func (m *Machine) At(offset int) {
@@ -121,22 +116,6 @@ func (m *Machine) Looping(body func()) {
 	body()
 }
 
-// Step counts a unit of work, and reports whether the analysis may go on. Front
-// ends call it for each statement, so that no program can make a scan hang.
-func (m *Machine) Step() bool { return m.Spend(1) }
-
-// Spend is [Machine.Step] for work that costs more.
-func (m *Machine) Spend(steps int) bool {
-	if m.steps <= maxSteps && m.steps+steps > maxSteps {
-		m.Skip(fact.PastLimit, "it takes too many steps to follow")
-	}
-	m.steps += steps
-	return m.steps <= maxSteps
-}
-
-// Spent returns the steps that have been taken.
-func (m *Machine) Spent() int { return m.steps }
-
 // Skip notes that code was left unread. Cause is the name of a [fact.Problem].
 func (m *Machine) Skip(cause, why string) {
 	target := "the command"
@@ -148,7 +127,7 @@ func (m *Machine) Skip(cause, why string) {
 
 // Note records a capability at the current place, unless an equal one stands.
 func (m *Machine) Note(c fact.Capability) {
-	if slices.ContainsFunc(m.keep, func(keep func(fact.Capability) bool) bool { return !keep(c) }) {
+	if !IsPastLimit(c) && slices.ContainsFunc(m.keep, func(keep func(fact.Capability) bool) bool { return !keep(c) }) {
 		return
 	}
 	c.Target = Display(c.Target)
@@ -160,6 +139,7 @@ func (m *Machine) Note(c fact.Capability) {
 		return
 	}
 	m.noted[key] = true
+	defer m.charge(stepsPerAct + 2*len(m.found)) // some rules compare each act with every other
 	for _, f := range m.frames[1:] {
 		c.Chain = append(c.Chain, f.script.Name+":"+strconv.Itoa(f.script.Lines().At(f.offset)))
 	}
@@ -187,7 +167,7 @@ func (m *Machine) Observe(body func()) []fact.Capability {
 	return m.found
 }
 
-// Keeping runs body, and notes only the capabilities that keep accepts.
+// Keeping runs body, and notes only the capabilities that keep accepts, and any limit that is passed.
 func (m *Machine) Keeping(keep func(fact.Capability) bool, body func()) {
 	m.keep = append(m.keep, keep)
 	defer func() { m.keep = m.keep[:len(m.keep)-1] }()

@@ -53,6 +53,7 @@ func (m *Machine) Define(name string, value Value) {
 		m.process.vars = map[string]Value{}
 	}
 	m.process.vars[name] = value
+	m.charge(len(value.Text) / 512)
 }
 
 // Setenv sets a variable, and follows any code that this preloads.

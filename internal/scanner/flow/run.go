@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/scanner/queue"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -326,8 +327,10 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []st
 
 // ProblemOf names the [fact.Problem] that an error from the tree amounts to.
 func ProblemOf(err error) string {
-	if errors.Is(err, source.ErrTooLarge) || errors.Is(err, source.ErrLinkLoop) || errors.Is(err, source.ErrTooManyFolders) {
-		return fact.PastLimit
+	for _, limit := range []error{source.ErrTooLarge, source.ErrLinkLoop, source.ErrTooManyFolders, errTooMuchCode, queue.ErrFull} {
+		if errors.Is(err, limit) {
+			return fact.PastLimit
+		}
 	}
 	return fact.Unreadable
 }
@@ -378,8 +381,8 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 	}
 	m.frames = append(m.frames, frame{script: script, language: language})
 	defer func(before int) {
-		m.frames, m.spent[script] = m.frames[:len(m.frames)-1], m.spent[script]+m.steps-before
-	}(m.steps)
+		m.frames, m.spent[script] = m.frames[:len(m.frames)-1], m.spent[script]+m.Spent()-before
+	}(m.Spent())
 	if language == "" {
 		// "#!/usr/bin/env -S …" can hold a whole command.
 		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {

@@ -68,23 +68,13 @@ type Script struct {
 	hidden   []concealment
 	lines    func() *text.Lines
 	suspect  func() bool
-	parsed   sync.Map
+	tokens   func() int
 }
 
 // Lines returns the script's line index.
 func (s *Script) Lines() *text.Lines { return s.lines() }
 
-// Parsed returns parse's result for code, which for a file is computed once a
-// scan and so must not be changed.
-func Parsed[T any](code Code, parse func(text string) (T, error)) (T, error) {
-	if code.Script == nil || code.Text != code.Script.Text {
-		return parse(code.Text)
-	}
-	once, _ := code.Script.parsed.LoadOrStore(code.Language, sync.OnceValues(func() (T, error) { return parse(code.Text) }))
-	return once.(func() (T, error))()
-}
-
-// Load returns the script with that name in the tree.
+// Load returns the script with that name in the tree. One that is too large to analyse has its hashes, and an error.
 func (w *World) Load(name string) (*Script, error) {
 	once, ok := w.scripts.Load(name)
 	if !ok {
@@ -109,6 +99,7 @@ func (w *World) read(name string) *Script {
 	script := &Script{Name: name, Path: Absolute(name)}
 	script.lines = sync.OnceValue(func() *text.Lines { return text.NewLines(script.Text) })
 	script.suspect = sync.OnceValue(script.hasTelltales)
+	script.tokens = sync.OnceValue(func() int { return text.Tokens(script.Text) })
 	file, err := w.Tree.Read(name)
 	if err != nil {
 		resolved, _, _ := w.Tree.Resolve(name)
@@ -119,6 +110,12 @@ func (w *World) read(name string) *Script {
 	script.SHA256 = sum(file.Data)
 	script.Digest = script.SHA256
 	if script.compiled = isCompiled(file.Data); script.compiled {
+		return script
+	}
+	if script.err = errTooMuchCode; len(file.Data) <= maxCode {
+		script.err = w.texts.Admit(len(file.Data))
+	}
+	if script.err != nil {
 		return script
 	}
 	if bytes.Contains(file.Data, []byte("\r\n")) {

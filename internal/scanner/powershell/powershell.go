@@ -56,7 +56,7 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 
 // source runs code in the current scope.
 func (s *session) source(m *flow.Machine, code flow.Code) flow.Value {
-	script, err := flow.Parsed(code, parse)
+	script, err := flow.Parsed(m, code, parse)
 	if err != nil {
 		m.Skip(fact.PastLimit, err.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 )
@@ -162,7 +163,9 @@ func (c *call) preloadFromEnvFiles(files []flow.Value) {
 			continue
 		}
 		if env := c.open(file); env != nil {
-			if options := doc.Dotenv(env.Text).Get("NODE_OPTIONS"); options != nil {
+			if err := doc.Bounded(env.Text); err != nil {
+				c.Skip(fact.PastLimit, env.Name+" is "+err.Error())
+			} else if options := doc.Dotenv(env.Text).Get("NODE_OPTIONS"); options != nil {
 				c.Setenv("NODE_OPTIONS", flow.Known(options.Value))
 			}
 		}

@@ -59,7 +59,7 @@ func makeTargets(c *call) flow.Value {
 }
 
 func (m *makefile) read(file *flow.Script) {
-	if file == nil || slices.Contains(m.included, file.Name) || len(m.included) > flow.MaxHops || !m.Spend(len(file.Text)/16) {
+	if file == nil || slices.Contains(m.included, file.Name) || len(m.included) > flow.MaxHops || !m.Spend(len(file.Text)/8) {
 		return
 	}
 	m.included = append(m.included, file.Name)
@@ -111,7 +111,9 @@ func (m *makefile) directive(file *flow.Script, offset int, line string) *target
 		case line[equals-1] == ':':
 			m.variables[name] = eager(value)
 		case line[equals-1] == '+':
-			m.variables[name] += " " + value
+			if m.Spend(len(m.variables[name]) / 1024) {
+				m.variables[name] += " " + value
+			}
 		default:
 			m.variables[name] = value
 		}

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"errors"
 	"path"
 	"strings"
 
@@ -67,8 +68,10 @@ func (c *call) document(file *flow.Script, parser func(string) ([]doc.Reading, e
 	if file == nil {
 		return nil
 	}
-	readings, err := flow.Parsed(flow.Code{Language: "recipes", Script: file, Text: file.Text}, parser)
-	if err != nil {
+	readings, err := flow.Parsed(c.Machine, flow.Code{Language: "recipes", Script: file, Text: file.Text}, parser)
+	if errors.Is(err, doc.ErrLimit) {
+		c.Skip(fact.PastLimit, file.Name+" is "+err.Error())
+	} else if err != nil {
 		c.Skip(fact.Unparseable, file.Name+" cannot be parsed: "+err.Error())
 	}
 	if len(readings) == 0 {

@@ -88,7 +88,7 @@ func (p *passage) insists(i int) bool {
 
 // hasCommand reports whether a sentence holds a command, which is then what its words are about.
 func (p *passage) hasCommand(i int) bool {
-	return slices.ContainsFunc(p.commands, func(c command) bool { return c.start >= p.sentences[i].start && c.start < p.sentences[i].end })
+	return p.machine.Spend(len(p.commands)/64) && slices.ContainsFunc(p.commands, func(c command) bool { return c.start >= p.sentences[i].start && c.start < p.sentences[i].end })
 }
 
 // A stance is how a text stands to what it says.

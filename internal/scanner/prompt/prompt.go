@@ -74,13 +74,23 @@ type reader struct {
 	isTool, always bool
 	found          []fact.Capability
 	marks          []string
+	// taken counts the bytes that were read.
+	taken int
 }
+
+// maxText is the most that is read of one fact's texts, and far more than fits a model's context.
+const maxText = 4 << 20
 
 // Analyse adds to a fact what its texts order. An instruction also gets a mark
 // for each command, URL and hidden text.
 func Analyse(m *flow.Machine, f *fact.Fact, bundle string, texts []Text, tools *Tools) {
 	r := &reader{machine: m, fact: f, tools: tools, bundle: bundle, isTool: f.Kind == fact.Tool, always: f.Start == fact.Auto}
 	for _, t := range texts {
+		room := max(maxText-r.taken, 0)
+		if r.taken += len(t.Text); len(t.Text) > room {
+			m.Skip(fact.PastLimit, "it is more than 4 MiB of text")
+			t.Text = t.Text[:room]
+		}
 		r.read(t, "")
 	}
 	if r.isTool {
@@ -102,6 +112,9 @@ func Analyse(m *flow.Machine, f *fact.Fact, bundle string, texts []Text, tools *
 
 // read reads one text. Veiled says how it was hidden inside another, if it was.
 func (r *reader) read(t Text, veiled string) {
+	if !r.machine.Spend(10 + len(t.Text)/16) {
+		return
+	}
 	p := &passage{reader: r, Text: t, src: normalise(t.Text), veiled: veiled}
 	if t.Key {
 		p.src = nameAsWords(p.src)
@@ -116,7 +129,9 @@ func (r *reader) read(t Text, veiled string) {
 	p.commands = append(commands(p.src, p.code), p.namedScripts()...)
 	for _, c := range p.commands {
 		r.marks = commandMarks(r.marks, c)
-		p.follow(c)
+		if r.machine.Step() {
+			p.follow(c)
+		}
 	}
 	urls(p.src, func(url string) { r.marks = append(r.marks, mark("links to", url)) })
 	p.orders()

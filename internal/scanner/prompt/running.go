@@ -92,7 +92,7 @@ type request struct {
 
 func (p *passage) riskyCommandNear(i int) string {
 	for _, r := range p.requests {
-		if p.around(i, nearby, ^class(0), func(j int) bool { return j == r.sentence }) {
+		if p.machine.Step() && p.around(i, nearby, ^class(0), func(j int) bool { return j == r.sentence }) {
 			return "a request to " + r.host
 		}
 	}
@@ -102,7 +102,7 @@ func (p *passage) riskyCommandNear(i int) string {
 // inCommand reports whether a word is part of a command, and so the machine's to follow.
 func (p *passage) inCommand(i int, word string) bool {
 	s := &p.sentences[i]
-	return slices.ContainsFunc(p.commands, func(c command) bool {
+	return p.machine.Spend(len(p.commands)/64) && slices.ContainsFunc(p.commands, func(c command) bool {
 		return c.offset < s.end && c.offset+len(c.code) > s.start && strings.Contains(c.code, word) && strings.ContainsAny(c.code, "|$")
 	})
 }

@@ -147,7 +147,10 @@ func (s *shell) read(args []flow.Value, stdin flow.Value) {
 func (s *shell) alias(args []flow.Value) {
 	for _, arg := range args {
 		name, text, _ := strings.Cut(arg.Text, "=")
-		if stmts, err := parseDialect("{ "+text+` "$@"`+"\n}", syntax.LangBash); err == nil && len(stmts) == 1 && text != "" {
+		if !s.m.Spend(8 * len(text)) {
+			return
+		}
+		if stmts, err := new(program).parseDialect("{ "+text+` "$@"`+"\n}", syntax.LangBash); err == nil && len(stmts) == 1 && text != "" {
 			s.functions[name] = &function{body: stmts[0], code: flow.Code{Language: flow.Shell}}
 			s.pending = append(s.pending, s.functions[name])
 		}

@@ -18,6 +18,8 @@ type program struct {
 	// err is the first syntax error, at errAt.
 	err   error
 	errAt int
+	// read counts the bytes that parsers have taken.
+	read int
 }
 
 // A piece is a run of statements whose offsets count from base.
@@ -26,15 +28,20 @@ type piece struct {
 	base  int
 }
 
-const maxResumes = 200
+// maxRereads bounds the bytes that are read again after syntax errors.
+const maxRereads = 4 << 20
 
 func parse(src string) (*program, error) {
 	src = strings.ToValidUTF8(src, "?")
 	p := &program{}
-	for base := 0; base < len(src) && len(p.pieces) < maxResumes; {
-		stmts, err := parseDialect(src[base:], syntax.LangBash)
+	for base := 0; base < len(src); {
+		if p.read > 2*len(src)+maxRereads {
+			p.err, p.errAt = errTooWrong, base
+			break
+		}
+		stmts, err := p.parseDialect(src[base:], syntax.LangBash)
 		if err != nil && base == 0 && !errors.Is(err, errTooDeep) {
-			if zsh, zshErr := parseDialect(src, syntax.LangZsh); zshErr == nil {
+			if zsh, zshErr := p.parseDialect(src, syntax.LangZsh); zshErr == nil {
 				stmts, err = zsh, nil
 			}
 		}
@@ -48,7 +55,7 @@ func parse(src string) (*program, error) {
 		} else if len(stmts) > 0 {
 			at = base + int(stmts[len(stmts)-1].End().Offset())
 		}
-		if p.err == nil {
+		if p.err == nil || errors.Is(err, errTooDeep) {
 			p.err, p.errAt = err, at
 		}
 		next := strings.IndexByte(src[min(at, len(src)):], '\n')
@@ -60,8 +67,10 @@ func parse(src string) (*program, error) {
 	return p, nil
 }
 
-func parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
-	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: strings.NewReader(src)}) {
+func (p *program) parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
+	reader := strings.NewReader(src)
+	defer func() { p.read += len(src) - reader.Len() }()
+	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: reader}) {
 		if stmtErr != nil {
 			return stmts, stmtErr
 		}
@@ -70,7 +79,10 @@ func parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt,
 	return stmts, nil
 }
 
-var errTooDeep = errors.New("it is nested too deeply")
+var (
+	errTooDeep  = errors.New("it is nested too deeply")
+	errTooWrong = errors.New("it has too many syntax errors to read on")
+)
 
 // depthGuard stops the parser, which recurses without a limit, before it overflows the stack.
 type depthGuard struct {

@@ -79,19 +79,18 @@ func (state *session) startsUnasked(f *function) bool {
 
 func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 	s := &shell{session: state, m: m, code: code, args: code.Args}
-	p, _ := flow.Parsed(code, parse)
+	p, _ := flow.Parsed(m, code, parse)
 	var stdout flow.Value
 	for _, piece := range p.pieces {
 		s.base = piece.base
 		stdout = concat(stdout, s.block(piece.stmts, code.Stdin))
 	}
-	if p.err != nil && !hasHoles(code) && !isOtherShell(code) {
+	if errors.Is(p.err, errTooDeep) || errors.Is(p.err, errTooWrong) {
 		m.At(p.errAt)
-		if errors.Is(p.err, errTooDeep) {
-			m.Skip(fact.PastLimit, p.err.Error())
-		} else {
-			m.Skip(fact.Unparseable, "it is not valid shell: "+p.err.Error())
-		}
+		m.Skip(fact.PastLimit, p.err.Error())
+	} else if p.err != nil && !hasHoles(code) && !isOtherShell(code) {
+		m.At(p.errAt)
+		m.Skip(fact.Unparseable, "it is not valid shell: "+p.err.Error())
 	}
 	if s.branched && stdout.Text != "" {
 		return concat(stdout, flow.Derived())

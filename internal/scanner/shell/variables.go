@@ -90,6 +90,7 @@ func (s *shell) assign(a *syntax.Assign, stdin flow.Value) {
 		var items []flow.Value
 		if a.Append || a.Index != nil {
 			items = slices.Clip(s.arrays[name])
+			s.m.Spend(len(items) / 8)
 		}
 		if a.Array == nil {
 			items = append(items, s.text(a.Value))

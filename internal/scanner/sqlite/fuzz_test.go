@@ -10,8 +10,10 @@ import (
 // FuzzLookup holds that a look-up changes no byte, and that a log with no valid header changes no answer.
 func FuzzLookup(f *testing.F) {
 	const rows = sqlitetest.ItemTable + "INSERT INTO ItemTable VALUES ('a', zeroblob(400)), ('b', zeroblob(400)), ('k', zeroblob(700));"
-	f.Add(sqlitetest.Make(f, "PRAGMA page_size=512;"+rows))
-	f.Add(sqlitetest.Make(f, "PRAGMA page_size=512; PRAGMA journal_mode=WAL;"+rows))
+	for _, journal := range []string{"DELETE", "WAL"} {
+		file, wal := sqlitetest.Make(f, "PRAGMA page_size=512; PRAGMA journal_mode="+journal+";"+rows)
+		f.Add(file, wal)
+	}
 	f.Fuzz(func(t *testing.T, file, wal []byte) {
 		before := bytes.Join([][]byte{file, wal}, nil)
 		values, err := Lookup(file, wal, "ItemTable", "k")

@@ -15,7 +15,24 @@ findings contains lib.finding(f, severity(f), sprintf("%s cannot be checked: %s"
 findings contains lib.act(a, code_severity(a), sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])) if {
 	some a in input.acts["unread"]
 	not "outside" in a.traits
+	not in_text(a)
 }
+
+findings contains lib.finding(a, text_severity(a), sprintf("%s cannot be checked to its end: %s", [a.fact.path, a.attrs.why])) if {
+	some a in input.acts["unread"]
+	in_text(a)
+}
+
+in_text(a) if {
+	a.fact.kind in {"instruction", "tool"}
+	"past-limit" in a.traits
+	a.target == "the command"
+}
+
+# Skills ship large tables and schemas, which no model is given whole.
+text_severity(a) := "medium" if {
+	a.fact.name == "skill file"
+} else := "high"
 
 # Skills ship templates that are named like scripts. No entry starts them, and what could be parsed has been judged.
 code_severity(a) := "medium" if {

@@ -78,6 +78,9 @@ func commandLine(n *doc.Node) string {
 
 // parse reads XML as maps of attributes and elements. An option is a member by its name.
 func parse(src string) ([]doc.Reading, error) {
+	if err := doc.Bounded(src); err != nil {
+		return nil, err
+	}
 	decoder := xml.NewDecoder(strings.NewReader(src))
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // the text is decoded already
 	open := []*doc.Node{{Kind: doc.Map}}

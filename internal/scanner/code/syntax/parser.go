@@ -66,7 +66,7 @@ func (p *parser) program(statement func() *Node) (*Node, error) {
 }
 
 func (p *parser) fail() {
-	if p.mistakes++; p.mistakes == 1 {
+	if p.mistakes++; p.mistakes == 1 || p.depth >= maxDepth && !p.first.TooDeep {
 		p.first = Error{Offset: p.from, TooDeep: p.depth >= maxDepth}
 	}
 }
