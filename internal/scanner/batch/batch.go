@@ -76,7 +76,11 @@ func (s *session) walk(offset int, subroutine bool) flow.Value {
 		start := offset
 		line, rest, _ := strings.Cut(s.code.Text[start:], "\n")
 		offset = len(s.code.Text) - len(rest)
-		return s.expand(strings.ReplaceAll(line, "\r", ""), "%"), start, offset > start && s.m.Spend(1+len(line)/8)
+		// Each command on a line looks at the rest of it.
+		if offset == start || !s.m.Spend(1+len(line)/8+len(line)/128*(len(line)/128)) {
+			return "", start, false
+		}
+		return s.expand(strings.ReplaceAll(line, "\r", ""), "%"), start, true
 	}}
 	var outputs []flow.Value
 	for p.nextLine() {

@@ -216,11 +216,15 @@ func (p *parser) primary() *node {
 }
 
 func parseNumber(s string) (int, bool) {
+	const longest = 100
+	if s = strings.TrimSpace(s); len(s) > longest {
+		return 0, false
+	}
 	base := 10
 	if digits, ok := strings.CutPrefix(strings.ToLower(s), "0x"); ok {
 		s, base = digits, 16
 	}
-	n, err := strconv.ParseInt(strings.TrimSpace(s), base, 32)
+	n, err := strconv.ParseInt(s, base, 32)
 	return int(n), err == nil
 }
 

@@ -111,7 +111,7 @@ func (m *makefile) directive(file *flow.Script, offset int, line string) *target
 		case line[equals-1] == ':':
 			m.variables[name] = eager(value)
 		case line[equals-1] == '+':
-			if m.Spend(len(m.variables[name]) / 1024) {
+			if m.Spend(len(m.variables[name]) / 256) {
 				m.variables[name] += " " + value
 			}
 		default:
