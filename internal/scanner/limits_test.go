@@ -83,6 +83,7 @@ func TestPastALimitIsNeverAPass(t *testing.T) {
 		"XML tokens":         {file(".idea/workspace.xml", repeat("<>", 800_000)), "too many values"},
 		"YAML documents":     {file(".aider.conf.yml", repeat("---\na: 1\n", 101)), "100 documents"},
 		"entries":            {file("AGENTS.md", numbered("@a%d ", 20_001)), "20,000 entries"},
+		"settings":           {file(settings, `{"a": "`+repeat("a", 20<<20)+`"}`), "20 MB of settings"},
 		"text for a model":   {file("AGENTS.md", repeat("\n", 4<<20)+"a"), "4 MiB of text"},
 		"a script's size":    {script("sh a.sh", repeat("\n", 32<<20+1)), "32 MiB of code"},
 		"shell tokens":       {script("sh a.sh", repeat("()", 510_000)), "too much code"},

@@ -82,7 +82,12 @@ func isComment(key string) bool { return text.MatchAny("//* $schema $comment _co
 func Ignore(*File, *doc.Node) {}
 
 // Setting records a key whose meaning is not known.
-func Setting(f *File, n *doc.Node) { f.Fact(fact.Setting, n, n.Path(), summary(n)) }
+func Setting(f *File, n *doc.Node) {
+	size := 0
+	n.Walk(func(n *doc.Node) { size += len(n.Value) })
+	f.count(size >> 10) // looking for secrets in it is slow
+	f.Fact(fact.Setting, n, n.Path(), summary(n))
+}
 
 // unknownKey records a setting, and follows what looks like a command in it: tools
 // gain such keys faster than adapters do.

@@ -29,7 +29,7 @@ func (f *File) bounded(read Reader) {
 			panic(cause)
 		case isFull:
 			f.tally = 0
-			f.Problem(0, fact.PastLimit, "it holds more than 20,000 entries, or 100 problems")
+			f.Problem(0, fact.PastLimit, "it holds more than 20,000 entries, 20 MB of settings or 100 problems")
 		default:
 			f.tally = 0
 			f.Problem(0, fact.PastLimit, fmt.Sprint(Faulted, cause))
