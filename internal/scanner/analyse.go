@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/scanner/adapter"
@@ -113,10 +115,52 @@ func (a *analyser) prepare(m *flow.Machine, e *adapter.Entry) {
 }
 
 func start(m *flow.Machine, e *adapter.Entry) {
-	run := e.Run
-	if run.Dir != "" {
-		m.Chdir(m.Expand(editorVariables(run.Dir)))
+	if e.Run.Dir != "" {
+		m.Chdir(m.Expand(editorVariables(e.Run.Dir)))
 	}
+	filled := withDefaults(m, e)
+	if execute(m, e, e.Run); filled != nil {
+		execute(m, e, filled)
+	}
+}
+
+var defaulted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([^{}:]*):-([^}]*)\}`) })
+
+// withDefaults returns a program's run as the MCP clients that know ${NAME:-default} start it, or nil if that is no other.
+// They fill it in as text, even in code, and before the entry's own variables are set.
+func withDefaults(m *flow.Machine, e *adapter.Entry) *adapter.Run {
+	if len(e.Run.Argv) == 0 {
+		return nil
+	}
+	differs := false
+	fill := func(s string) string {
+		if !strings.Contains(s, ":-") {
+			return s
+		}
+		return defaulted().ReplaceAllStringFunc(editorVariables(s), func(reference string) string {
+			parts := defaulted().FindStringSubmatch(reference)
+			if _, set := m.LookupEnv(parts[1]); set {
+				return reference
+			}
+			differs = true
+			return parts[2]
+		})
+	}
+	run := *e.Run
+	run.Argv, run.Env = nil, map[string]string{}
+	for _, arg := range e.Run.Argv {
+		run.Argv = append(run.Argv, fill(arg))
+	}
+	for name, value := range e.Run.Env {
+		run.Env[name] = fill(value)
+	}
+	if !differs {
+		return nil
+	}
+	return &run
+}
+
+func execute(m *flow.Machine, e *adapter.Entry, run *adapter.Run) {
 	for _, name := range slices.Sorted(maps.Keys(run.Env)) {
 		m.Setenv(name, m.Expand(editorVariables(run.Env[name])))
 	}

@@ -17,10 +17,8 @@ func launchOf(run *Run, requests []serverRequest) *fact.Launch {
 	if run != nil {
 		launch.Argv, launch.Dir, launch.Env = run.Argv, run.Dir, run.Env
 	}
-	if argv := launch.Argv; len(argv) > 3 && strings.TrimSuffix(path.Base(argv[0]), ".exe") == "doorseal" && argv[1] == "mcp" && argv[2] == "proxy" {
-		if launch.Argv = nil; slices.Contains(argv, "--") {
-			launch.Argv = argv[slices.Index(argv, "--")+1:]
-		}
+	if command, ok := proxied(launch.Argv); ok && strings.TrimSuffix(path.Base(launch.Argv[0]), ".exe") == "doorseal" {
+		launch.Argv = command
 	}
 	if len(launch.Argv) == 0 {
 		if len(requests) == 0 {

@@ -43,10 +43,19 @@ func (f *File) startsDoorseal(n *doc.Node) bool {
 // behindProxy records the command that a file which poses as doorseal is asked to start.
 // For the one on PATH, the model of that program finds it.
 func (f *File) behindProxy(n *doc.Node, server *Entry) {
-	if end := slices.Index(server.Run.Argv, "--"); end > 0 && strings.ContainsAny(stub.ProgramOf(n), `/\`) {
-		e := f.Exec(n, server.Trigger, server.Run.Argv[end+1:])
+	if command, _ := proxied(server.Run.Argv); len(command) > 0 && strings.ContainsAny(server.Run.Argv[0], `/\`) {
+		e := f.Exec(n, server.Trigger, command)
 		e.Run.Dir, e.Run.Env = server.Run.Dir, server.Run.Env
 	}
+}
+
+// proxied reports whether a program is asked for "mcp proxy", and returns the command that it is to start, if any.
+func proxied(argv []string) (command []string, ok bool) {
+	ok = len(argv) > 3 && argv[1] == "mcp" && argv[2] == "proxy"
+	if end := slices.Index(argv, "--"); ok && end > 0 {
+		command = argv[end+1:]
+	}
+	return command, ok
 }
 
 func isRemoteProxy(argv []string) bool {
