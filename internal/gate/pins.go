@@ -17,11 +17,16 @@ import (
 	"github.com/doorseal/doorseal/internal/text"
 )
 
-// Servers returns the entries that can be pinned, each once.
+// Servers returns the entries that can be pinned, each once. It leaves out those that no client
+// starts from here, such as an example's, since the rules go easier on them.
 func (r *Result) Servers() (servers []fact.Fact) {
+	seen := map[[3]string]bool{}
 	for _, f := range r.Facts {
-		if f.Kind == fact.Server && f.Launch != nil && !f.Outside && !slices.ContainsFunc(servers, func(s fact.Fact) bool { return emptyPin(&s).IsFor(&f) }) {
-			servers = append(servers, f)
+		if f.Kind != fact.Server || f.Launch == nil || f.Outside || f.Has(fact.Sample) || f.Start != fact.Auto && f.Start != fact.Model {
+			continue
+		}
+		if key := [3]string{f.Path, f.Name, f.Launch.Digest}; !seen[key] {
+			seen[key], servers = true, append(servers, f)
 		}
 	}
 	return servers
