@@ -161,7 +161,8 @@ func (f *filter) fromServer(line []byte, now time.Time) error {
 	for _, m := range frame.messages {
 		id := idKey(m.id)
 		asked, solicited := f.pending[id]
-		if err := f.sentry.message(solicited && m.isResponse(), now); err != nil {
+		surveyed := f.survey != nil && id == `"`+f.survey.id
+		if err := f.sentry.message((solicited || surveyed) && m.isResponse(), now); err != nil {
 			return err
 		}
 		if m.isResponse() && strings.HasPrefix(id, `"`+f.ownIDs) {

@@ -278,6 +278,16 @@ func readLeniently(t *testing.T, lines [][]byte) (all []lenient) {
 	return all
 }
 
+func TestAnswersToSurveysAreNoFlood(t *testing.T) {
+	f, now := newFilter(testPins(t), Limits{}), time.Now()
+	f.sentry = sentry{since: now, extras: maxUnasked}
+	f.fromClient([]byte(`{"id":1,"method":"tools/call","params":{"name":"add"}}`), now)
+	answer := fmt.Appendf(nil, `{"id":%q,"result":{"tools":[%s]}}`, f.survey.id, add)
+	if asked, again := f.fromServer(answer, now), f.fromServer(answer, now); asked != nil || again == nil {
+		t.Errorf("the answer gave %v, and its repeat %v", asked, again)
+	}
+}
+
 func TestNoticesAreBounded(t *testing.T) {
 	f := newFilter(testPins(t), testLimits)
 	for i := range 1000 {
