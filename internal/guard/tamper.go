@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/attest"
 	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/internal/mcp/wrap"
 	"github.com/doorseal/doorseal/internal/scanner/doc"
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/source"
@@ -44,13 +45,18 @@ func verbOf(argv []string) string {
 	return flow.Display(strings.Join(words[:min(len(words), 2)], " "))
 }
 
-// approves reports whether a program is doorseal, asked to approve something or to stand down.
+// approves reports whether a program is doorseal, asked to approve something, to replace what it judges by, or to stand down.
 func approves(argv []string) bool {
 	if argv[0] != "doorseal" || len(argv) > 1 && text.MatchAny("-h --help", argv[len(argv)-1]) && !strings.HasPrefix(argv[len(argv)-2], "-") {
 		return false
 	}
 	args := "_" + strings.Join(argv[1:], "_") + "_"
-	return len(argv) > 1 && strings.Contains(argv[1], flow.Unknown) || text.MatchAny("*_seal_* *_trust_* *_uninstall_* *_release_*", args) &&
+	verb := argv[1:min(len(argv), 2)]
+	if text.MatchAny("_db_* _mcp_* _hook_* _quarantine_*", args) {
+		verb = argv[1:min(len(argv), 3)]
+	}
+	const verbs = "*_seal_* *_trust_* *_uninstall_* *_release_* *_db*_import_* *_db*_update_* *_mcp*_pin_* *_mcp*_unwrap_*"
+	return strings.Contains(strings.Join(verb, " "), flow.Unknown) || text.MatchAny(verbs, args) &&
 		!text.MatchAny("_trust_list_* _scan_* _check_* _list_* _verify_* _explain_* _help_*", args)
 }
 
@@ -75,6 +81,17 @@ func unregisters(home *source.Tree, changes source.Changes) bool {
 		name := disk.Join("~", filepath.ToSlash(path))
 		after := registrations(disk.With(changes), name)
 		if slices.ContainsFunc(registrations(disk, name), func(group string) bool { return !slices.Contains(after, group) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// unwraps reports whether the changes would do what "mcp unwrap" does, which is no drift.
+func unwraps(disk *source.Tree, changes source.Changes) bool {
+	for path, after := range changes {
+		before, err := disk.Read(disk.Join(".", filepath.ToSlash(path)))
+		if err == nil && after != nil && wrap.Undone(filepath.Base(path), before.Data, after.Data) {
 			return true
 		}
 	}

@@ -60,6 +60,9 @@ func (g *guard) judgeEdits(ctx context.Context, edits []edit, dir string) (*Deni
 	if unregisters(g.home, changes) {
 		return &Denial{Reason: "the call would take the guard out of an agent's settings", Next: forTheUser}, nil
 	}
+	if unwraps(g.project, changes) {
+		return &Denial{Reason: "the call would take an MCP server out from behind the proxy", Next: forTheUser}, nil
+	}
 	for _, key := range slices.Sorted(maps.Keys(trees)) {
 		if denial, err := judgeChanges(ctx, trees[key], changes); denial != nil || err != nil {
 			return denial, err
