@@ -5,11 +5,11 @@
 #   fix: name an exact version, so that a hijacked release is not started on the day it appears
 package doorseal.rules.mcp_unpinned
 
+import data.doorseal.lib
+
 # One finding a file, at the first such entry.
 findings contains {"at": acts[0].id, "severity": "low", "message": message, "fix": fix} if {
-	unpinned := [a | some a in input.acts["runs-package:unpinned"]; counts(a)]
-	some path in {a.fact.path | some a in unpinned}
-	acts := [a | some a in unpinned; a.fact.path == path]
+	some acts in lib.groups([[a.fact.path, a] | some a in input.acts["runs-package:unpinned"]; counts(a)])
 	message := sprintf("no version is fixed for %s", [concat(", ", {a.target | some a in acts})])
 	fix := sprintf("write %s, so that a hijacked release is not started on the day it appears", [concat(", ", {pinned(a) | some a in acts})])
 }
@@ -29,6 +29,14 @@ pinned(a) := sprintf("%s@sha256:DIGEST", [a.target]) if {
 	a.attrs.ecosystem == "PyPI"
 } else := sprintf("%s@%s", [a.target, version(a)])
 
-version(a) := seen[0] if {
-	seen := [f.attrs.seen | some f in input.having["unpinned"]; [f.path, f.name, f.attrs.ecosystem] == [a.fact.path, a.target, a.attrs.ecosystem]]
+version(a) := found if {
+	found := seen[key(a.fact.path, a.attrs.ecosystem, a.target)]
 } else := "VERSION"
+
+key(path, ecosystem, name) := concat(" ", [ecosystem, name, path])
+
+# The version that a lockfile or a cache has of each file's package.
+seen := {key(f.path, f.attrs.ecosystem, f.name): f.attrs.seen |
+	some group in lib.groups([[key(g.path, g.attrs.ecosystem, g.name), g] | some g in input.having["unpinned"]; g.attrs.seen])
+	f := group[0]
+}

@@ -7,13 +7,13 @@ package doorseal.rules.vulnerable_version
 
 import data.doorseal.lib
 
-findings contains {"at": a.id, "severity": severity(a), "message": message(a), "fix": fix(a.fact)} if {
-	some a in input.acts["vulnerable"]
+findings contains {"at": a.id, "severity": severity(a), "message": message(a, count(acts) - 1), "fix": fix(a.fact)} if {
+	some acts in lib.groups([[each.fact.id, each] | some each in input.acts["vulnerable"]])
+	some a in acts
 }
 
-message(a) := trim_suffix(sprintf("%s is affected by %s%s: %s", [name, a.target, others, object.get(a.attrs, "summary", "")]), ": ") if {
+message(a, more) := trim_suffix(sprintf("%s is affected by %s%s: %s", [name, a.target, others, object.get(a.attrs, "summary", "")]), ": ") if {
 	name := trim_space(concat(" ", [a.fact.name, object.get(a.attrs, "version", "")]))
-	more := count([c | some c in a.fact.capabilities; c.name == "vulnerable"]) - 1
 	others := object.get({0: ""}, more, sprintf(" and %d more", [more]))
 }
 

@@ -19,3 +19,9 @@ test_a_cached_copy_only_informs if {
 test_a_package_with_no_advisory_is_quiet if {
 	count(rule.findings) == 0 with input as given.facts([{"kind": "package"}])
 }
+
+test_only_a_packages_own_advisories_are_counted if {
+	flaw := {"name": "vulnerable", "target": "GHSA-1", "attrs": {"severity": "high"}}
+	found := rule.findings with input as given.facts([{"name": "a", "capabilities": [flaw, flaw]}, {"name": "b", "capabilities": [flaw]}])
+	{f.message | some f in found} == {"a is affected by GHSA-1 and 1 more", "b is affected by GHSA-1"}
+}
