@@ -172,8 +172,8 @@ func scan(tree *source.Tree, policy *trust.Policy, options Options) (*scanner.Re
 		}
 		defer options.Scanner.Advisories.Close()
 	}
-	options.Scanner.Afresh = policy != nil && policy.System.OnlyTheseSigners
-	memo := memoOf(tree, policy, options)
+	options.Scanner.Memory = memoryFor(tree, policy, options)
+	memo := memoOf(tree, options)
 	return memo.scan(tree, options.Scanner), memo
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
@@ -17,6 +18,7 @@ import (
 	"github.com/doorseal/doorseal/internal/rules"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/xdg"
 )
@@ -40,17 +42,26 @@ type remembered struct {
 	Findings []fact.Finding
 }
 
-// memoOf returns a folder's memo, unless something else than this user could have written it, or this user may not vouch for a tree.
-func memoOf(tree *source.Tree, policy *trust.Policy, options Options) *memo {
-	folder := tree.Dir + options.Seal.Folder
+// memoryFor returns the state folder, unless the tree could have brought what is in it, or this user may not vouch
+// for a tree. It is not the cache folder, which CI often moves into the checkout. Policy may be nil.
+func memoryFor(tree *source.Tree, policy *trust.Policy, options Options) stock.Memory {
 	state, err := xdg.State()
-	if !options.Remember || err != nil || folder == "" || tree.WithHome || policy.System.OnlyTheseSigners || program() == "" {
-		return nil
+	if err != nil || policy != nil && policy.System.OnlyTheseSigners || program() == "" {
+		return stock.Memory{}
 	}
-	if state, err = filepath.EvalSymlinks(state); err != nil {
-		return nil
+	if resolved, err := filepath.EvalSymlinks(state); err == nil { // otherwise nothing is there yet
+		state = resolved
 	}
-	if _, inside := source.Below(folder, filepath.Join(state, "scans")); inside {
+	if _, inside := source.Below(cmp.Or(tree.Dir, options.Seal.Folder), filepath.Join(state, "scans")); inside {
+		return stock.Memory{}
+	}
+	return stock.Memory{Folder: state, Program: program()}
+}
+
+// memoOf returns a folder's memo in the scanner's memory, or nil.
+func memoOf(tree *source.Tree, options Options) *memo {
+	state := options.Scanner.Memory.Folder
+	if !options.Remember || state == "" || tree.Dir+options.Seal.Folder == "" || tree.WithHome {
 		return nil
 	}
 	m := &memo{

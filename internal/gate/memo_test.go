@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorseal/doorseal/internal/advisory"
+	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/rules/ruletest"
 	"github.com/doorseal/doorseal/internal/scanner"
@@ -23,11 +25,15 @@ func (f folder) write(name, content string) {
 	f.must(os.WriteFile(filepath.Join(f.dir, name), []byte(content), 0o644))
 }
 
+func (f folder) memo() *memo {
+	options := remember
+	options.Scanner.Memory = memoryFor(f.tree(), nil, options)
+	return memoOf(f.tree(), options)
+}
+
 // recalls reports whether a check would use the memo's scan.
 func (f folder) recalls() bool {
-	policy, err := remember.trust()
-	f.must(err)
-	m := memoOf(f.tree(), policy, remember)
+	m := f.memo()
 	return m != nil && m.kept.Scan != nil && m.kept.Trail.Fits(f.tree(), scanner.Notices)
 }
 
@@ -76,6 +82,18 @@ func TestAChangeWithTheSameSizeAndTimeIsSeen(t *testing.T) {
 	f.expect(f.tree(), remember, "download-exec", "sealed-drift", "sealed-drift")
 }
 
+func TestAnImportAndANewLockfileAreSeen(t *testing.T) {
+	f := newRememberedFolder(t)
+	const lockfile = `{"packages": {"node_modules/made-up-hijack": {"version": "2.0.1"}}}`
+	f.write("src/package-lock.json", lockfile+strings.Repeat("\n", 40<<10)) // large enough for a memo of its own
+	f.expect(f.tree(), remember)
+	_, err := advisory.Import(nil, advisorytest.Zip(t, advisorytest.Record{ID: "MAL-1", Ecosystem: "npm", Name: "made-up-hijack", Introduced: "0"}))
+	f.must(err)
+	f.expect(f.tree(), remember, "known-bad")
+	f.write("src/package-lock.json", strings.Replace(lockfile, "hijack", "honest", 1)+strings.Repeat("\n", 40<<10))
+	f.expect(f.tree(), remember)
+}
+
 func TestADamagedMemoIsMadeAnew(t *testing.T) {
 	f := newRememberedFolder(t)
 	state, err := xdg.State()
@@ -101,6 +119,10 @@ func TestNoMemoIsTakenFromTheTree(t *testing.T) {
 	f.seal(nil)
 	if f.expect(f.tree(), remember); f.recalls() {
 		t.Error("a memo that the tree could have brought is used")
+	}
+	var fromGit Options
+	if fromGit.Seal.Folder = f.tree().Dir; memoryFor(&source.Tree{}, nil, fromGit).Folder != "" {
+		t.Error("a commit's lockfiles are remembered in its checkout")
 	}
 }
 
@@ -134,9 +156,7 @@ func TestAMemoHoldsNoServersSecret(t *testing.T) {
 	f.write(".mcp.json", `{"mcpServers": {"db": {"command": "db-server", "env": {"API_KEY": "fake-0123456789"}}}}`)
 	f.seal(nil)
 	f.expect(f.tree(), remember)
-	policy, err := remember.trust()
-	f.must(err)
-	if scan := string(memoOf(f.tree(), policy, remember).kept.Scan); !strings.Contains(scan, "db-server") || strings.Contains(scan, "fake-0123456789") {
+	if scan := string(f.memo().kept.Scan); !strings.Contains(scan, "db-server") || strings.Contains(scan, "fake-0123456789") {
 		t.Errorf("the memo holds %q", scan)
 	}
 }

@@ -54,7 +54,7 @@ func FuzzAdapters(f *testing.F) {
 		}
 		scan := func() []fact.Fact {
 			tree := &source.Tree{Project: source.Folder(project), Dir: project, Home: home, SystemRoot: system, WithHome: !source.InProject(name)}
-			return Options{Afresh: true}.Scan(tree).Facts
+			return Scan(tree).Facts
 		}
 		facts := scan()
 		if again := scan(); !reflect.DeepEqual(facts, again) {

@@ -16,6 +16,7 @@ import (
 	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/scanner/indicator"
 	"github.com/doorseal/doorseal/internal/scanner/queue"
+	"github.com/doorseal/doorseal/internal/scanner/stock"
 	"github.com/doorseal/doorseal/internal/source"
 )
 
@@ -40,8 +41,8 @@ type Options struct {
 	NoIndicators bool
 	// Advisories, if set, are what packages are looked up in, besides the embedded list.
 	Advisories *advisory.Index
-	// Afresh parses every lockfile, whatever this user remembers of it.
-	Afresh bool
+	// Memory, if set, spares parsing a large lockfile again.
+	Memory stock.Memory
 	// table stands in for the embedded indicators, in tests.
 	table *indicator.Table
 }

@@ -24,7 +24,7 @@ import (
 type supply struct {
 	*watchlist
 	tree   *source.Tree
-	afresh bool
+	memory stock.Memory
 
 	mutex     sync.Mutex
 	lockfiles []string
@@ -39,7 +39,7 @@ type supply struct {
 
 func newSupply(tree *source.Tree, options Options) *supply {
 	list := &watchlist{embedded: !options.NoIndicators, index: cmp.Or(options.Advisories, &advisory.Index{})}
-	return &supply{watchlist: list, tree: tree, afresh: options.Afresh, open: map[string]bool{}, seen: map[string][]stock.Package{}}
+	return &supply{watchlist: list, tree: tree, memory: options.Memory, open: map[string]bool{}, seen: map[string][]stock.Package{}}
 }
 
 func packageKey(ecosystem, name string) string {
@@ -96,8 +96,8 @@ func (s *supply) isOpen(p stock.Package) bool {
 
 // reader keeps the packages that are malicious or open, and those that also picks.
 func (s *supply) reader(also stock.Keep) *stock.Reader {
-	reader := &stock.Reader{
-		Tree: s.tree,
+	return &stock.Reader{
+		Tree: s.tree, Memory: s.memory,
 		Keep: func(p stock.Package) bool {
 			return s.isOpen(p) || also != nil && also(p) || s.malice(p.Ecosystem, p.Name, p.Version, false) != nil
 		},
@@ -106,10 +106,6 @@ func (s *supply) reader(also stock.Keep) *stock.Reader {
 		},
 		Failed: func() bool { return s.failure() != nil },
 	}
-	if s.afresh {
-		reader.Basis = nil
-	}
-	return reader
 }
 
 func (s *supply) inLockfiles() {

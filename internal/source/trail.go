@@ -2,7 +2,6 @@ package source
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -77,8 +76,9 @@ func (r *recorder) noteWalk(dir string, entries []fs.DirEntry, err error) {
 	}
 }
 
-func (r *recorder) noteResolved(err error) {
-	if r != nil && errors.Is(err, ErrLinkLoop) {
+// Unrepeatable says that the work on the tree depended on something besides its answers, so that it has no trail.
+func (t *Tree) Unrepeatable() {
+	if r := t.recorder; r != nil {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.unsteady = true

@@ -183,7 +183,9 @@ type resolution struct {
 func (t *Tree) Resolve(name string) (string, fs.FileInfo, error) {
 	hops := 0
 	r := t.resolve(name, &hops)
-	t.recorder.noteResolved(r.err)
+	if errors.Is(r.err, ErrLinkLoop) { // which names end in that depends on what was asked before
+		t.Unrepeatable()
+	}
 	return r.name, r.info, r.err
 }
 

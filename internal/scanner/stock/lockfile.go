@@ -33,9 +33,11 @@ const timeLimit = time.Minute
 type Reader struct {
 	Tree *source.Tree
 	Keep Keep
-	// Basis, if set, identifies all that Keep depends on. What is kept of a large lockfile is then remembered.
+	// Memory, if set, is where what is kept of a large lockfile is remembered. It needs the next two.
+	Memory Memory
+	// Basis identifies all that Keep depends on.
 	Basis func() string
-	// Failed goes with Basis, and reports whether Keep has been unable to answer.
+	// Failed reports whether Keep has been unable to answer.
 	Failed func() bool
 }
 
@@ -64,16 +66,13 @@ func (r *Reader) Lockfile(name string) Listing {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		defer func() {
-			if fault := recover(); fault != nil {
-				l.fail(fmt.Errorf("its parser failed on it: %v", fault))
-			}
-		}()
+		defer l.survive()
 		l.extract(decode(data))
 	}()
 	select {
 	case <-done:
 	case <-time.After(timeLimit):
+		r.Tree.Unrepeatable() // the machine may only have been busy
 		return Listing{Sought: []string{name}, Err: fmt.Errorf("%w: it takes over a minute to parse", doc.ErrLimit), Digest: digest(data)}
 	}
 	if l.Err != nil {
@@ -97,6 +96,13 @@ type locked struct {
 func (l *locked) fail(err error) {
 	if l.Err == nil && !errors.Is(err, fs.ErrNotExist) {
 		l.Err = err
+	}
+}
+
+// survive is deferred, as some extractors panic.
+func (l *locked) survive() {
+	if fault := recover(); fault != nil {
+		l.fail(fmt.Errorf("its parser failed on it: %v", fault))
 	}
 }
 
@@ -143,16 +149,25 @@ func (l *locked) extract(content string) {
 			l.fail(err)
 		}
 		for _, p := range pieces {
-			inventory, err := parser.Extract(context.Background(), &filesystem.ScanInput{FS: referred{l: l}, Path: l.name, Reader: strings.NewReader(p.text)})
-			if err != nil {
-				l.fail(err)
-			}
-			for _, found := range inventory.Packages {
-				l.take(found, p.after)
-			}
+			l.parse(parser, p)
+		}
+		// A file that is past a limit blocks as it is, and no line of a requirements file can spoil another.
+		if l.Err != nil && !errors.Is(l.Err, doc.ErrLimit) && l.format.tool != "pip" {
+			l.salvage(side)
 		}
 	}
 	l.place()
+}
+
+func (l *locked) parse(parser filesystem.Extractor, p piece) {
+	defer l.survive()
+	inventory, err := parser.Extract(context.Background(), &filesystem.ScanInput{FS: referred{l: l}, Path: l.name, Reader: strings.NewReader(p.text)})
+	if err != nil {
+		l.fail(err)
+	}
+	for _, found := range inventory.Packages {
+		l.take(found, p.after)
+	}
 }
 
 func (l *locked) take(found *extractor.Package, after int) {

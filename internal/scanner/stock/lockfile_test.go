@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -57,6 +59,38 @@ func TestFormats(t *testing.T) {
 	}
 }
 
+func TestWhatABrokenLockfileNamesIsFound(t *testing.T) {
+	for _, c := range []struct{ name, content, want string }{
+		{"package-lock.json", `{"packages": {"node_modules/x/node_modules/@s/bad": {"version": "1.2.3", "dev": "yes"}}}`, "@s/bad 1.2.3"},
+		{"package-lock.json", `{"dependencies": {"panics": {"version": "npm:b"}, "bad": {"version": "1.2.3"}}}`, "bad 1.2.3"},
+		{"package-lock.json", `{"packages": {"": {"dependencies": {"bad": "^1.2.3", "other": "1.2.3", "@s/bad": ">= 1.2.3"`, ""},
+		{"yarn.lock", "\"@s/bad@^1.0.0\", \"@s/bad@1.x\":\n    version \"1.2.3\"\n# bad 1.0.0\n", "@s/bad 1.2.3"},
+		{"pnpm-lock.yaml", "packages: [\n  /@s/bad/1.2.3_abcdef:\n", "@s/bad 1.2.3"},
+		{"pnpm-lock.yaml", "packages: [\n  'bad@1.2.3':\n", "bad 1.2.3"},
+		{"bun.lock", `{"packages": {"alias": ["@s/bad@1.2.3", ""`, "@s/bad 1.2.3"},
+		{"uv.lock", "[[package]]\nname = \"bad\"\nversion = \"1.2\"\n[[", "bad 1.2"},
+		{"go.mod", "novel directive\nrequire code.example/bad v1.2.3\n", "code.example/bad v1.2.3"},
+	} {
+		keep := func(p Package) bool { return strings.HasSuffix(p.Name, "bad") }
+		listing := (&Reader{Tree: treeOf(c.name, c.content), Keep: keep}).Lockfile(c.name)
+		if _, got, _ := strings.Cut(strings.TrimSpace(describe(listing.Packages)), " "); listing.Err == nil || got != c.want {
+			t.Errorf("%s: got %q, and %v", c.content, got, listing.Err)
+		}
+	}
+}
+
+func TestRunningOutOfTimeLeavesNoTrail(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tree := treeOf("requirements.txt", "slow==1.0").Recording(nil)
+		slowly := func(Package) bool { time.Sleep(2 * timeLimit); return false }
+		listing := (&Reader{Tree: tree, Keep: slowly}).Lockfile("requirements.txt")
+		if _, ok := tree.Trail(); ok || !errors.Is(listing.Err, doc.ErrLimit) {
+			t.Errorf("trail %v, after %v", ok, listing.Err)
+		}
+		time.Sleep(2 * timeLimit) // for the extractor to end
+	})
+}
+
 // largeLockfile has the package "pN" on line 3N+2.
 func largeLockfile(packages int) string {
 	var b strings.Builder
@@ -80,8 +114,7 @@ func TestEveryBatchKeepsItsLines(t *testing.T) {
 }
 
 func TestMemo(t *testing.T) {
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	content := largeLockfile(200)
+	memory, content := Memory{t.TempDir(), "this"}, largeLockfile(200)
 	for _, step := range []struct {
 		why, content, basis string
 		failed, parsed      bool
@@ -95,7 +128,7 @@ func TestMemo(t *testing.T) {
 		parsed := false
 		reader := &Reader{
 			Tree: treeOf("package-lock.json", step.content), Keep: func(p Package) bool { parsed = true; return p.Name == "p7" },
-			Basis: func() string { return step.basis }, Failed: func() bool { return step.failed },
+			Memory: memory, Basis: func() string { return step.basis }, Failed: func() bool { return step.failed },
 		}
 		if got := describe(reader.Lockfile("package-lock.json").Packages); got != "package-lock.json:23 p7 1.0.0\n" || parsed != step.parsed {
 			t.Errorf("%s: parsed %v, got %q", step.why, parsed, got)
@@ -140,11 +173,10 @@ func TestNothingOutsideTheProjectIsRead(t *testing.T) {
 }
 
 func BenchmarkLockfile(b *testing.B) {
-	b.Setenv("XDG_STATE_HOME", b.TempDir())
 	tree := treeOf("package-lock.json", largeLockfile(2000))
-	for name, basis := range map[string]func() string{"parsed": nil, "remembered": func() string { return "" }} {
+	for name, memory := range map[string]Memory{"parsed": {}, "remembered": {b.TempDir(), "this"}} {
 		b.Run(name, func(b *testing.B) {
-			reader := &Reader{Tree: tree, Keep: func(Package) bool { return false }, Basis: basis, Failed: func() bool { return false }}
+			reader := &Reader{Tree: tree, Keep: func(Package) bool { return false }, Memory: memory, Basis: func() string { return "" }, Failed: func() bool { return false }}
 			for b.Loop() {
 				reader.Lockfile("package-lock.json")
 			}

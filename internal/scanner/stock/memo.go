@@ -6,13 +6,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"sync"
 
 	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/xdg"
 )
 
 const (
@@ -20,6 +16,9 @@ const (
 	// worthRemembering is the size from which parsing costs more than the memo does.
 	worthRemembering = 32 << 10
 )
+
+// A Memory is a folder that only this user writes to, and the identity of the program that reads it. The zero Memory is none.
+type Memory struct{ Folder, Program string }
 
 // A memo holds what was kept of one lockfile's content. A nil one holds nothing.
 type memo struct {
@@ -30,32 +29,18 @@ type memo struct {
 	file string
 }
 
-// build identifies this doorseal and its extractors.
-var build = sync.OnceValue(func() string {
-	info, _ := debug.ReadBuildInfo()
-	if info == nil {
-		return ""
-	}
-	return info.String()
-})
-
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
 
-// memoOf uses the state folder, because CI often moves the cache folder into the checkout, which must not vouch for itself.
 func (r *Reader) memoOf(name string, data []byte) *memo {
-	if r.Basis == nil || len(data) < worthRemembering {
+	if r.Memory.Folder == "" || len(data) < worthRemembering {
 		return nil
 	}
-	state, err := xdg.State()
-	if _, inside := source.Below(r.Tree.Dir, state); err != nil || inside && r.Tree.Dir != "" {
-		return nil
-	}
-	key := fact.Digest(build(), r.Basis(), name, digest(data))
+	key := fact.Digest(r.Memory.Program, r.Basis(), name, digest(data))
 	// Keys share 4,096 files, so nothing has to be evicted.
-	return &memo{Version: memoVersion, Key: key, file: filepath.Join(state, "lockfiles", key[:3]+".json")}
+	return &memo{Version: memoVersion, Key: key, file: filepath.Join(r.Memory.Folder, "lockfiles", key[:3]+".json")}
 }
 
 func (m *memo) recall(packages *[]Package) bool {

@@ -66,13 +66,26 @@ func sides(content string) []string {
 // yamlDocuments parts a stream, of which the extractor would read only the first document.
 func yamlDocuments(content string) (pieces []piece, _ error) {
 	after := 0
-	for document := range strings.SplitSeq(content, "\n---\n") {
+	for document := range strings.SplitSeq(plainPeers(content), "\n---\n") {
 		if strings.Contains(document, "packages") {
 			pieces = append(pieces, piece{document, after})
 		}
 		after += strings.Count(document, "\n") + 2
 	}
 	return pieces, nil
+}
+
+// plainPeers respells the peers in a key of pnpm 8, as in "/a@1.0.0(@scope/b@2.0.0)". The extractor would silently drop the package.
+func plainPeers(content string) string {
+	var plain strings.Builder
+	respell := strings.NewReplacer("/", "+", "@", "+")
+	for line := range strings.Lines(content) {
+		if key, peers, ok := strings.Cut(line, "("); ok && strings.HasPrefix(strings.TrimLeft(key, ` '"`), "/") {
+			line = key + "(" + respell.Replace(peers)
+		}
+		plain.WriteString(line)
+	}
+	return plain.String()
 }
 
 // shortLines refuses a line at which the extractor would silently stop.
@@ -93,7 +106,8 @@ func shallowTOML(content string) ([]piece, error) {
 	return whole(content)
 }
 
-// plainRequirements respells what pip accepts and the extractor passes over: dots and capitals in a name, and long options.
+// plainRequirements respells what pip accepts and the extractor passes over: dots and capitals
+// in a name, a version in brackets or among other bounds, and long options.
 func plainRequirements(content string) ([]piece, error) {
 	const mostContinued = 200_000 // the extractor recurses on each
 	if strings.Count(content, `\`) > mostContinued {
@@ -105,12 +119,22 @@ func plainRequirements(content string) ([]piece, error) {
 		if file, ok := strings.CutPrefix(line, "--requirement"); ok {
 			line = "-r" + strings.TrimPrefix(file, "=")
 		}
-		if end := strings.IndexAny(line+" ", " \t\n=<>~![;#@"); line != "" && line[0] != '-' {
-			line = strings.ToLower(strings.ReplaceAll(line[:end], ".", "-")) + line[end:]
+		if end := strings.IndexAny(line+" ", " \t\n=<>~![(;#@"); line != "" && line[0] != '-' {
+			line = strings.ToLower(strings.ReplaceAll(line[:end], ".", "-")) + onlyExact(line[end:])
 		}
 		plain.WriteString(line)
 	}
 	return shortLines(plain.String())
+}
+
+// onlyExact takes what follows a requirement's name, and keeps of "(>=1,==1.2)" only "==1.2".
+func onlyExact(rest string) string {
+	end := strings.IndexAny(rest+"\n", ";#@\\\n")
+	_, exact, ok := strings.Cut(rest[:end], "==")
+	if !ok || !strings.ContainsAny(rest[:end], "(,") {
+		return rest
+	}
+	return "==" + exact[:strings.IndexAny(exact+",", ",)")] + " " + rest[end:]
 }
 
 func bunBatches(content string) ([]piece, error) {
@@ -126,6 +150,7 @@ func bunBatches(content string) ([]piece, error) {
 }
 
 func npmBatches(content string) ([]piece, error) {
+	content = strings.ReplaceAll(content, `"resolved": false`, `"resolved": null`) // npm 5 and 6 write that, and the extractor wants a string
 	// Any other key is the folder of one of the project's own packages.
 	sections, err := batches(content, func(section, key string) bool { return section != "packages" || strings.Contains(key, "node_modules/") })
 	if pieces, ok := sections["packages"]; ok {
