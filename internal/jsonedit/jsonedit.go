@@ -24,6 +24,10 @@ type Document struct {
 // Parse reads a document whose top is an object or a list. Offsets count from after any byte-order mark.
 func Parse(data []byte) (*Document, error) {
 	text := bytes.TrimPrefix(data, []byte("\ufeff"))
+	const mostBrackets = 200_000 // the parser recurses, and would overflow the stack
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > mostBrackets {
+		return nil, errors.New("it has more than 200,000 lists and objects")
+	}
 	root, err := hujson.Parse(append(bytes.Clone(text), '\n')) // which ends a last comment
 	if err != nil || !isContainer(&root) {
 		return nil, errors.New("it is not valid JSON") // the parser's message may quote a secret

@@ -43,3 +43,9 @@ func TestAppendRefusesAnotherType(t *testing.T) {
 		}
 	}
 }
+
+func TestEndlessNestingIsAnError(t *testing.T) {
+	if _, err := Parse([]byte(strings.Repeat(`["]",`, 5_000_000))); err == nil {
+		t.Error("it was parsed")
+	}
+}
