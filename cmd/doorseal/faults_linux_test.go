@@ -140,7 +140,7 @@ func (r *trial) trace(args []string, before func(call uint64) (kill bool)) bool 
 	if err := cmd.Start(); err != nil {
 		testenv.Missing(r, "the right to trace a child: "+err.Error())
 	}
-	defer cmd.Process.Release()
+	defer func() { _ = cmd.Process.Release() }()
 	pid, killed := cmd.Process.Pid, false
 	for first := true; ; first = false {
 		var status unix.WaitStatus

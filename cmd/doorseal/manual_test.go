@@ -114,7 +114,7 @@ func TestCommandsNamedInProseExist(t *testing.T) {
 			if strings.HasPrefix(line, "completion") { // cobra adds it at the last moment
 				continue
 			}
-			if cmd.SetOutput(io.Discard); err == nil {
+			if cmd.SetErr(io.Discard); err == nil {
 				err = cmd.ParseFlags(args)
 			}
 			if err != nil {

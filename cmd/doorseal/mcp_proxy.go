@@ -125,6 +125,9 @@ func (f *proxyFlags) pins(name string) (dir string, pins []pin.Pin, err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	if pins := lentPins(name); len(pins) > 0 {
+		return project.Dir, pins, nil
+	}
 	if f.project == "" {
 		project = nearestSealed(project)
 	}

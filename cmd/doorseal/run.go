@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/mcp/pin"
 	"github.com/doorseal/doorseal/internal/sandbox"
 	"github.com/doorseal/doorseal/internal/source"
 )
@@ -20,7 +21,8 @@ type runFlags struct {
 	limits        limitFlags
 	tools         []string
 	image         string
-	readOnly      []string // set by admit
+	readOnly      []string  // set by admit
+	pins          []pin.Pin // likewise
 	allowUnsealed bool
 	policy        policyFlags
 	work          workFlags
@@ -128,7 +130,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
 		return 0, err
 	}
 	defer box.Close()
-	if err := outfit.fit(box); err != nil {
+	if err := cmp.Or(outfit.fit(box), lendProxy(box, f.pins)); err != nil {
 		return 0, err
 	}
 	defer outfit.keepHistory(box)

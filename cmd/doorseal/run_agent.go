@@ -72,6 +72,7 @@ func (f *runFlags) admitConfig(cmd *cobra.Command, home *source.Tree, tool strin
 	if err != nil {
 		return err
 	}
+	f.pins = append(f.pins, result.Pins...)
 	// The rest of the home stays outside, and so has no say. What is wrong with its seal does.
 	ours := map[string]bool{}
 	for i := range result.Facts {

@@ -21,7 +21,7 @@ func (f *runFlags) admit(cmd *cobra.Command, tree *source.Tree) error {
 	if err != nil {
 		return err
 	}
-	f.network.sealedGrants = result.Config.Sandbox
+	f.network.sealedGrants, f.pins = result.Config.Sandbox, result.Pins
 	if result.Sealed || !f.allowUnsealed { // it is sealed by the time that it runs
 		f.readOnly = readOnlyFiles(result.Facts)
 	}

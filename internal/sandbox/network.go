@@ -26,6 +26,15 @@ func (s *Sandbox) Furnish(env []string, files []wire.HomeFile) error {
 	return nil
 }
 
+// PrependPath has later commands look in a folder first.
+func (s *Sandbox) PrependPath(dir string) {
+	for i, variable := range s.env {
+		if rest, ok := strings.CutPrefix(variable, "PATH="); ok {
+			s.env[i] = "PATH=" + dir + ":" + rest
+		}
+	}
+}
+
 // ReadHome returns a tar archive that should hold the home's files that match the patterns.
 // The guest may send anything, and may stall.
 func (s *Sandbox) ReadHome(patterns []string) (io.ReadCloser, error) {

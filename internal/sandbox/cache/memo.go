@@ -33,7 +33,7 @@ func (l *Looks) At(path string) {
 	}
 	// One look at a folder stands for all that it lacks.
 	var stat unix.Stat_t
-	for unix.Lstat(path, &stat) == unix.ENOENT && strings.LastIndexByte(path, '/') > 0 { //nolint:errorlint // an errno is not wrapped
+	for unix.Lstat(path, &stat) == unix.ENOENT && strings.LastIndexByte(path, '/') > 0 {
 		path = path[:strings.LastIndexByte(path, '/')] // not cleaned: ".." may follow a link
 	}
 	l.add(lookAt + path)

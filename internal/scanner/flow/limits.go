@@ -125,7 +125,7 @@ func Parsed[T any](m *Machine, code Code, parse func(text string) (T, error)) (T
 			return parse("")
 		}
 		m.weight += weight
-		m.trees[key] = m.World.parses.share(key, weight, sync.OnceValues(func() (T, error) { return parse(code.Text) }))
+		m.trees[key] = m.parses.share(key, weight, sync.OnceValues(func() (T, error) { return parse(code.Text) }))
 	}
 	return m.trees[key].(func() (T, error))()
 }
