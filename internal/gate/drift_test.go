@@ -212,7 +212,11 @@ func TestAByteOfAScriptIsDrift(t *testing.T) {
 				put := rapid.SliceOfN(rapid.Byte(), 0, 1).Draw(r, "byte")
 				return slices.Concat(s.data[:at], put, s.data[at+rapid.IntRange(0, 1).Draw(r, "cut"):])
 			}).Filter(func(data []byte) bool { return !bytes.Equal(withCRLF(data), withCRLF(s.data)) }), i)
-			if !slices.ContainsFunc(driftBetween(t, s.scanned, s.scanWith(data)), blocks) {
+			after := s.scanWith(data)
+			changes := driftBetween(t, s.scanned, after)
+			// A file that is only skimmed, such as a Gemfile, has facts while it is alarming. That it no longer is only informs.
+			calmed := len(changes) > 0 && len(after.Facts) == 0
+			if !calmed && !slices.ContainsFunc(changes, blocks) {
 				t.Errorf("%s: nothing blocks when it is\n%.600q", s, data)
 			}
 		}
