@@ -8,8 +8,13 @@ export CGO_ENABLED := 0
 build:
 	go build -o bin/ ./cmd/...
 
+# These only repeat, thousands of times, what other tests do under the race detector, which would make them take minutes.
+BULK := TestABadArchive|TestFilesAsPeople|TestReformatting|TestAChangeOfMeaning|TestAByteOf|TestGitGives|TestATrailFits
+
+test: export DOORSEAL_TEST_STRICT := 1
 test: lint cross
-	DOORSEAL_TEST_STRICT=1 CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./...
+	go test -vet=off -run '$(BULK)' ./internal/gate ./internal/advisory
+	CGO_ENABLED=1 go test -race -vet=off -skip '$(BULK)' -timeout 40m ./...
 
 # FUZZ picks targets by folder or name: make fuzz FUZZ=git/ FUZZTIME=5m
 fuzz:
