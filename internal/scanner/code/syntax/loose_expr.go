@@ -203,6 +203,8 @@ func (p *looseParser) wordExpression() *Node {
 	switch {
 	case name.Kind != Name:
 		return name
+	case name.Text == "": // the text ends after a namespace
+		return p.unexpected()
 	case name.Text == "true", name.Text == "false":
 		return p.leaf(Constant, p.from, name.Text)
 	case p.language == php && name.Text[0] == '@':
