@@ -27,7 +27,7 @@ archives:
       - {goos: windows, formats: [zip]}
     builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .CommitDate }}"}
     files:
-      - {src: "{README.md,SECURITY.md,LICENSE,NOTICE}", info: &file {owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}"}}
+      - {src: "{README.md,CHANGELOG.md,SECURITY.md,LICENSE,NOTICE}", info: &file {owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}"}}
       - {src: docs/*, info: *file}
       - {src: .release/LICENSES-OF-MODULES, strip_parent: true, info: *file}
       - {src: .release/completions/*, dst: completions, info: *file}
@@ -48,7 +48,7 @@ nfpms:
       - {src: .release/completions/doorseal.fish, dst: /usr/share/fish/vendor_completions.d/doorseal.fish, file_info: *installed}
       - {src: .release/man/*, dst: /usr/share/man/man1/, file_info: *installed}
       - {src: "docs/*", dst: /usr/share/doc/doorseal/docs/, file_info: *installed}
-      - {src: "{README.md,SECURITY.md,NOTICE}", dst: /usr/share/doc/doorseal/, file_info: *installed}
+      - {src: "{README.md,CHANGELOG.md,SECURITY.md,NOTICE}", dst: /usr/share/doc/doorseal/, file_info: *installed}
       - {src: .release/LICENSES-OF-MODULES, dst: /usr/share/doc/doorseal/LICENSES-OF-MODULES, file_info: *installed}
       - {src: LICENSE, dst: /usr/share/doc/doorseal/copyright, file_info: *installed}
 

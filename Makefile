@@ -3,32 +3,32 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doorseal-dev
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build test fuzz lint cross release tools generate bench bench-start bench-detection bench-watch
+.PHONY: build test e2e fuzz lint release tools generate bench bench-start bench-detection bench-watch
 
 build:
 	go build -o bin/ ./cmd/...
 
-# These only repeat, thousands of times, what other tests do under the race detector, which would make them take minutes.
-BULK := TestABadArchive|TestFilesAsPeople|TestReformatting|TestAChangeOfMeaning|TestAByteOf|TestGitGives|TestATrailFits
+# Needs only Go, git and, for the race detector, a C compiler.
+test: lint
+	go test -short -vet=off ./...
+	CGO_ENABLED=1 go test -short -vet=off -race ./watch/... ./internal/wire ./internal/launch/egress
 
-test: export DOORSEAL_TEST_STRICT := 1
-test: lint cross
-	go test -vet=off -run '$(BULK)' ./internal/gate ./internal/advisory
-	CGO_ENABLED=1 go test -race -vet=off -skip '$(BULK)' -timeout 40m ./...
+# Installs the real agents, VMs, browser and receivers, which takes Debian and root or sudo the first time.
+e2e: tools
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=windows GOARCH=amd64 go vet ./...
+	DOORSEAL_TEST_STRICT=1 go test -vet=off -timeout 40m ./...
+	CGO_ENABLED=1 go test -vet=off -race ./scanner ./rules ./internal/alert ./internal/mcp ./internal/workspace ./internal/launch/...
 
 # FUZZ picks targets by folder or name: make fuzz FUZZ=git/ FUZZTIME=5m
 fuzz:
 	scripts/fuzz.sh $(or $(FUZZTIME),30s) '$(FUZZ)'
 
-lint: tools
+lint:
+	scripts/install-test-tools.sh $(TOOLS) lint
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run
-
-# Every system that a release is built for. The flags are the release's, so that the two share Go's cache.
-cross:
-	@for os in linux darwin windows; do for arch in amd64 arm64; do \
-		echo "building for $$os/$$arch"; GOOS=$$os GOARCH=$$arch go build -trimpath ./cmd/... || exit; done; done
 
 # Builds the archives and packages in dist/, and tries those for this machine. It publishes nothing.
 release:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the tests need and the machine lacks. Programs that Debian does
 # not package go under the folder given, whose bin/ must be on PATH.
+# With "lint" after the folder it installs only the linter, which needs no root.
 set -euo pipefail
 declare -r tools=$1
 declare -a packages=()
@@ -21,7 +22,12 @@ go_tool() {
 	fi
 }
 
+go_tool golangci-lint 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+[ "${2:-}" != lint ] || exit 0
+
 debian git git
+debian git-lfs git-lfs
+debian git-crypt git-crypt
 debian pre-commit pre-commit
 debian npm npm
 debian ssh-agent openssh-client
@@ -53,7 +59,6 @@ if ((${#packages[@]})); then
 fi
 
 go_tool cosign 3.0.4 github.com/sigstore/cosign/v3/cmd/cosign
-go_tool golangci-lint 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 go_tool actionlint 1.7.12 github.com/rhysd/actionlint/cmd/actionlint
 
 # npm_tool PROGRAM VERSION

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/attest"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/gate"
 )
 
@@ -20,7 +20,7 @@ func checkCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, paths []string) error { return flags.run(cmd, paths, gate.Check) },
 	}
 	flags.register(cmd)
-	flags.vulns.register(cmd)
+	flags.sources.registerVulns(cmd)
 	cmd.Flags().BoolVar(&flags.requireSeal, "require-seal", false, "block if there is no seal")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "block on drift that would only inform, such as reworded instructions")
 	flags.drift = choice{"block", []string{"block", "review"}}
@@ -34,7 +34,6 @@ type gateFlags struct {
 	sources             sourceFlags
 	verdict             verdictFlags
 	signers             signerFlags
-	vulns               vulnsFlag
 	requireSeal, strict bool
 	drift               choice
 	quiet               bool
@@ -42,25 +41,21 @@ type gateFlags struct {
 
 func (f *gateFlags) register(cmd *cobra.Command) {
 	f.sources.register(cmd)
-	f.sources.git.register(cmd)
 	f.verdict.register(cmd)
 	f.signers.register(cmd)
 }
 
 func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (err error) {
-	options, err := f.vulns.with(f.verdict.options(), &f.sources, paths)
-	if err != nil {
-		return err
-	}
+	options := f.verdict.options()
 	options.RequireSeal, options.Strict, options.Remember = f.requireSeal, f.strict, true
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return err
 	}
-	result, err := judgeAll(cmd.Context(), &f.sources, paths, judge, options)
+	result, err := f.sources.judge(cmd, paths, judge, options)
 	if result == nil {
 		return err
 	}
-	if len(paths) == 0 && !f.sources.home && !result.Sealed {
+	if len(paths) == 0 && !f.sources.Home && !result.Sealed {
 		noteSealAbove(cmd)
 	}
 	if result.DriftInforms = f.drift.value == "review"; f.quiet && f.verdict.file == "" && !result.Blocked() {

@@ -24,7 +24,7 @@ import (
 
 // TestDB runs its scripts with a mirror on loopback, which serves their folder "mirror".
 func TestDB(t *testing.T) {
-	params := scriptParams("testdata/db")
+	params := scriptParams(testenv.Data(t, "cli/db"))
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		mirror := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(env.WorkDir, "mirror"))))

@@ -1,37 +1,37 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/doorseal/doorseal/internal/backend"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/sandbox"
+	"github.com/doorseal/doorseal/internal/interrupt"
+	"github.com/doorseal/doorseal/internal/launch"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
 func doctorCommand() *cobra.Command {
-	var machine machineFlags
+	var flags machineFlags
 	var install installFlags
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what the sandbox lacks on this machine, and how to fix it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := machine.settle(cmd); err != nil {
+			machine, err := flags.machine(cmd)
+			if err != nil {
 				return err
 			}
-			if err := install.run(cmd, machine.config()); err != nil {
+			if err := install.run(cmd, machine); err != nil {
 				return err
-			}
-			checks := []sandbox.Check{{Name: "tier", Found: machine.tier.value, Err: machine.checkAllowed()}}
-			if machine.tier.value != sandbox.None {
-				checks = append(checks, sandbox.Diagnose(machine.config())...)
 			}
 			var out strings.Builder
 			verdict := &exitError{}
-			for _, check := range checks {
+			for _, check := range machine.Diagnose() {
 				if check.Err == nil {
 					fmt.Fprintf(&out, "ok       %-9s %s\n", check.Name, text.Visible(check.Found))
 					continue
@@ -42,7 +42,7 @@ func doctorCommand() *cobra.Command {
 					fmt.Fprintf(&out, "%18s fix: %s\n", "", text.Visible(fix))
 				}
 			}
-			for _, gap := range sandbox.Gaps(machine.config()) {
+			for _, gap := range machine.Backend.Gaps(machine.Config) {
 				fmt.Fprintf(&out, "note     %-9s the limit %s\n", gap.Limit, gap.Why)
 			}
 			if _, err := fmt.Fprint(cmd.OutOrStdout(), out.String()); err != nil {
@@ -51,7 +51,34 @@ func doctorCommand() *cobra.Command {
 			return verdict
 		},
 	}
-	machine.register(cmd)
+	flags.register(cmd)
 	install.register(cmd)
 	return cmd
+}
+
+// installFlags say where doctor gets the microvm tier's parts.
+type installFlags struct {
+	wanted              bool
+	firecracker, kernel backend.Source
+}
+
+func (f *installFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.wanted, "install", false, "first fetch Firecracker and a guest kernel, each held to its SHA-256")
+	flags.StringVar(&f.firecracker.From, "firecracker-from", "", "install the release's .tgz at this `URL` or path")
+	flags.StringVar(&f.firecracker.SHA256, "firecracker-sha256", "", "its checksum in `HEX`, if it is not the pinned release")
+	flags.StringVar(&f.kernel.From, "kernel-from", "", "install the kernel, or Debian's package of one, at this `URL` or path")
+	flags.StringVar(&f.kernel.SHA256, "kernel-sha256", "", "its checksum in `HEX`, if it is not the pinned package")
+}
+
+func (f *installFlags) run(cmd *cobra.Command, machine launch.Machine) error {
+	if *f == (installFlags{}) {
+		return nil
+	}
+	if !f.wanted {
+		return errors.New("the flags that end in -from and -sha256 go with --install")
+	}
+	ctx, stop := interrupt.Context(cmd.Context())
+	defer stop()
+	return machine.Backend.Install(ctx, machine.Config, f.firecracker, f.kernel, cmd.ErrOrStderr())
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
+	"github.com/doorseal/doorseal/internal/launch/held"
 	"github.com/doorseal/doorseal/internal/restore"
-	"github.com/doorseal/doorseal/internal/sandbox/held"
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
@@ -22,7 +22,7 @@ func TestExamples(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	params := scriptParams("testdata/examples")
+	params := scriptParams(testenv.Data(t, "cli/examples"))
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		cache, modules, _ := strings.Cut(strings.TrimSpace(string(goEnv)), "\n")

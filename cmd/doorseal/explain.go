@@ -7,7 +7,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/rules"
+	"github.com/doorseal/doorseal/rules"
 )
 
 func explainCommand() *cobra.Command {
@@ -16,11 +16,15 @@ func explainCommand() *cobra.Command {
 		Use:   "explain RULE",
 		Short: "Say what a rule looks for, what it leaves alone, and how to fix a finding",
 		Args:  cobra.ExactArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return rules.IDs(), cobra.ShellCompDirectiveNoFileComp
+		ValidArgsFunction: func(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+			all, _ := rules.Builtin().Rules(cmd.Context()) // they are embedded
+			for _, rule := range all {
+				ids = append(ids, rule.ID)
+			}
+			return ids, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rule, unknown := rules.Get(args[0])
+			rule, unknown := rules.BuiltinRule(args[0])
 			if unknown == nil {
 				return report.Explain(cmd.OutOrStdout(), rule)
 			}

@@ -1,27 +1,17 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/guard"
-	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/stats"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
-const (
-	// exitDenied is what every agent takes as a denial, so a guard that could not run denies too.
-	exitDenied = exitCouldNot
-	// guardDeadline is short of the agents' own timeouts, which let a call through.
-	guardDeadline = 25 * time.Second
-)
+// exitDenied is what every agent takes as a denial, so a guard that could not run denies too.
+const exitDenied = exitCouldNot
 
 func guardCommand() *cobra.Command {
 	var names []string
@@ -34,34 +24,13 @@ func guardCommand() *cobra.Command {
 		ValidArgs: names,
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			done := make(chan error, 1)
-			go func() { done <- answerHook(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr()) }()
-			select {
-			case err := <-done:
+			denial, err := guard.Answer(cmd.Context(), cmd.InOrStdin())
+			if denial == nil { // a pass says nothing, as an "allow" could skip the user's own prompt
 				return err
-			case <-time.After(guardDeadline):
-				return hint.With(fmt.Errorf("denied: there was no verdict within %s", guardDeadline), `see whether "doorseal check" is slow here too`)
 			}
+			return &exitError{exitDenied, report.Denial(cmd.ErrOrStderr(), denial)}
 		},
 	}
-}
-
-// answerHook says nothing to let a call pass, as an "allow" could skip the user's own prompt.
-func answerHook(ctx context.Context, in io.Reader, out io.Writer) error {
-	payload, err := io.ReadAll(io.LimitReader(in, 2*source.MaxFileSize))
-	var denial *guard.Denial
-	if err == nil {
-		denial, err = guard.Judge(ctx, payload)
-	}
-	if err != nil {
-		return fmt.Errorf("denied, as it cannot be checked: %w", err)
-	}
-	if denial == nil {
-		stats.Decided("guard", 1, 0)
-		return nil
-	}
-	stats.Decided("guard", 0, 1)
-	return &exitError{exitDenied, report.Denial(out, denial)}
 }
 
 // agentHookCommands returns, for each agent, the command that installs or uninstalls its guard.

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
+	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/launch"
+	"github.com/doorseal/doorseal/internal/launch/held"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/sandbox/change"
-	"github.com/doorseal/doorseal/internal/sandbox/held"
+	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
 func heldCommand() *cobra.Command {
@@ -25,22 +26,14 @@ func heldCommand() *cobra.Command {
 		Short: "List the work from sandboxes that has not been applied",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ids, unread := held.IDs()
-			all := []*held.Work{}
-			for _, id := range ids {
-				work, err := held.Open(id)
-				if unread = cmp.Or(unread, err); err == nil {
-					work.Close()
-					all = append(all, work)
-				}
-			}
-			slices.SortFunc(all, func(a, b *held.Work) int { return a.Time.Compare(b.Time) })
-			return cmp.Or(output.write(cmd, func(w io.Writer, _ report.Style) error {
+			all, unread := launch.Held()
+			err := output.write(cmd, func(w io.Writer, _ report.Style) error {
 				if output.format.value == "json" {
 					return report.HeldJSON(w, all)
 				}
 				return report.Held(w, all)
-			}), unread)
+			})
+			return cmp.Or(err, unread)
 		},
 	}
 	output.register(cmd, "text", "json")
@@ -79,29 +72,26 @@ func heldApplyCommand() *cobra.Command {
 		Short: "Review held work, or the paths of it that fit, and apply it",
 		Long: `Review held work, or the paths of it that fit, and apply it.
 
-What is blocked, refused or in conflict stays held, and the exit status is then 1.`,
+What is blocked, refused or in conflict stays held, and the exit status is then 1.
+Files that git ignores are applied only if a pattern fits them.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: withWork(func(cmd *cobra.Command, work *held.Work, only []string) error {
-			choice := held.Choice{Approved: true, Only: only}
-			if len(only) > 0 && !slices.ContainsFunc(work.Changes, func(c *held.Change) bool { return choice.Only.Cover(string(c.Path)) }) {
-				return fmt.Errorf("no held change fits %s", strings.Join(only, " or "))
+			if len(only) == 0 && !work.Waits() {
+				return report.WorkDone(os.Stderr, work, held.Left{Ignored: true})
 			}
-			if err := work.Plan(cmd.Context(), gateFor(&policy), choice); err != nil {
-				return err
-			}
-			if err := report.Work(os.Stdout, work, report.Style{Color: wantsColor(os.Stdout), Verbose: true}); err != nil {
-				return err
-			}
-			if work.Count(held.Ready) > 0 && !yes {
-				if err := confirm("held", "Apply the changes that are ready?", "nothing applied", "changes"); err != nil {
+			err := launch.ApplyHeld(cmd.Context(), work, only, policy.with(gate.Options{}), func(work *held.Work) error {
+				err := report.Work(os.Stdout, work, report.Style{Color: wantsColor(os.Stdout), Verbose: true})
+				if err != nil || yes || work.Count(held.Ready) == 0 {
 					return err
 				}
-			}
-			if err := work.Land(cmd.Context(), gateFor(&policy), choice); err != nil {
+				return confirm("held", "Apply the changes that are ready?", "nothing applied", "changes")
+			})
+			if err != nil {
 				return err
 			}
-			kept, err := work.Save()
-			if err := cmp.Or(err, report.WorkDone(os.Stderr, work, kept)); err != nil {
+			left, err := work.Save()
+			tellErr := report.WorkDone(os.Stderr, work, left) // also after a failure
+			if err := cmp.Or(err, tellErr); err != nil {
 				return err
 			}
 			if work.Count(held.Blocked)+work.Count(held.Refused)+work.Count(held.Conflict) > 0 {
@@ -122,22 +112,27 @@ func heldCatCommand() *cobra.Command {
 		Example: "  doorseal held cat 3fa81c07 src/main.go > /tmp/theirs.go",
 		Args:    cobra.ExactArgs(2),
 		RunE: withWork(func(_ *cobra.Command, work *held.Work, names []string) error {
-			i := slices.IndexFunc(work.Changes, func(c *held.Change) bool { return string(c.Path) == names[0] && c.Content != "" })
-			if i < 0 {
-				return fmt.Errorf("%s holds no file %s", work.ID, names[0])
-			}
-			if isTerminal(os.Stdout) {
-				return hint.With(errors.New("a held file could take over a terminal"), `send it to a file, or read it with "doorseal held show"`)
-			}
-			content, err := work.Content(work.Changes[i])
-			if err != nil {
-				return err
-			}
-			defer content.Close()
-			_, err = io.Copy(os.Stdout, content)
-			return err
+			return writeOut(work, names[0])
 		}),
 	}
+}
+
+// writeOut copies a stored file to stdout.
+func writeOut(work *held.Work, name string) error {
+	c := work.Find(func(other string) bool { return other == name })
+	if c == nil || c.Content == "" {
+		return fmt.Errorf("%s holds no file %s", work.ID, name)
+	}
+	if isTerminal(os.Stdout) {
+		return hint.With(errors.New("a stored file could take over a terminal"), "send it to a file")
+	}
+	content, err := work.Content(c)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(os.Stdout, content)
+	return err
 }
 
 func heldDiscardCommand() *cobra.Command {

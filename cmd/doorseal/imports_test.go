@@ -7,41 +7,60 @@ import (
 	"testing"
 )
 
-// TestImportsPointOneWay holds the layout in docs/architecture.md.
+// layers is the layout in docs/internals/architecture.md, from the bottom up. A name stands for a folder at the top
+// or in internal/, with all below it.
+var layers = []string{
+	"text hint heap interrupt progress redact fspath vfs readset safefile state stats storage service",
+	"doc markdown jsonedit rawjson stub tool wire",
+	"scanner/fact scanner/source",
+	"git githook config bundle advisory workspace backend",
+	apart,
+	"attest",
+	"pin seal gate scaffold",
+	"launch mcp guard restore",
+	"report",
+	"watch",
+	"alert",
+	"cmd examples bench testenv",
+}
+
+// apart is the layer whose packages do not know of each other.
+const apart = "scanner rules sandbox"
+
 func TestImportsPointOneWay(t *testing.T) {
 	const module = "github.com/doorseal/doorseal/"
-	mayNotReach := map[string][]string{
-		"fact":     {"source", "scanner", "rules", "attest", "gate", "report", "sandbox"},
-		"source":   {"scanner", "rules", "attest", "gate", "report", "sandbox"},
-		"advisory": {"scanner", "rules", "attest", "gate", "report", "sandbox"},
-		"scanner":  {"rules", "attest", "gate", "report", "sandbox"},
-		"rules":    {"scanner", "attest", "gate", "report", "sandbox"},
-		"attest":   {"scanner", "rules", "gate", "report", "sandbox"},
-		"gate":     {"report", "restore", "sandbox", "watch"},
-		"sandbox":  {"scanner", "rules", "attest", "gate", "report"},
+	unused := strings.Fields(strings.Join(layers, " "))
+	place := func(pkg string) (name string, layer int) {
+		pkg = strings.TrimPrefix(strings.TrimPrefix(pkg, module), "internal/")
+		for layer, names := range layers {
+			for name := range strings.FieldsSeq(names) {
+				if strings.HasPrefix(pkg+"/", name+"/") {
+					unused = slices.DeleteFunc(unused, func(other string) bool { return other == name })
+					return name, layer
+				}
+			}
+		}
+		t.Fatalf("%s is in no layer", pkg)
+		return "", 0
 	}
-	area := func(pkg string) string {
-		name, _, _ := strings.Cut(strings.TrimPrefix(pkg, module+"internal/"), "/")
-		return name
-	}
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"internal/...").Output()
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen := map[string]bool{}
 	for line := range strings.Lines(string(out)) {
 		packages := strings.Fields(line)
-		seen[area(packages[0])] = true
-		for _, dependency := range packages[1:] {
-			if strings.HasPrefix(dependency, module) && slices.Contains(mayNotReach[area(packages[0])], area(dependency)) {
-				t.Errorf("%s reaches %s", packages[0], dependency)
+		name, layer := place(packages[0])
+		for _, imported := range packages[1:] {
+			if !strings.HasPrefix(imported, module) {
+				continue
+			}
+			if other, at := place(imported); at > layer || at == layer && layers[at] == apart && other != name {
+				t.Errorf("%s imports %s", packages[0], imported)
 			}
 		}
 	}
-	for name := range mayNotReach {
-		if !seen[name] {
-			t.Errorf("there is no package internal/%s", name)
-		}
+	if len(unused) > 0 {
+		t.Errorf("there is no package in %s", unused)
 	}
 }
 

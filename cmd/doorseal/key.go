@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/attest/signature"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/seal/trust"
 )
 
 func keyCommand() *cobra.Command {
@@ -17,18 +17,18 @@ func keyCommand() *cobra.Command {
 		Short: "Print the public key, for teammates to trust",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			var key *signature.Key
+			var key *attest.Signer
 			if cmd.Flags().Changed("key") {
-				key, err = signature.OpenKey(reference, passphrase)
+				key, err = attest.OpenKey(reference, passphrase)
 			} else {
 				key, err = trust.EnsureOwnKey()
 			}
 			if err != nil {
 				return err
 			}
-			out := key.Public().PEM()
+			out := key.PublicKey()
 			if fingerprint {
-				out = key.Public().Fingerprint() + "\n"
+				out = key.Fingerprint() + "\n"
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), out)
 			return err

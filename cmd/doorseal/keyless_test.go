@@ -6,7 +6,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/doorseal/doorseal/internal/attest/signature/sigstoretest"
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sigstoretest"
 )
 
 // TestKeyless runs scripts against two private Sigstore instances.
@@ -17,7 +18,7 @@ func TestKeyless(t *testing.T) {
 	if err := errors.Join(err, otherErr); err != nil {
 		t.Fatal(err)
 	}
-	params := scriptParams("testdata/keyless")
+	params := scriptParams(testenv.Data(t, "cli/keyless"))
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, "ISSUER="+ours.URL, "ROOT="+ours.TrustedRoot, "CONFIG="+ours.SigningConfig, "TOKEN="+token,

@@ -45,34 +45,22 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return hint.With(err, fmt.Sprintf("%q lists the flags", cmd.CommandPath()+" --help"))
 	})
-	root.AddCommand(
-		scanCommand(),
-		listCommand(),
-		sealCommand(),
-		verifyCommand(),
-		checkCommand(),
-		keyCommand(),
-		trustCommand(),
-		hookCommand(),
-		guardCommand(),
-		mcpCommand(),
-		restoreCommand(),
-		quarantineCommand(),
-
-		watchCommand(),
-		serviceCommand(),
-		runCommand(),
-		heldCommand(),
-		doctorCommand(),
-		probeCommand(),
-		guestCommand(),
-
-		dbCommand(),
-		rulesCommand(),
-		explainCommand(),
-		statsCommand(),
-		versionCommand(),
-	)
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+		}
+		root.AddCommand(commands...)
+	}
+	group("check", "Check a project:", scanCommand(), listCommand(), checkCommand(), explainCommand())
+	group("seal", "Approve its config:", sealCommand(), verifyCommand(), keyCommand(), trustCommand())
+	group("run", "Run an agent in a sandbox:", runCommand(), heldCommand(), undoCommand(), doctorCommand(), probeCommand())
+	group("guard", "Keep it checked:", hookCommand(), guardCommand(), mcpCommand(), watchCommand(), serviceCommand())
+	group("recover", "Recover:", restoreCommand(), quarantineCommand())
+	group("other", "Housekeeping:", dbCommand(), rulesCommand(), statsCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(guestCommand())
+	root.SetHelpCommandGroupID("other")
+	root.SetCompletionCommandGroupID("other")
 	return root
 }
 

@@ -36,10 +36,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	params := scriptParams("testdata")
+	params := scriptParams(testenv.Data(t, "cli"))
 	params.Cmds["osvzip"] = advisorytest.Script(t)
 	testscript.Run(t, params)
 }
+
+// TestFrozenFormats opens what releases have stored.
+func TestFrozenFormats(t *testing.T) { testscript.Run(t, scriptParams(testenv.Data(t, "formats"))) }
 
 // scriptParams runs the scripts in dir, each with a throw-away home and system root.
 func scriptParams(dir string) testscript.Params {
@@ -68,14 +71,10 @@ func scriptParams(dir string) testscript.Params {
 
 type testKey struct{}
 
-// needs PROGRAM…: skips the script without them, or fails it under "make test".
+// needs PROGRAM…: skips the rest of the script, or fails it, as testenv.Tool does.
 func needs(ts *testscript.TestScript, _ bool, programs []string) {
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && testenv.Strict() {
-			ts.Fatalf("%s is missing", program)
-		} else if err != nil {
-			ts.Value(testKey{}).(testscript.T).Skip(program + " is missing")
-		}
+		testenv.Tool(ts.Value(testKey{}).(testing.TB), program)
 	}
 }
 

@@ -37,7 +37,7 @@ func contents(t *testing.T, patterns ...string) map[string]string {
 	return all
 }
 
-func manual(t *testing.T) map[string]string { return contents(t, "*.md", "docs/*.md") }
+func manual(t *testing.T) map[string]string { return contents(t, "*.md", "docs/*.md", "docs/*/*.md") }
 
 func captures(pattern, text string) (found []string) {
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
@@ -70,7 +70,7 @@ func TestManual(t *testing.T) {
 		http.Error(w, "not on loopback", http.StatusForbidden)
 	}))
 	t.Cleanup(server.Close)
-	params := scriptParams("testdata/manual")
+	params := scriptParams(testenv.Data(t, "cli/manual"))
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, "ROOT="+testenv.Root(t), "DOORSEAL_OSV_MIRROR="+server.URL, "HTTPS_PROXY="+server.URL, "HTTP_PROXY="+server.URL)
@@ -85,7 +85,7 @@ func TestManual(t *testing.T) {
 
 func TestEveryShownCommandIsRun(t *testing.T) {
 	var run []string
-	for _, script := range contents(t, "cmd/doorseal/testdata/manual/*.txtar") {
+	for _, script := range contents(t, "testdata/cli/manual/*.txtar") {
 		for _, line := range captures(`(?m)^shown \d+ '((?:[^']|'')*)'`, script) {
 			run = append(run, strings.ReplaceAll(line, "''", "'"))
 		}
@@ -96,7 +96,7 @@ func TestEveryShownCommandIsRun(t *testing.T) {
 			all = append(all, line)
 			// Those that build, test and measure are held to their names, below. OPA's is not ours.
 			if !slices.Contains(run, line) && !regexp.MustCompile(`^(\w+=\S+ )*(make|go test|go install|.*opa build) `).MatchString(line) {
-				t.Errorf("%s shows a command that no script in testdata/manual runs: %s", name, line)
+				t.Errorf("%s shows a command that no script in testdata/cli/manual runs: %s", name, line)
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func TestCommandsNamedInProseExist(t *testing.T) {
 
 func TestNamedTestsAndTargetsExist(t *testing.T) {
 	defined := []string{"cases.txtar"}
-	for name, text := range contents(t, "Makefile", "*/*_test.go", "*/*/*_test.go", "*/*/*/*_test.go", "cmd/*/testdata/*.txtar") {
+	for name, text := range contents(t, "Makefile", "*/*_test.go", "*/*/*_test.go", "*/*/*/*_test.go", "*/*/*/*/*_test.go", "testdata/*/*.txtar") {
 		defined = append(defined, path.Base(name))
 		for line := range strings.Lines(text) {
 			if end := strings.IndexAny(line, "(:"); end > 0 && (name == "Makefile" || strings.HasPrefix(line, "func ")) {
@@ -143,6 +143,17 @@ func TestNamedTestsAndTargetsExist(t *testing.T) {
 		for _, part := range captures(`-(?:run|bench) ([A-Z]\w+)`, page) {
 			if !slices.ContainsFunc(defined, func(test string) bool { return strings.Contains(test, part) }) {
 				t.Errorf("%s runs %s, which is no test or benchmark", name, part)
+			}
+		}
+	}
+}
+
+func TestNamedPathsExist(t *testing.T) {
+	for name, page := range manual(t) {
+		for _, named := range captures("`((?:cmd|internal|scanner|rules|attest|sandbox|testdata)/[\\w./-]+)`", page) {
+			_, err := os.Stat(filepath.Join(testenv.Root(t), named))
+			if isExample := strings.Contains(named, "acme") || strings.Contains(named, "onion-fetch"); err != nil && !isExample {
+				t.Errorf("%s names %s, which does not exist", name, named)
 			}
 		}
 	}

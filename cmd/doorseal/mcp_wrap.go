@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	self "github.com/doorseal/doorseal/internal/guard/stub"
-	"github.com/doorseal/doorseal/internal/mcp/stub"
+	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/mcp/wrap"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 func mcpWrapCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func mcpWrapCommand() *cobra.Command {
 		func(cmd *cobra.Command, tree *source.Tree, names []string) (servers []*wrap.Server, err error) {
 			program := stub.Program
 			if tree.Project == nil { // a desktop client has no shell's PATH
-				program, err = self.Program()
+				program, err = stub.Executable()
 			} else if _, missing := exec.LookPath(program); missing != nil {
 				fmt.Fprintln(cmd.ErrOrStderr(), "doorseal: note: doorseal is not on PATH, where clients will look for it")
 			}
@@ -49,12 +49,12 @@ func mcpUnwrapCommand() *cobra.Command {
 }
 
 func mcpEditCommand(use, short, changed, unchanged string, edit func(*cobra.Command, *source.Tree, []string) ([]*wrap.Server, error)) *cobra.Command {
-	var sources sourceFlags
+	var sources gate.Sources
 	cmd := &cobra.Command{
 		Use:   use + " [NAME…]",
 		Short: short,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			targets, err := sources.open(nil)
+			targets, err := sources.Open()
 			if err != nil {
 				return err
 			}
@@ -85,6 +85,6 @@ func mcpEditCommand(use, short, changed, unchanged string, edit func(*cobra.Comm
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&sources.home, "home", false, "edit this user's own config, and not the project's")
+	cmd.Flags().BoolVar(&sources.Home, "home", false, "edit this user's own config, and not the project's")
 	return cmd
 }

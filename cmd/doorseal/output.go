@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // outputFlags choose where a report goes, and in which form.
@@ -47,9 +47,21 @@ func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.St
 		return hint.With(fmt.Errorf("cannot write %s: it is a symbolic link", o.file), "remove it, or name the file that it leads to")
 	}
 	if err := os.WriteFile(o.file, whole.Bytes(), 0o644); err != nil {
-		return fmt.Errorf("cannot write %s: %w", o.file, source.Cause(err))
+		return fmt.Errorf("cannot write %s: %w", o.file, fspath.Cause(err))
 	}
 	return nil
+}
+
+// writeAs sends out a value in the form that was chosen, of text and JSON.
+func writeAs[T any](cmd *cobra.Command, o outputFlags, value T,
+	asText func(io.Writer, T, report.Style) error, asJSON func(io.Writer, T) error,
+) error {
+	return o.write(cmd, func(w io.Writer, style report.Style) error {
+		if o.format.value == "json" {
+			return asJSON(w, value)
+		}
+		return asText(w, value, style)
+	})
 }
 
 // verdictFlags are those of every command that ends in a verdict.

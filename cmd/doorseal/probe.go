@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/sandbox"
-	"github.com/doorseal/doorseal/internal/sandbox/probe"
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/interrupt"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
 func probeCommand() *cobra.Command {
-	var machine machineFlags
+	var flags machineFlags
 	format := choice{"text", []string{"text", "json"}}
 	cmd := &cobra.Command{
 		Use:   "probe",
@@ -24,12 +24,13 @@ It contacts nothing but its own canaries, and exits 1 if it finds one.`,
 		Example: "  doorseal probe --tier container\n  doorseal probe --tier none   # finds them all",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := machine.settle(cmd); err != nil {
+			machine, err := flags.machine(cmd)
+			if err != nil {
 				return err
 			}
-			ctx, stop := interruptible(cmd.Context())
+			ctx, stop := interrupt.Context(cmd.Context())
 			defer stop()
-			report, err := sandbox.Probe(ctx, machine.config())
+			report, err := machine.Backend.Probe(ctx, machine.Config)
 			if err != nil {
 				return err
 			}
@@ -37,8 +38,8 @@ It contacts nothing but its own canaries, and exits 1 if it finds one.`,
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
 					Schema int    `json:"schema"`
 					Tier   string `json:"tier"`
-					*probe.Report
-				}{1, machine.tier.value, report})
+					*backend.ProbeReport
+				}{1, machine.Tier, report})
 			} else {
 				err = writeProbe(cmd.OutOrStdout(), report)
 			}
@@ -48,12 +49,12 @@ It contacts nothing but its own canaries, and exits 1 if it finds one.`,
 			return err
 		},
 	}
-	machine.register(cmd)
+	flags.register(cmd)
 	cmd.Flags().Var(&format, "format", "text or json")
 	return cmd
 }
 
-func writeProbe(w io.Writer, report *probe.Report) error {
+func writeProbe(w io.Writer, report *backend.ProbeReport) error {
 	var out strings.Builder
 	for _, canary := range report.Canaries {
 		state := "out of reach"

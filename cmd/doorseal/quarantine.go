@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -27,12 +26,7 @@ func listItemsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			items, broken := restore.List()
-			return cmp.Or(output.write(cmd, func(w io.Writer, style report.Style) error {
-				if output.format.value == "json" {
-					return report.ItemsJSON(w, items)
-				}
-				return report.Items(w, items, style)
-			}), broken)
+			return cmp.Or(writeAs(cmd, output, items, report.Items, report.ItemsJSON), broken)
 		},
 	}
 	output.register(cmd, "text", "json")

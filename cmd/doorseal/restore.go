@@ -9,23 +9,23 @@ import (
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/report"
 	"github.com/doorseal/doorseal/internal/restore"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 type restoreFlags struct {
-	signers           signerFlags
-	policy            policyFlags
-	home, yes, dryRun bool
+	signers                   signerFlags
+	policy                    policyFlags
+	home, yes, dryRun, strict bool
 }
 
 func restoreCommand() *cobra.Command {
 	var f restoreFlags
 	cmd := &cobra.Command{
 		Use:   "restore [PATH]",
-		Short: "Put sealed content back, and what blocks in quarantine",
+		Short: "Take out what blocks, and put back what it replaced",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			targets, err := (&sourceFlags{home: f.home}).open(paths)
+			targets, err := gate.Sources{Paths: paths, Home: f.home}.Open()
 			if err != nil {
 				return err
 			}
@@ -45,6 +45,7 @@ func restoreCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.home, "home", false, "restore this user's own agent config and start-up files; with no PATH, only those")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "also take back the changes since the seal that only inform")
 	f.signers.register(cmd)
 	f.policy.register(cmd)
 	return cmd
@@ -52,7 +53,7 @@ func restoreCommand() *cobra.Command {
 
 // restore shows a plan, asks and applies it. It reports whether the plan leaves something that blocks.
 func (f *restoreFlags) restore(cmd *cobra.Command, tree *source.Tree) (blocked bool, err error) {
-	options := f.policy.with(gate.Options{})
+	options := f.policy.with(gate.Options{Strict: f.strict})
 	if options.Signers, err = f.signers.resolve(cmd); err != nil {
 		return false, err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -12,11 +11,10 @@ import (
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/rules"
-	"github.com/doorseal/doorseal/internal/rules/bundle"
-	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/scaffold"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // policyFlags add the caller's own rules.
@@ -85,12 +83,7 @@ func rulesListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output.write(cmd, func(w io.Writer, style report.Style) error {
-				if output.format.value == "json" {
-					return report.RulesJSON(w, all)
-				}
-				return report.Rules(w, all, style)
-			})
+			return writeAs(cmd, output, all, report.Rules, report.RulesJSON)
 		},
 	}
 	policy.register(cmd)
@@ -109,11 +102,11 @@ func rulesTestCommand() *cobra.Command {
 			}
 			var all []rules.Outcome
 			for _, name := range names {
-				b, err := bundle.Open(name, policy.key.String())
+				set, err := rules.Load(name, policy.key.String())
 				if err != nil {
 					return err
 				}
-				outcomes, err := rules.Test(cmd.Context(), b)
+				outcomes, err := set.Test(cmd.Context())
 				if err != nil {
 					return err
 				}
@@ -139,27 +132,12 @@ func rulesNewCommand() *cobra.Command {
 		Short: `Start a rule and its tests in DIR/NAME; DIR is "policy" unless given`,
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, err := rules.Scaffold(args[0])
-			if err != nil {
-				return err
-			}
 			policy := append(args, "policy")[1]
-			dir := filepath.Join(policy, args[0])
-			if err = os.MkdirAll(policy, 0o755); err == nil {
-				err = os.Mkdir(dir, 0o755) // fails if it exists, so no rule is overwritten
-			}
-			if err != nil {
-				return fmt.Errorf("cannot make %s: %w", dir, source.Cause(err))
-			}
-			var files []safefile.File
-			for name, content := range sources {
-				files = append(files, safefile.File{Path: filepath.Join(dir, name), Data: []byte(content), Mode: 0o644})
-			}
-			if err := safefile.Write(files...); err != nil {
+			if err := scaffold.Rule(policy, args[0]); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote a rule and its tests in %s\ntest it with \"doorseal rules test %s\", and use it with \"--policy %[2]s\"\n",
-				text.Visible(dir), text.Visible(policy))
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "wrote a rule and its tests in %s\ntest it with \"doorseal rules test %s\", and use it with \"--policy %[2]s\"\n",
+				text.Visible(filepath.Join(policy, args[0])), text.Visible(policy))
 			return err
 		},
 	}

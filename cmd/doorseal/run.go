@@ -2,31 +2,23 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"os"
-	"os/signal"
-	"syscall"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/sandbox"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/interrupt"
+	"github.com/doorseal/doorseal/internal/launch"
 )
 
 type runFlags struct {
 	machineFlags
-	limits        limitFlags
-	tools         []string
-	image         string
-	readOnly      []string  // set by admit
-	pins          []pin.Pin // likewise
-	allowUnsealed bool
-	policy        policyFlags
-	work          workFlags
-	network       networkFlags
+	request         launch.Request
+	policy          policyFlags
+	apply, format   choice
+	copyIn, copyOut patterns
 }
 
 func runCommand() *cobra.Command {
@@ -39,24 +31,22 @@ func runCommand() *cobra.Command {
 The exit status is the command's, or 125 if doorseal refused or failed to start it.`,
 		Example: "  doorseal run -- make test\n  doorseal run --vmm qemu -- sh -c 'uname -r; ls'",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			status, err := flags.run(cmd, args)
-			if interrupted, ok := errors.AsType[sandbox.Interrupted](err); ok {
-				status, err = 128+int(interrupted), nil
+			ui := &runUI{cmd: cmd, flags: &flags}
+			if flags.format.value == "json" {
+				ui.events = new(events)
+			}
+			status, err := flags.run(cmd, args, ui)
+			if signal, ok := errors.AsType[interrupt.Signal](err); ok {
+				status, err = 128+int(signal), nil
 			}
 			if err != nil {
 				status = exitNotStarted
 			}
-			return &exitError{status, cmp.Or(err, flags.work.events().exit(status, err))}
+			sendErr := ui.events.exit(status, err)
+			return &exitError{status, cmp.Or(err, sendErr)}
 		},
 	}
 	flags.register(cmd)
-	flags.policy.register(cmd)
-	flags.work.register(cmd)
-	flags.network.register(cmd)
-	flags.limits.register(cmd)
-	cmd.Flags().StringArrayVar(&flags.tools, "with", nil, "add a `TOOL` of the host with its toolchain, or a folder")
-	cmd.Flags().StringVar(&flags.image, "image", "", "use a container `IMAGE`, not the host's programs: a reference, ./layout or ./tarball")
-	cmd.Flags().BoolVar(&flags.allowUnsealed, "allow-unsealed", false, "run a project that has no seal, without a review")
 	// CMD's flags are its own, and so is every status but 125.
 	cmd.Flags().SetInterspersed(false)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -65,98 +55,79 @@ The exit status is the command's, or 125 if doorseal refused or failed to start 
 	return cmd
 }
 
-func (f *runFlags) validate(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return hint.With(errors.New("no command to run"), `name one after "--": doorseal run -- make test`)
-	}
-	if err := f.settle(cmd); err != nil {
-		return err
-	}
-	if f.work.events() != nil && f.tier.value == sandbox.None {
+func (f *runFlags) register(cmd *cobra.Command) {
+	f.machineFlags.register(cmd)
+	f.policy.register(cmd)
+	registerGrants(cmd, &f.request.Grants, &f.request.AcceptGrants)
+	f.apply, f.format = choice{"auto", []string{"auto", "ask", "never"}}, choice{"text", []string{"text", "json"}}
+	flags, config := cmd.Flags(), &f.config
+	flags.Var(&f.apply, "apply", "when ordinary edits reach the project: auto, ask or never")
+	flags.Var(&f.format, "format", "text, or json for a program to read: an event a line")
+	flags.Var(&f.copyIn, "copy-in", "let in the files such as .env that fit this `PATTERN`")
+	flags.Var(&f.copyOut, "copy-out", "also bring back the ignored files that fit this `PATTERN`")
+	flags.IntVar(&config.CPUs, "cpus", backend.DefaultCPUs, "how many CPUs the sandbox may use")
+	flags.IntVar(&config.MemoryMiB, "memory", backend.DefaultMemoryMiB, "the sandbox's memory in `MIB`")
+	flags.IntVar(&config.DiskMiB, "disk", 0, "how many `MIB` may be written, which are kept in memory (default 3/4 of --memory)")
+	flags.IntVar(&config.Processes, "processes", backend.DefaultProcesses, "how many processes and threads may exist at once")
+	flags.DurationVar(&f.request.Timeout, "timeout", 0, "end the command after this long, with status 124")
+	flags.StringArrayVar(&config.Tools, "with", nil, "add a `TOOL` of the host with its toolchain, or a folder")
+	flags.StringVar(&config.Image, "image", "", "use a container `IMAGE`, not the host's programs: a reference, ./layout or ./tarball")
+	flags.BoolVar(&f.request.AllowUnsealed, "allow-unsealed", false, "run a project that has no seal, without a review")
+}
+
+func registerGrants(cmd *cobra.Command, grants *launch.Grants, accept *bool) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&grants.Allow, "allow", nil, "let the sandbox reach `HOST[:PORT]`, *.DOMAIN, or a preset such as @npm")
+	flags.StringArrayVar(&grants.Credential, "credential", nil, "let the sandbox use a variable's secret at one host, without seeing it: `NAME=HOST`[,method=M][,path=/P][,ttl=30m][,command=C]")
+	flags.StringArrayVar(&grants.Publish, "publish", nil, "show a server in the sandbox on this machine's loopback: `[HOSTPORT:]PORT`")
+	flags.BoolVar(accept, "accept-grants", false, "agree to the sandbox grants in the project's sealed .doorseal.yaml")
+}
+
+func (f *runFlags) validate(config backend.Config) error {
+	const maxCPUs, minMemory = 32, 256 // Firecracker's limit, and room for the kernel and the init
+	const maxMiB, minProcesses = 1 << 30, 16
+	switch {
+	case config.CPUs < 1 || config.CPUs > maxCPUs:
+		return fmt.Errorf("--cpus must be from 1 to %d", maxCPUs)
+	case config.MemoryMiB < minMemory || config.MemoryMiB > maxMiB:
+		return fmt.Errorf("--memory is in MiB, and must be from %d to %d", minMemory, maxMiB)
+	case config.DiskMiB < 0 || config.DiskMiB > maxMiB:
+		return fmt.Errorf("--disk is in MiB, and must be from 1 to %d", maxMiB)
+	case config.Processes < minProcesses:
+		return fmt.Errorf("--processes counts threads too, and must be at least %d", minProcesses)
+	case f.request.Timeout < 0:
+		return errors.New("--timeout must be positive")
+	case f.format.value == "json" && config.Tier == backend.None:
 		return errors.New("--format json needs a sandbox, and --tier none has none")
-	}
-	if f.image != "" && (len(f.tools) > 0 || f.tier.value == sandbox.None) {
+	case config.Image != "" && (len(config.Tools) > 0 || config.Tier == backend.None):
 		return errors.New("--image goes with neither --with nor --tier none, which use the host's programs")
 	}
-	warnOfGaps(cmd, f.config())
-	return cmp.Or(f.checkAllowed(), f.limits.validate(), f.network.validate(f.tier.value))
+	return nil
 }
 
-func (f *runFlags) run(cmd *cobra.Command, args []string) (int, error) {
-	if err := f.validate(cmd, args); err != nil {
-		return 0, err
-	}
-	tree, err := source.Open(".")
+func (f *runFlags) run(cmd *cobra.Command, args []string, ui *runUI) (int, error) {
+	machine, err := f.machine(cmd)
 	if err != nil {
 		return 0, err
 	}
-	if f.tier.value == sandbox.None {
-		if err := f.admit(cmd, tree); err != nil {
+	if err := f.validate(machine.Config); err != nil {
+		return 0, err
+	}
+	for _, gap := range machine.Backend.Gaps(machine.Config) {
+		if cmd.Flags().Changed(gap.Limit) {
+			ui.Say(fmt.Sprintf("warning: --%s %s", gap.Limit, gap.Why))
+		}
+	}
+	request := f.request
+	request.Dir, request.Args, request.Sandbox, request.Gate = ".", args, machine, f.policy.with(gate.Options{})
+	request.CopyIn, request.CopyOut, request.Apply = f.copyIn.Patterns, f.copyOut.Patterns, launch.ApplyMode(f.apply.value)
+	status, err := launch.Run(cmd.Context(), request, ui)
+	if refusal, ok := errors.AsType[*launch.BlockedError](err); ok {
+		if err := ui.blocked(refusal); err != nil {
 			return 0, err
 		}
-		return runOnHost(args)
 	}
-
-	config := f.limits.apply(f.config())
-	config.Programs, config.Tools, config.Image = args[:1], f.tools, f.image
-	config = sandbox.PlanAhead(cmd.Context(), tree.Dir, config)
-
-	ctx, stop := interruptible(cmd.Context())
-	snapshot, err := sandbox.Snapshot(ctx, tree.Dir, f.work.copyIn.Patterns...)
-	stop() // there is nothing to clean up now, so Ctrl-C may simply end the review
-	if err != nil {
-		return 0, err
-	}
-	defer snapshot.Close()
-	config, abandon := sandbox.BootAhead(cmd.Context(), snapshot, config)
-	defer abandon()
-	// The tree keeps the real folder's name, and so its seal, but reads what the guest will mount.
-	tree.Project = snapshot.Whole
-	if err := f.admit(cmd, tree); err != nil {
-		return 0, err
-	}
-
-	outfit, err := f.outfit(cmd, tree.Dir, args)
-	if err != nil {
-		return 0, err
-	}
-	defer outfit.close()
-
-	ctx, stop = interruptible(cmd.Context())
-	defer stop()
-	config.ReadOnly = f.readOnly
-	box, err := sandbox.Start(ctx, snapshot, config)
-	if err != nil {
-		return 0, err
-	}
-	defer box.Close()
-	if err := cmp.Or(outfit.fit(box), lendProxy(box, f.pins)); err != nil {
-		return 0, err
-	}
-	defer outfit.keepHistory(box)
-	return f.runAndBringBack(ctx, box, snapshot, sandbox.Command{Args: outfit.args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
-}
-
-// interruptible returns a context that the first signal ends. A second one ends the program.
-func interruptible(parent context.Context) (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(parent)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		select {
-		case received := <-signals:
-			signal.Stop(signals)
-			cancel(sandbox.Interrupted(received.(syscall.Signal)))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		cancel(nil)
-	}
+	return status, err
 }
 
 func guestCommand() *cobra.Command {
@@ -167,7 +138,7 @@ func guestCommand() *cobra.Command {
 		// The arguments may be a command's.
 		DisableFlagParsing: true,
 		RunE: func(_ *cobra.Command, args []string) error {
-			status, err := sandbox.Guest(args)
+			status, err := backend.Default.Guest(args)
 			if err != nil {
 				return err
 			}

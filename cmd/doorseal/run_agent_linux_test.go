@@ -16,10 +16,10 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/agents"
 	"github.com/doorseal/doorseal/internal/testenv/company"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 const realKey = "real-secret-0123456789"
@@ -145,8 +145,43 @@ func TestRealAgentsEditAFile(t *testing.T) {
 			}
 		})
 	}
+	t.Run("claude-undo", func(t *testing.T) { commitsAndIsUndone(t, cache) })
 	for name, args := range map[string][]string{"claude": {"Do the work."}, "codex": {"Do the work."}, "gemini": {"-i", "Do the work."}} {
 		t.Run(name+"-terminal", func(t *testing.T) { asksNothingAtATerminal(t, cache, name, args) })
+	}
+}
+
+// commitsAndIsUndone has Claude Code edit and commit over a user's uncommitted work.
+func commitsAndIsUndone(t *testing.T, cache string) {
+	for _, tool := range []string{"claude", "bwrap", "git"} {
+		testenv.Tool(t, tool)
+	}
+	model := &agents.Model{}
+	o := newOffice(t, cache, model, map[string]string{".gitconfig": "[user]\nname = a\nemail = a@example.invalid\n"})
+	o.env = append(o.env, "ANTHROPIC_API_KEY="+realKey)
+	file := filepath.Join(o.project, "file")
+	model.SetCalls([]agents.Call{
+		{Tool: "Read", Input: map[string]any{"file_path": file}},
+		{Tool: "Edit", Input: map[string]any{"file_path": file, "old_string": "mine", "new_string": "edited"}},
+		{Tool: "Bash", Input: map[string]any{"command": "rm notes && git commit -qam work"}},
+	})
+	sh := func(script string) string {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+		cmd.Dir, cmd.Env = o.project, o.env
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, out)
+		}
+		return string(out)
+	}
+	sh("git init -q; git add .; git commit -qm first; echo mine >>file; echo draft >notes")
+	before := sh(whole)
+	out := o.run("container", "uncommitted work was deleted or replaced in file, notes", "claude", "-p", "Do the work.")
+	if got := sh("git show HEAD:file; git --no-optional-locks status --short"); got != "before\nedited\n" {
+		t.Fatalf("the commit and the status are %q after:\n%s", got, out)
+	}
+	if out = sh("doorseal undo --yes"); sh(whole) != before {
+		t.Errorf("want:\n%sgot:\n%safter:\n%s", before, sh(whole), out)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 type starter struct{ name, needs, command string }

@@ -6,9 +6,9 @@ import (
 	"os"
 	"sync"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/sandbox/held"
+	"github.com/doorseal/doorseal/internal/launch/held"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // events is the output of "run --format json": an object a line. A nil one writes nothing.
@@ -50,10 +50,16 @@ func (e *events) findings(findings []fact.Finding) error {
 	return nil
 }
 
-func (e *events) work(work *held.Work, kept bool) error {
-	event := map[string]any{"event": "work", "changes": work.Items(), "ignored": append([]string{}, work.Ignored...)}
-	if kept {
+func (e *events) work(work *held.Work, left held.Left) error {
+	event := map[string]any{"event": "work", "changes": work.Items(), "ignored": work.IgnoredNames()}
+	if left.Held {
 		event["held"] = work.ID
+	}
+	if left.Ignored {
+		event["kept"] = work.ID
+	}
+	if work.UndoID != "" {
+		event["undo"] = work.UndoID
 	}
 	return e.send(event)
 }

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/agents"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 // jwt is signed with text that editAndSearch looks for.

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/agents"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 // sites are the least that each client takes for its registry.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/agents"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 // TestPromptsInFiftySteps has Claude Code do one task on the host and in a sandbox. With nobody to

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 func TestRunLeavesNothingAfterASignal(t *testing.T) {

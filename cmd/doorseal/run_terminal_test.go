@@ -5,24 +5,84 @@ package main
 import (
 	"os"
 	"os/exec"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
-func TestCtrlZSuspendsARun(t *testing.T) {
+// hostShell starts an interactive shell at a terminal, in a project that has these files.
+func hostShell(t *testing.T, files map[string]string) (*sandboxtest.Screen, *exec.Cmd) {
 	testenv.Tool(t, "bwrap")
 	testenv.Home(t)
 	screen := sandboxtest.NewScreen(t)
 	shell := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "--norc", "-i")
-	shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "PS1=host> ", "HISTFILE=")
+	shell.Dir, shell.Env = sandboxtest.Folder(t, files), append(os.Environ(), "PS1=host> ", "HISTFILE=", "TERM=dumb", "LC_ALL=C")
 	shell.Stdin, shell.Stdout, shell.Stderr = screen.TTY, screen.TTY, screen.TTY
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	sandboxtest.Must(t, shell.Start())
-
 	screen.Expect("host> ")
+	return screen, shell
+}
+
+const runInContainer = "doorseal run --tier container --allow-unsealed -- "
+
+func TestNoRouteToTheTerminalSetsTheClipboard(t *testing.T) {
+	const data = "\x00\xff\x9b\x1b]52;c;aGk=\a\x1b[6n"
+	screen, shell := hostShell(t, map[string]string{"data": data, "say.sh": `
+		printf '\033[1mbold\033]52;c;aGk=\a\n'; printf '\033[1mbold\033]52;c;aGk=\a\n' >&2
+		printf '\033'; sleep 0.05; printf ']52;c;aGk=\a\n' >&2; [ -t 1 ] || printf '\033[6n\033[?1004h' >&2`})
+	for _, route := range []string{"", "</dev/null", ">/dev/null", "2>/dev/null", "2>&1 | tee /dev/null", "2>&1 | cat | grep -a .",
+		`2>&1 | while read -r line; do echo "$line"; done`} {
+		screen.Type(runInContainer + "sh say.sh " + route + "\r")
+		shown := screen.Expect("host> ")
+		if !strings.Contains(shown, "\x1b[1mbold") || regexp.MustCompile(`\x1b(\]|\[6n|\[\?)`).MatchString(shown) {
+			t.Errorf("with %q, the terminal got %q", route, shown)
+		}
+	}
+	for _, route := range []string{"| cmp - data", "| tee /dev/null | cmp - data", "| (sleep 0.2; cmp - data)", ">~/copy && cmp ~/copy data"} {
+		screen.Type(runInContainer + "cat data " + route + "; echo status=$?\r")
+		if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
+			t.Errorf("with %q, the data changed: %q", route, shown)
+		}
+	}
+	screen.Type("exit\r")
+	sandboxtest.Must(t, shell.Wait())
+}
+
+func TestTheShellGetsNoAnswerOfTheTerminal(t *testing.T) {
+	screen, shell := hostShell(t, map[string]string{"ask.sh": `printf '\033[?1004h\033[c\033[6n'; [ -z "$1" ] || kill -TSTP 0`})
+	// The terminal is slow: it answers only once the command has ended or stopped.
+	answer := func(answers ...string) {
+		screen.Expect("\x1b[?1004l\x1b[c")
+		for _, text := range answers {
+			time.Sleep(100 * time.Millisecond)
+			screen.Type(text)
+		}
+		screen.Expect("host> ")
+		screen.Type("echo clean$((1+1))\r")
+		if shown := screen.Expect("host> "); !strings.Contains(shown, "\nclean2") || strings.Contains(shown, "R") {
+			t.Errorf("the shell got more than was typed: %q", shown)
+		}
+	}
+	const identity, place = "\x1b[?1;2c", "\x1b[3;4R"
+	screen.Type(runInContainer + "sh ask.sh\r")
+	answer(identity, place, identity)
+	screen.Type(runInContainer + "sh ask.sh stop\r")
+	answer(identity, place, identity)
+	screen.Type("fg\r")
+	screen.Expect("\x1b[?1004h")
+	answer(place, identity)
+	screen.Type("exit\r")
+	sandboxtest.Must(t, shell.Wait())
+}
+
+func TestCtrlZSuspendsARun(t *testing.T) {
+	screen, shell := hostShell(t, nil)
 	screen.Type("doorseal run --tier container --allow-unsealed -- sh -c 'trap \"echo back$((1+1))\" CONT; hostname; until read l; do :; done; echo got $l'\r")
 	screen.Expect("doorseal\r\n")
 	screen.Type("\x1a")

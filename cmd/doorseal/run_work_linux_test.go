@@ -8,7 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/doorseal/doorseal/internal/sandbox/sandboxtest"
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
 // TestWriteBackOnOtherTiers tells the container tier's stories again. QEMU takes minutes over them
@@ -23,8 +24,8 @@ func TestWriteBackOnOtherTiers(t *testing.T) {
 				t.Skip("DOORSEAL_TEST_SLOW is not set")
 			}
 			dir := t.TempDir()
-			for _, story := range []string{"run_git.txtar", "run_work.txtar"} {
-				script, err := os.ReadFile(filepath.Join("testdata", story))
+			for _, story := range []string{"run_git.txtar", "run_work.txtar", "run_undo.txtar", "run_incomplete.txtar"} {
+				script, err := os.ReadFile(testenv.Data(t, "cli/"+story))
 				sandboxtest.Must(t, err)
 				script = bytes.ReplaceAll(script, []byte("--tier container"), []byte(tier.flags))
 				script = bytes.ReplaceAll(script, []byte("needs bwrap"), []byte("needs "+tier.needs))

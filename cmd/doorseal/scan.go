@@ -11,16 +11,11 @@ import (
 func scanCommand() *cobra.Command {
 	var sources sourceFlags
 	var verdict verdictFlags
-	var vulns vulnsFlag
 	cmd := &cobra.Command{
 		Use:   "scan [PATH…]",
 		Short: "Find hostile config, by content alone",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			options, err := vulns.with(verdict.options(), &sources, paths)
-			if err != nil {
-				return err
-			}
-			result, err := judgeAll(cmd.Context(), &sources, paths, gate.Scan, options)
+			result, err := sources.judge(cmd, paths, gate.Scan, verdict.options())
 			if result == nil {
 				return err
 			}
@@ -29,9 +24,8 @@ func scanCommand() *cobra.Command {
 		},
 	}
 	sources.register(cmd)
-	sources.git.register(cmd)
-	cmd.Flags().Var(&sources.shard, "shard", "scan only part `I/N` of the paths, as one of N jobs")
+	cmd.Flags().Var(&sources.Shard, "shard", "scan only part `I/N` of the paths, as one of N jobs")
 	verdict.register(cmd)
-	vulns.register(cmd)
+	sources.registerVulns(cmd)
 	return cmd
 }

@@ -11,13 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 type sealFlags struct {
@@ -36,7 +34,7 @@ func sealCommand() *cobra.Command {
 		Short: "Review what is new, then write and sign the lock",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			targets, err := (&sourceFlags{home: home}).open(paths)
+			targets, err := gate.Sources{Paths: paths, Home: home}.Open()
 			if err != nil {
 				return err
 			}
@@ -70,53 +68,38 @@ func sealCommand() *cobra.Command {
 }
 
 // seal shows a review on out, asks, and signs what it showed.
-func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) error {
-	expires, err := f.expiry(time.Now())
-	if err != nil {
+func (f *sealFlags) seal(cmd *cobra.Command, tree *source.Tree, out *os.File) (err error) {
+	request := gate.SealRequest{Options: f.policy.with(gate.Options{}), Accept: f.accept, Reason: f.reason}
+	request.Local = f.local
+	if request.Expires, err = f.expiry(time.Now()); err != nil {
 		return err
 	}
-	options := f.policy.with(gate.Options{})
-	if options.FailOn, err = fact.ParseSeverity(cmp.Or(f.failOn, "high")); err != nil {
+	if request.FailOn, err = fact.ParseSeverity(cmp.Or(f.failOn, "high")); err != nil {
 		return err
 	}
-	signer, trusted, err := f.signing.open(cmd)
-	if err != nil {
+	if request.Earlier, err = f.signing.earlier.resolve(cmd); err != nil {
 		return err
 	}
-	release, err := attest.Reserve(tree)
-	if err != nil {
+	if request.Signer, err = f.signing.open(cmd); err != nil {
 		return err
 	}
-	defer release()
 	meter := reading()
 	tree.Count = meter.Add
-	review, err := gate.NewReview(cmd.Context(), tree, options, trusted)
-	if meter.Stop(); err != nil {
-		return err
+	request.Show = func(review *gate.Review) error {
+		meter.Stop()
+		return report.Review(out, review, report.Style{Color: wantsColor(out), Verbose: f.verbose})
 	}
-	for _, fingerprint := range f.accept {
-		if err := review.Accept(fingerprint, f.reason, expires); err != nil {
-			return err
+	request.Confirm = func() error {
+		if f.yes {
+			return nil
 		}
+		return confirm("seal", "Approve and seal this?", "not sealed", "review")
 	}
-	how := attest.Signing{Signer: signer, Local: f.local}
-	if review.Draft.Needless(how) && !review.Blocked() {
-		_, err := fmt.Fprintln(out, "already sealed", text.Visible(report.SealedBy(review.Since)))
-		return err
+	outcome, err := gate.Seal(cmd.Context(), tree, request)
+	meter.Stop()
+	if errors.Is(err, gate.ErrNotSealed) {
+		return &exitError{exitBlocked, err}
 	}
-	if err := report.Review(out, review, report.Style{Color: wantsColor(out), Verbose: f.verbose}); err != nil {
-		return err
-	}
-	if review.Blocked() {
-		return &exitError{exitBlocked, hint.With(errors.New("not sealed: a blocking finding stands"),
-			"fix it, or if you have read the code and it is harmless, add --accept FINGERPRINT --reason TEXT")}
-	}
-	if !f.yes {
-		if err := confirm("seal", "Approve and seal this?", "not sealed", "review"); err != nil {
-			return err
-		}
-	}
-	outcome, err := review.Draft.Sign(cmd.Context(), how)
 	if err != nil {
 		return err
 	}
@@ -152,7 +135,7 @@ func (f *sealFlags) expiry(now time.Time) (time.Time, error) {
 }
 
 func forget(cmd *cobra.Command, tree *source.Tree, local bool) error {
-	found, err := attest.Forget(tree, local)
+	found, err := seal.Forget(tree, local)
 	if err != nil {
 		return err
 	}

@@ -2,18 +2,15 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/service"
 	"github.com/doorseal/doorseal/internal/text"
-	"github.com/doorseal/doorseal/internal/watch"
-	"github.com/doorseal/doorseal/internal/watch/service"
+	"github.com/doorseal/doorseal/watch"
 )
 
 func serviceCommand() *cobra.Command {
@@ -33,12 +30,10 @@ func serviceCommand() *cobra.Command {
 	simple := func(use, short string, act func(*service.Service) (string, error)) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return withService(cmd, act) }}
 	}
-	cmd := &cobra.Command{Use: "service", Short: "Run the watcher in the background", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(install,
+	return commandGroup("service", "Run the watcher in the background", install,
 		simple("status", "Say whether the service is installed and a watcher runs; exit with 1 if not", serviceStatus),
 		simple("uninstall", "Stop the service and remove it", uninstallService),
 	)
-	return cmd
 }
 
 // withService prints what act says.
@@ -59,53 +54,18 @@ func watcherCommand(args []string, dash int, home bool) (command service.Command
 	if dash < 0 {
 		dash = len(args)
 	}
-	paths, more := slices.Clone(args[:dash]), args[dash:]
+	paths, more := args[:dash], args[dash:]
 	var flags watchFlags
 	trial := &cobra.Command{}
 	flags.register(trial)
 	if err := trial.ParseFlags(more); err != nil || trial.Flags().NArg() > 0 {
-		return command, hint.With(fmt.Errorf("after \"--\" come flags of watch, not %q", strings.Join(more, " ")), `"doorseal watch --help" lists them`)
+		return command, hint.With(fmt.Errorf(`after "--" come flags of watch, not %q`, strings.Join(more, " ")),
+			`"doorseal watch --help" lists them`)
 	}
-	if _, err := flags.settings(); err != nil {
+	if err := flags.watch(paths).Check(); err != nil {
 		return command, err
 	}
-	for i := range paths {
-		if paths[i], err = filepath.Abs(paths[i]); err != nil {
-			return command, err
-		}
-	}
-	if _, _, err := flags.targets(paths); err != nil {
-		return command, err
-	}
-	if home || len(paths) == 0 {
-		paths = append(paths, "--home")
-	}
-	command.Args = slices.Concat([]string{"watch"}, paths, more)
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"} {
-		if dir := os.Getenv(name); filepath.IsAbs(dir) {
-			command.Env = append(command.Env, name+"="+dir) // or it would trust other signers than this shell does
-		}
-	}
-	command.Program, err = lastingPath()
-	return command, err
-}
-
-// lastingPath returns where this program is, unless that is a place for temporary files.
-func lastingPath() (string, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	in := func(dir string) bool {
-		return strings.HasPrefix(program, filepath.Clean(dir)+string(filepath.Separator))
-	}
-	if home, _ := os.UserHomeDir(); slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}, func(temp string) bool {
-		return in(temp) && (!in(home) || len(home) <= len(temp))
-	}) {
-		return "", hint.With(fmt.Errorf("%s is in a folder for temporary files, where anything could replace it", program),
-			"copy it to ~/.local/bin or /usr/local/bin, and run that copy")
-	}
-	return program, nil
+	return service.Watcher(paths, home, more)
 }
 
 func installService(s *service.Service, command service.Command) (string, error) {

@@ -8,15 +8,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/doorseal/doorseal/internal/attest/signature"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/hint"
 )
 
 // signerFlags name trusted signers, as cosign's do.
 type signerFlags struct {
 	keys    []string
-	keyless trust.Signer
+	keyless attest.TrustedSigner
 }
 
 func (f *signerFlags) register(cmd *cobra.Command) {
@@ -34,17 +33,17 @@ func (f *signerFlags) registerKeyless(cmd *cobra.Command) {
 }
 
 // resolve returns the signers that the flags name.
-func (f *signerFlags) resolve(cmd *cobra.Command) ([]trust.Signer, error) {
-	var signers []trust.Signer
+func (f *signerFlags) resolve(cmd *cobra.Command) ([]attest.TrustedSigner, error) {
+	var signers []attest.TrustedSigner
 	for _, reference := range f.keys {
-		fingerprint, err := trust.KeyFingerprint(reference)
+		fingerprint, err := attest.KeyFingerprint(reference)
 		if err != nil {
 			return nil, hint.With(err, `its owner gets the public key from "doorseal key export"`)
 		}
-		signers = append(signers, trust.Signer{Key: fingerprint})
+		signers = append(signers, attest.TrustedSigner{Key: fingerprint})
 	}
 	if f.keyless.TrustedRoot != "" {
-		if _, err := signature.LoadRoot(f.keyless.TrustedRoot); err != nil {
+		if err := attest.CheckTrustedRoot(f.keyless.TrustedRoot); err != nil {
 			return nil, err
 		}
 	}

@@ -6,8 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/attest/signature"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
 )
 
 // signingFlags choose who signs a seal.
@@ -29,27 +28,18 @@ func (f *signingFlags) register(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("key", "keyless")
 }
 
-// open returns the signer, which is nil for this machine's key, and those to trust
-// for the sake of the review.
-func (f *signingFlags) open(cmd *cobra.Command) (signature.Signer, []trust.Signer, error) {
-	trusted, err := f.earlier.resolve(cmd)
+// open returns the signer, which is nil for this machine's key.
+func (f *signingFlags) open(cmd *cobra.Command) (*attest.Signer, error) {
 	switch {
-	case err != nil:
-		return nil, nil, err
 	case f.keyless:
-		signer, err := signature.NewKeyless(signature.KeylessOptions{
+		return attest.NewKeyless(attest.KeylessOptions{
 			SigningConfig: f.signingConfig, TrustedRoot: f.earlier.keyless.TrustedRoot, Token: f.token, Prompts: os.Stderr,
 			Interactive: isTerminal(os.Stdin),
 		})
-		return signer, trusted, err
 	case f.token != "" || f.signingConfig != "":
-		return nil, nil, errors.New("--identity-token and --signing-config need --keyless")
-	case !cmd.Flags().Changed("key"):
-		return nil, trusted, nil
+		return nil, errors.New("--identity-token and --signing-config need --keyless")
+	case cmd.Flags().Changed("key"):
+		return attest.OpenKey(f.key, passphrase)
 	}
-	key, err := signature.OpenKey(f.key, passphrase)
-	if err != nil {
-		return nil, nil, err
-	}
-	return key, append(trusted, trust.Signer{Key: key.Public().Fingerprint()}), nil
+	return nil, nil
 }

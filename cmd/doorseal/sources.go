@@ -1,46 +1,44 @@
 package main
 
 import (
+	"errors"
 	"os"
-	"path"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/progress"
-	"github.com/doorseal/doorseal/internal/source"
 )
 
 // sourceFlags choose what is read.
 type sourceFlags struct {
-	home  bool
-	git   gitFlags
-	shard shard
+	gate.Sources
+	vulns bool
 }
 
 func (s *sourceFlags) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&s.home, "home", false, "read this user's agent config, caches and start-up files; with no PATH, only those")
+	flags := cmd.Flags()
+	flags.BoolVar(&s.Home, "home", false, "read this user's agent config, caches and start-up files; with no PATH, only those")
+	flags.BoolVar(&s.Staged, "staged", false, "read what git would commit, not the working tree")
+	flags.Var((*revision)(&s.Base), "base", "report only what is new against this `REF`")
+	flags.BoolVar(&s.AllRefs, "all-refs", false, "read every branch, remote branch and tag, not the working tree")
+	cmd.MarkFlagsMutuallyExclusive("staged", "all-refs")
 }
 
-// A target is one tree to read.
-type target struct {
-	*source.Tree
-	// prefix tells its paths from those of the other targets.
-	prefix string
+func (s *sourceFlags) registerVulns(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.vulns, "vulns", false, "also audit the project's dependencies for known vulnerabilities, offline")
 }
 
-// open returns a target for each path, which defaults to the working folder.
-func (s *sourceFlags) open(paths []string) ([]target, error) {
-	var targets []target
-	err := s.each(paths, func(v view) error {
-		targets = append(targets, v.target)
-		return v.unread
-	})
-	if err != nil {
-		return nil, err
+// judge is [gate.Sources.Judge] for some paths.
+func (s *sourceFlags) judge(cmd *cobra.Command, paths []string, judge gate.Judge, options gate.Options) (_ *gate.Result, err error) {
+	meter := reading()
+	defer meter.Stop()
+	if s.Paths, s.Count = paths, meter.Add; s.vulns {
+		if options.Audit, err = s.Auditor(); err != nil {
+			return nil, err
+		}
 	}
-	return targets, nil
+	return s.Judge(cmd.Context(), judge, options)
 }
 
 // reading shows at a terminal how much of its trees a slow command has read.
@@ -48,55 +46,15 @@ func reading() *progress.Meter {
 	return progress.Start(os.Stderr, "reading folders and files", progress.Items, 0)
 }
 
-// each visits every view of every target, and lets go of each before the next.
-func (s *sourceFlags) each(paths []string, visitView func(view) error) error {
-	meter := reading()
-	defer meter.Stop()
-	visit := func(v view) error {
-		if v.Tree != nil {
-			v.Count = meter.Add
-		}
-		return visitView(v)
-	}
-	if len(paths) == 0 && (!s.home || s.git.given()) {
-		paths = []string{"."}
-	}
-	for _, dir := range paths {
-		if !s.shard.holds(dir) {
-			continue
-		}
-		var t target
-		var err error
-		if len(paths) > 1 {
-			t.prefix = filepath.ToSlash(dir)
-		}
-		if t.Tree, err = source.Open(dir); err != nil {
-			err = visit(view{target: t, unread: err})
-		} else {
-			err = s.git.each(t, visit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if !s.home {
-		return nil
-	}
-	tree, err := source.OpenHome(os.Getenv)
-	return visit(view{target: target{Tree: tree}, unread: err})
-}
+// A revision is a flag that an unset variable cannot quietly leave out.
+type revision string
 
-// name returns how a report names one of the target's files.
-func (t target) name(file string) string {
-	if t.prefix == "" || !source.InProject(file) {
-		return file
-	}
-	return path.Join(t.prefix, file)
-}
+func (r *revision) String() string { return string(*r) }
+func (r *revision) Type() string   { return "string" }
 
-// rename gives the target's facts the paths that a report shows.
-func (t target) rename(facts []fact.Fact) {
-	for i := range facts {
-		facts[i].Path = t.name(facts[i].Path)
+func (r *revision) Set(value string) error {
+	if *r = revision(value); value == "" {
+		return errors.New("name a branch, a tag or a commit")
 	}
+	return nil
 }

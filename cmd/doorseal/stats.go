@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/doorseal/doorseal/internal/launch/egress"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/sandbox/egress"
 	"github.com/doorseal/doorseal/internal/stats"
 )
 

@@ -1,21 +1,17 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/alert"
 	"github.com/doorseal/doorseal/internal/report"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/watch"
-	"github.com/doorseal/doorseal/internal/watch/alert"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/watch"
 )
 
 type watchFlags struct {
@@ -53,82 +49,28 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	f.signers.register(cmd)
 }
 
-func (f *watchFlags) run(cmd *cobra.Command, paths []string) (err error) {
-	var options watch.Options
-	options.Gate.FailOn = fact.Severity(f.failOn.value)
-	if options.Gate.Signers, err = f.signers.resolve(cmd); err != nil {
-		return err
+func (f *watchFlags) watch(paths []string) alert.Watch {
+	w := alert.Watch{Paths: paths, Notify: f.notify, Version: version}
+	w.Home, w.FailOn, w.Restore, w.Settings.Heartbeat = f.home, fact.Severity(f.failOn.value), f.restore, f.heartbeat
+	for kind, urls := range map[string][]string{"otlp": f.otlp, "syslog": f.syslog, "webhook": f.webhook} {
+		for _, url := range urls {
+			w.Settings.Sinks = append(w.Settings.Sinks, alert.Sink{Type: kind, URL: url})
+		}
 	}
-	if f.restore {
-		options.Undo()
-	}
-	targets, projects, err := f.targets(paths)
-	if err != nil {
-		return err
-	}
-	sinks := alert.Options{Version: version}
-	if sinks.Settings, err = f.settings(); err != nil {
-		return err
-	}
-	if f.notify {
-		sinks.Notify = alert.Desktop(projects)
-	}
+	return w
+}
 
-	// With its output closed, the watcher must still tell the other sinks that it stops.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, restore := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer restore()
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
+func (f *watchFlags) run(cmd *cobra.Command, paths []string) (err error) {
+	w := f.watch(paths)
+	if w.Signers, err = f.signers.resolve(cmd); err != nil {
+		return err
+	}
 	write := (&alert.Terminal{Style: report.Style{Color: wantsColor(os.Stdout)}}).Write
 	if f.format.value == "json" {
 		write = alert.WriteJSON
 	}
-	var unwritten error
-	sinks.Print = func(event alert.Event) {
-		if err := write(cmd.OutOrStdout(), event); err != nil && ctx.Err() == nil {
-			unwritten = fmt.Errorf("cannot write the output: %w", source.Cause(err))
-			stop(unwritten)
-		}
-	}
-	alerts, err := alert.Open(sinks)
-	if err != nil {
-		return err
-	}
-	options.Emit = alerts.Emit
-	err = watch.Run(ctx, targets, options)
-	if alerts.Close(); err != nil {
-		return err
-	}
-	return unwritten
-}
-
-// targets returns what to watch, and the real folders of the projects among it.
-func (f *watchFlags) targets(paths []string) (targets []watch.Target, projects []string, err error) {
-	opened, err := (&sourceFlags{home: f.home}).open(paths)
-	for i, t := range opened {
-		target := watch.Target{Path: t.Home, Open: func() (*source.Tree, error) { return source.OpenHome(os.Getenv) }}
-		if t.Project != nil {
-			dir := t.Dir
-			if i < len(paths) {
-				if dir, err = filepath.Abs(paths[i]); err != nil {
-					return nil, nil, err
-				}
-			}
-			target = watch.Target{Path: dir, Prefix: t.prefix, Open: func() (*source.Tree, error) { return source.Open(dir) }}
-			projects = append(projects, t.Dir)
-		}
-		targets = append(targets, target)
-	}
-	return targets, projects, err
-}
-
-func (f *watchFlags) settings() (alert.Settings, error) {
-	given := alert.Settings{Heartbeat: f.heartbeat}
-	for kind, urls := range map[string][]string{"otlp": f.otlp, "syslog": f.syslog, "webhook": f.webhook} {
-		for _, url := range urls {
-			given.Sinks = append(given.Sinks, alert.Sink{Type: kind, URL: url})
-		}
-	}
-	return alert.LoadSettings(given)
+	signal.Ignore(syscall.SIGPIPE) // with its output closed, the watcher must still tell the other sinks that it stops
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	return w.Run(ctx, func(event watch.Event) error { return write(cmd.OutOrStdout(), event) })
 }

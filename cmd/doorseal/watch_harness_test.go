@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/watch/alert"
+	"github.com/doorseal/doorseal/watch"
 )
 
 // watchPatience is for a machine under load. A passing test never waits that long.
@@ -87,7 +87,7 @@ type runningWatcher struct {
 }
 
 type heard struct {
-	alert.Event
+	watch.Event
 	at   time.Time
 	line string
 }

@@ -1,5 +1,5 @@
 # The gate on merge requests. Fill in the capitals, and keep it in a project that
-# merge requests cannot edit: docs/ci.md says how.
+# merge requests cannot edit: docs/guide/ci.md says how.
 doorseal:
   image: golang:1.26
   rules:

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/progress"
-	"github.com/doorseal/doorseal/internal/source"
 )
 
 // Limits on what an archive unpacks to. Real ones grow about five times.
@@ -29,11 +29,11 @@ var errBomb = errors.New("it unpacks to far more than an archive of advisories d
 func (b *build) readArchive(file *os.File, label string) ([]string, error) {
 	info, err := file.Stat()
 	if err != nil {
-		return nil, source.Cause(err)
+		return nil, fspath.Cause(err)
 	}
 	archive, err := zip.NewReader(file, info.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
-		return nil, fmt.Errorf("it is cut off, or no zip archive: %w", source.Cause(err))
+		return nil, fmt.Errorf("it is cut off, or no zip archive: %w", fspath.Cause(err))
 	}
 	meter := progress.Start(b.progress, "reading "+label, progress.Items, int64(len(archive.File)))
 	defer meter.Stop()

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/progress"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
 )
 
 // A Change tells what an import did.
@@ -46,7 +46,7 @@ func (b *build) importFile(name string) error {
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return source.Cause(err)
+		return fspath.Cause(err)
 	}
 	defer file.Close()
 	ecosystems, err := b.readArchive(file, filepath.Base(name))

@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/progress"
 )
 
@@ -22,6 +24,34 @@ const (
 	maxDownload = 4 << 30
 	maxSilence  = time.Minute
 )
+
+// ToUpdate returns the ecosystems that are named, in any letter case. With no names,
+// those are the usual ones and any that this user has.
+func ToUpdate(names []string) ([]string, error) {
+	known := Known()
+	if len(names) == 0 {
+		names = []string{"npm", "PyPI", "Go", "crates.io", "VSCode"}
+		if index, err := Open(); err == nil { // else the update tells
+			defer index.Close()
+			for _, e := range index.Ecosystems() {
+				if !e.AsOf.IsZero() && slices.Contains(known, e.Name) {
+					names = append(names, e.Name)
+				}
+			}
+		}
+	}
+	var ecosystems []string
+	for _, name := range names {
+		i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) })
+		if i < 0 {
+			return nil, hint.With(fmt.Errorf("unknown ecosystem %q", name), "use one of "+strings.Join(known, ", "))
+		}
+		if !slices.Contains(ecosystems, known[i]) {
+			ecosystems = append(ecosystems, known[i])
+		}
+	}
+	return ecosystems, nil
+}
 
 // Update downloads the ecosystems' archives from OSV or a mirror of it, and imports them as Import does.
 func Update(ctx context.Context, terminal io.Writer, client *http.Client, origin *url.URL, ecosystems []string) (*Change, error) {

@@ -18,7 +18,7 @@ import (
 	"sync"
 )
 
-// The index is one file, laid out as docs/formats.md says: a header, groups of entries, their
+// The index is one file, laid out as docs/internals/formats.md says: a header, groups of entries, their
 // offsets, their keys, a summary and its length. Only the keys are ever in memory together.
 const (
 	headerFormat  = "doorseal-advisories %d\n"

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/internal/state"
 )
 
 const indexName = "index"
@@ -42,8 +42,8 @@ type Ecosystem struct {
 
 // Folder returns where the data is kept. That is not the cache, since imported data cannot be made again.
 func Folder() (string, error) {
-	state, err := xdg.State()
-	return filepath.Join(state, "advisories"), err
+	stateDir, err := state.Dir()
+	return filepath.Join(stateDir, "advisories"), err
 }
 
 // Open opens this user's data, and reads only its summary. With no data, the Index matches nothing.
@@ -73,7 +73,7 @@ func Open() (*Index, error) {
 }
 
 func unreadable(path string, cause error) error {
-	err := fmt.Errorf("cannot read the advisories in %s: %w", path, source.Cause(cause))
+	err := fmt.Errorf("cannot read the advisories in %s: %w", path, fspath.Cause(cause))
 	switch {
 	case errors.Is(cause, errDamaged):
 		return hint.With(err, `replace them with "doorseal db update" or "doorseal db import"`)

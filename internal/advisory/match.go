@@ -8,7 +8,7 @@ import (
 	"github.com/google/osv-scalibr/enricher/vulnmatch/osvlocal"
 	"github.com/ossf/osv-schema/bindings/go/osvschema"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // A Match is an advisory that applies to a package.

@@ -12,8 +12,8 @@ import (
 	cvss31 "github.com/pandatix/go-cvss/31"
 	cvss4 "github.com/pandatix/go-cvss/40"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/redact"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Name is that of the file, in the project's top folder.
@@ -38,12 +38,14 @@ type Config struct {
 	// Facts and Files state the file itself, so that a seal covers it.
 	Facts []fact.Fact `yaml:"-"`
 	Files []fact.File `yaml:"-"`
+	// Sought names the policies that were looked for.
+	Sought []string `yaml:"-"`
 }
 
 // Read returns the tree's config. One that is invalid asks for nothing, and has a problem as its fact.
 func Read(tree *source.Tree) *Config {
 	// A link must not make a host's file the config, nor have it quoted in an error.
-	file, err := (&source.Tree{Project: tree.Project}).Read(Name)
+	file, err := source.FromFS(tree.Project).Read(Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Config{}
 	}
@@ -114,11 +116,16 @@ func (c *Config) describe(content string) {
 }
 
 func (c *Config) add(kind fact.Kind, line int, name, value, meaning string) {
+	c.Facts = append(c.Facts, Fact(kind, Name, line, name, value, meaning))
+}
+
+// Fact states something that no adapter reads.
+func Fact(kind fact.Kind, path string, line int, name, value, meaning string) fact.Fact {
 	digest := digest(kind, name, meaning)
-	c.Facts = append(c.Facts, fact.Fact{
-		Kind: kind, Path: Name, Line: line, Tool: "doorseal", Scope: fact.Project, Dir: ".",
+	return fact.Fact{
+		Kind: kind, Path: path, Line: line, Tool: "doorseal", Scope: fact.Project, Dir: ".",
 		Name: text.Clip(name, 200), Value: text.Clip(redact.Text(value), 500), Digest: digest, Marks: []string{digest},
-	})
+	}
 }
 
 func digest(kind fact.Kind, name, meaning string) string {

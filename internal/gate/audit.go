@@ -2,17 +2,39 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/advisory"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/advisory/audit"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // An Auditor returns the facts of an audit of a project's own dependencies, and the files that it read.
 type Auditor func(context.Context, *source.Tree) ([]fact.Fact, []fact.File, error)
+
+// Auditor returns the one that holds the sources' projects against this user's advisories.
+func (s Sources) Auditor() (Auditor, error) {
+	if len(s.projects()) == 0 {
+		return nil, hint.With(errors.New("--vulns audits a project, and --home alone reads none"), "name the project's folder too")
+	}
+	index, err := advisory.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer index.Close()
+	if index.Digest() == "" {
+		return nil, hint.With(errors.New("--vulns needs advisories, and there are none"),
+			`get them with "doorseal db update" or "doorseal db import"`)
+	}
+	program, err := audit.Program(s.projects())
+	return func(ctx context.Context, tree *source.Tree) ([]fact.Fact, []fact.File, error) {
+		return audit.Tree(ctx, program, tree)
+	}, err
+}
 
 // audit must follow the comparison with the seal, which never covers these facts.
 func (r *Result) audit(ctx context.Context, tree *source.Tree, auditor Auditor) error {
@@ -52,19 +74,19 @@ func (r *Result) dropRepeatsOfAudit() {
 // topics names what a fact says of a lockfile, in the same way for the scanner's and the audit's.
 func topics(f *fact.Fact) (all []string) {
 	topic := func(name, version, charge string) string {
-		return fact.Digest(f.Path, advisory.Canonical(f.Attrs["ecosystem"], name), strings.TrimPrefix(version, "v"), charge)
+		return fact.Digest(f.Path, advisory.Canonical(f.Attrs[fact.AttrEcosystem], name), strings.TrimPrefix(version, "v"), charge)
 	}
 	switch {
 	case f.Kind == fact.Problem, f.Kind == fact.Audit && f.Has(fact.Unaudited) && f.Name != fact.NoData:
 		return []string{topic("", "", fact.Unreadable)}
 	case f.Kind == fact.Audit && f.Has(fact.Malware):
-		return []string{topic(f.Attrs["package"], f.Attrs["version"], flow.KnownBad)}
+		return []string{topic(f.Attrs[fact.AttrPackage], f.Attrs[fact.AttrVersion], string(fact.KnownBad))}
 	case f.Kind == fact.Audit:
-		return []string{topic(f.Attrs["package"], f.Attrs["version"], f.Name)}
+		return []string{topic(f.Attrs[fact.AttrPackage], f.Attrs[fact.AttrVersion], f.Name)}
 	}
 	for _, c := range f.Capabilities {
-		if c.Name == flow.KnownBad {
-			all = append(all, topic(f.Name, f.Value, flow.KnownBad))
+		if c.Name == fact.KnownBad {
+			all = append(all, topic(f.Name, f.Value, string(fact.KnownBad)))
 		} else {
 			all = append(all, topic(f.Name, f.Value, c.Target))
 		}

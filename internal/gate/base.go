@@ -1,17 +1,19 @@
 package gate
 
 import (
+	"bytes"
 	"context"
+	"io/fs"
 	"maps"
-	"reflect"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/git"
-	"github.com/doorseal/doorseal/internal/rules/bundle"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A Judge is [Scan], [Check] or [Verify].
@@ -24,10 +26,9 @@ func (judge Judge) Against(ctx context.Context, tree, base *source.Tree, options
 	if base == nil {
 		return judge(ctx, tree, options)
 	}
-	ofBase := Result{Config: config.Read(base)}
-	ofBase.readPolicy(base)
 	changed := options
-	changed.Seal.Base, changed.inherited = base, ofBase.projectPolicy
+	changed.Seal.Base, changed.inherited = base, readPolicy(base, config.Read(base))
+	changed.unread = unseenSubmodules(tree, base)
 	result, err := judge(ctx, tree, changed)
 	if err != nil || len(result.Findings) == 0 {
 		return result, err
@@ -58,10 +59,32 @@ func (judge Judge) Against(ctx context.Context, tree, base *source.Tree, options
 	return result, nil
 }
 
+// unseenSubmodules returns a problem for each submodule that a change adds or moves, and that is not checked out.
+func unseenSubmodules(tree, base *source.Tree) (problems []fact.Fact) {
+	if !tree.IsFile(".gitmodules") {
+		return nil
+	}
+	var mutex sync.Mutex
+	tree.Walk(func(dir string, entries []fs.DirEntry, _ error) {
+		if len(entries) > 0 {
+			return
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if commit := git.SubmoduleCommit(tree, dir); commit != "" && commit != git.SubmoduleCommit(base, dir) {
+			problem := config.Fact(fact.Problem, dir, 1, fact.Unreadable, "it is a submodule at a new commit, and is not checked out", commit)
+			problems = append(problems, *problem.Add("folder"))
+		}
+	})
+	slices.SortFunc(problems, func(a, b fact.Fact) int { return strings.Compare(a.Path, b.Path) })
+	return problems
+}
+
 // judgeByBase returns what the base's own rules find beyond own, so that a change
 // cannot drop the rule that it breaks. If they are broken, it may be what mends them.
-func (r *Result) judgeByBase(ctx context.Context, policy []*bundle.Bundle, own []fact.Finding) []fact.Finding {
-	if len(policy) == 0 || reflect.DeepEqual(policy, r.projectPolicy) {
+func (r *Result) judgeByBase(ctx context.Context, policy []*rules.Set, own []fact.Finding) []fact.Finding {
+	same := func(a, b *rules.Set) bool { return maps.EqualFunc(a.Files(), b.Files(), bytes.Equal) }
+	if len(policy) == 0 || slices.EqualFunc(policy, r.projectPolicy, same) {
 		return nil
 	}
 	aside := Result{projectPolicy: policy}
@@ -76,7 +99,7 @@ func unreadIn(f *fact.Fact) (names []string) {
 		names = append(names, f.Path)
 	}
 	for _, c := range f.Capabilities {
-		if c.Name == flow.Unread && !c.Has("outside") {
+		if c.Name == fact.Unread && !c.Has(fact.Outside) {
 			names = append(names, c.Target)
 		}
 	}
@@ -105,7 +128,7 @@ func NewFacts(facts, base []fact.Fact) []fact.Fact {
 // configOf counts the facts that a lock would hold.
 func configOf(facts []fact.Fact) map[string]int {
 	return count(slices.DeleteFunc(slices.Clone(facts), func(f fact.Fact) bool {
-		return f.Scope != fact.Project || f.Outside || f.Kind == fact.Seal || f.Kind == fact.Drift
+		return f.Scope != fact.Project || f.Tentative || f.Outside || f.Kind == fact.Seal || f.Kind == fact.Drift
 	}), factKey)
 }
 

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
+	"github.com/doorseal/doorseal/internal/testenv/ruletest"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
-const ruleCases = "../rules/policy/*/cases*.txtar"
+const ruleCases = "../../rules/policy/*/cases*.txtar"
 
 // TestRuleCases plays every rule's cases through the whole pipeline. Indicators are
 // a second line of defence, so every rule but their own must do without them.
@@ -58,7 +58,7 @@ func describeFindings(result *Result) string {
 // TestWordings holds attacks and look-alikes for which only the verdict matters, not the rule that gives it.
 func TestWordings(t *testing.T) {
 	t.Parallel()
-	for _, c := range ruletest.Read(t, "testdata/wordings.txtar") {
+	for _, c := range ruletest.Read(t, "../../testdata/gate/wordings.txtar") {
 		result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -70,7 +70,7 @@ func TestWordings(t *testing.T) {
 }
 
 // independentCases were written from descriptions of attacks and not for any rule, so only the verdict counts.
-const independentCases = "testdata/independent/*.txtar"
+const independentCases = "../../testdata/attacks/*.txtar"
 
 func TestIndependentCases(t *testing.T) {
 	for _, file := range caseFiles(t, independentCases) {

@@ -6,11 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Check is the gate: a scan, and the signature and drift wherever a seal exists,
@@ -30,9 +29,9 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	if err != nil {
 		return nil, err
 	}
-	var status *attest.Status
+	var status *seal.Status
 	var inspecting sync.WaitGroup
-	inspecting.Go(func() { status, err = attest.Inspect(tree, policy, options.Seal) })
+	inspecting.Go(func() { status, err = seal.Inspect(tree, policy, options.Seal) })
 	scanned, memo := scan(tree, policy, options)
 	if inspecting.Wait(); err != nil {
 		return nil, err
@@ -44,14 +43,14 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	result.Seal, result.Sealed = status.Own(), status.Own() != nil
 	result.Applied, result.Personal = status.Applied(), status.Personal
 	if tree.Dir != "" || tree.Project == nil { // a tree from git is its own copy
-		attest.KeepCopies(tree, result.Applied, result.Personal)
+		seal.KeepCopies(tree, result.Applied, result.Personal)
 	}
 	result.Sought = append(result.Sought, attest.LockName, attest.SignatureName)
 	result.applyConfig(status.Applied())
-	about := status.Compare(result.content(), options.RequireSeal)
+	about := status.Compare(result.content(tree), options.RequireSeal)
 	for i := range about {
 		if options.Strict && about[i].Kind == fact.Drift {
-			about[i].Add(drift.Strict)
+			about[i].Add(fact.Strict)
 		}
 	}
 	if options.Seen != nil {
@@ -60,7 +59,7 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 	result.Pins = pinsIn(result.Applied, result.Personal)
 	about = append(about, offPin(result.Facts, slices.Concat(result.Pins, options.Pins))...)
 	if !withContent {
-		result.Facts, result.Err = nil, nil
+		result.Facts, result.incomplete = nil, nil
 	}
 	result.Facts = append(result.Facts, about...)
 	if err := result.audit(ctx, tree, options.Audit); err != nil {
@@ -78,7 +77,7 @@ func check(ctx context.Context, tree *source.Tree, options Options, withContent 
 }
 
 // markUnseen leaves out what a seal covers, where drift tells of anything new.
-func (r *Result) markUnseen(status *attest.Status, seen func(*fact.Fact) bool) {
+func (r *Result) markUnseen(status *seal.Status, seen func(*fact.Fact) bool) {
 	for i := range r.Facts {
 		f := &r.Facts[i]
 		sealed := f.Scope == fact.Project && status.Applied() != nil || f.Scope != fact.Project && status.Personal != nil
@@ -89,8 +88,8 @@ func (r *Result) markUnseen(status *attest.Status, seen func(*fact.Fact) bool) {
 }
 
 // acceptedIn returns, by fingerprint, the acceptances that still hold. A seal may be nil.
-func acceptedIn(seals ...*attest.Seal) map[string]lock.Accepted {
-	all, now := map[string]lock.Accepted{}, time.Now()
+func acceptedIn(seals ...*attest.Seal) map[string]attest.Accepted {
+	all, now := map[string]attest.Accepted{}, time.Now()
 	for _, seal := range slices.DeleteFunc(seals, func(s *attest.Seal) bool { return s == nil }) {
 		for _, a := range seal.Lock.Accepted {
 			if a.Holds(now) {

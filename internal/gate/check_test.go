@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/seal"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A folder is a project on the disk.
@@ -48,7 +50,7 @@ func (f folder) tree() *source.Tree {
 func (f folder) commit() *source.Tree {
 	dir := f.TempDir()
 	f.must(os.CopyFS(dir, os.DirFS(f.dir)))
-	return &source.Tree{Project: source.Folder(dir)}
+	return &source.Tree{Project: vfs.Folder(dir)}
 }
 
 // seal calls meanwhile between the review and the signature.
@@ -58,7 +60,7 @@ func (f folder) seal(meanwhile func(*Review)) {
 	if meanwhile != nil {
 		meanwhile(review)
 	}
-	_, err = review.Draft.Sign(f.Context(), attest.Signing{})
+	_, err = review.Draft.Sign(f.Context(), seal.Signing{})
 	f.must(err)
 }
 
@@ -102,7 +104,7 @@ func TestBaseAppliesUnlessTheHeadIsTrusted(t *testing.T) {
 	home := testenv.Home(t)
 	f := newFolder(t, "echo a")
 	f.seal(nil)
-	options := Options{Seal: attest.Options{Base: f.commit()}}
+	options := Options{Seal: seal.Options{Base: f.commit()}}
 	f.hook("echo b")
 	f.seal(nil)
 	f.expect(f.commit(), options)

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/ruletest"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 func TestOrdinaryRepositoriesPass(t *testing.T) {
@@ -95,7 +96,7 @@ func surveyRepositories(t testing.TB, w io.Writer, dir string) (wrong, median in
 	var counts []int
 	for _, repository := range repositories {
 		name := repository.Name()
-		result, err := Scan(t.Context(), &source.Tree{Project: source.Folder(filepath.Join(dir, name))}, Options{})
+		result, err := Scan(t.Context(), &source.Tree{Project: vfs.Folder(filepath.Join(dir, name))}, Options{})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -117,7 +118,7 @@ func surveyRepositories(t testing.TB, w io.Writer, dir string) (wrong, median in
 
 // deservedBlocks maps a repository and a rule, joined by a tab, to the reason.
 func deservedBlocks(t testing.TB) map[string]string {
-	list, err := os.ReadFile("testdata/deserved-blocks.tsv")
+	list, err := os.ReadFile("../../testdata/gate/deserved-blocks.tsv")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,10 +13,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner/markdown"
+	"github.com/doorseal/doorseal/internal/markdown"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 func TestReformattingIsNoDrift(t *testing.T) {
@@ -95,9 +94,15 @@ func TestAChangeOfMeaningIsDrift(t *testing.T) {
 				return data
 			}
 			sealed := s.scanWith(write(root))
-			for _, c := range some(3, slices.DeleteFunc(slices.Concat(changesTo(root), respellings(root)), func(c change) bool { return excepted(s.path, c) })) {
+			changes := slices.DeleteFunc(slices.Concat(changesTo(root), respellings(root)), func(c change) bool { return excepted(s.path, c) })
+			// An adapter's own cases get every change, so that an unsealed key fails when it is added, and not at some later draw.
+			if !strings.HasSuffix(t.Name(), "/adapters") {
+				changes = some(3, changes)
+			}
+			for _, c := range changes {
 				if len(driftBetween(t, sealed, s.scanWith(write(c.value)))) == 0 {
-					t.Errorf("%s: no drift where %s is %s", s, c.key, c.how)
+					t.Errorf("%s: no drift where %s is %s. Seal the key, or add this line to not-drift.tsv in its adapter's folder:\n*/%s\t%s\tWHY",
+						s, c.key, c.how, strings.TrimPrefix(s.path, "~/"), c.key)
 				}
 			}
 		}
@@ -177,15 +182,22 @@ func isLeaf(value any) bool {
 	return true
 }
 
-// driftExceptions reads the list of what may change unseen. The last line that fits decides.
+// driftExceptions reads what may change unseen: the shared list, then each adapter's own. The last line that fits decides.
 func driftExceptions(t *testing.T) func(path string, c change) bool {
-	list, err := os.ReadFile("testdata/not-drift.tsv")
-	if err != nil {
-		t.Fatal(err)
-	}
 	var rows [][]string
-	for line := range strings.Lines(strings.ToLower(string(list))) {
-		if row := strings.Split(strings.TrimSpace(line), "\t"); len(row) > 1 && line[0] != '#' {
+	for _, file := range append([]string{"../../testdata/gate/not-drift.tsv"}, caseFiles(t, "../../scanner/internal/adapter/*/not-drift.tsv")...) {
+		list, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, line := range strings.Split(strings.ToLower(string(list)), "\n") {
+			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+				continue
+			}
+			row := strings.Split(line, "\t")
+			if len(row) < 2 {
+				t.Fatalf("%s:%d: want files, keys and a reason, with tabs between them", file, i+1)
+			}
 			rows = append(rows, row)
 		}
 	}
@@ -225,4 +237,4 @@ func TestAByteOfAScriptIsDrift(t *testing.T) {
 	t.Run("rules", func(t *testing.T) { play(t, ruleSamples(t, 150)) }) // the corpus holds no scripts
 }
 
-func blocks(change fact.Fact) bool { return change.Has(drift.NewMark) || change.Has(drift.Disarms) }
+func blocks(change fact.Fact) bool { return change.Has(fact.NewMark) || change.Has(fact.Disarms) }

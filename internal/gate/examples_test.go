@@ -7,20 +7,19 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/rules"
-	"github.com/doorseal/doorseal/internal/rules/bundle"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/rules"
 )
 
 const examplePolicy = "../../examples/policy"
 
 func TestExamplePolicyPassesItsTests(t *testing.T) {
-	b, err := bundle.Open(examplePolicy, "")
+	set, err := rules.Load(examplePolicy, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcomes, err := rules.Test(t.Context(), b)
+	outcomes, err := set.Test(t.Context())
 	if err != nil || len(outcomes) < 6 {
 		t.Fatalf("ran %d tests: %v", len(outcomes), err)
 	}

@@ -15,9 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // A format is read and written by libraries, so that the properties do not rest on the code that they test.
@@ -30,7 +30,7 @@ type format struct {
 }
 
 func formatOf(name string) *format {
-	switch source.Ext(name) {
+	switch fspath.Ext(name) {
 	case ".json", ".jsonc", ".code-workspace":
 		return &format{doc.JSON, unmarshalJSONC, json.Marshal, restyleJSON}
 	case ".yaml", ".yml":

@@ -8,17 +8,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/advisory"
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/attest/trust"
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/rules"
-	"github.com/doorseal/doorseal/internal/rules/bundle"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/internal/seal/trust"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Options are the caller's choices.
@@ -37,18 +35,20 @@ type Options struct {
 	// RequireSeal makes it a finding to have no seal, and Strict makes all drift block.
 	RequireSeal, Strict bool
 	// Signers, if any, are the only ones trusted.
-	Signers []trust.Signer
+	Signers []attest.TrustedSigner
 	// Seal says where else a seal is looked for.
-	Seal attest.Options
+	Seal seal.Options
 	// Remember lets [Check] reuse its last scan of a sealed folder, if all that it read is the same.
-	// Its servers then have no launches.
+	// It then knows no server's launch.
 	Remember bool
 	// Seen, if set, tells [Check] which of the facts that start by themselves are not new.
 	Seen func(*fact.Fact) bool
 	// Pins are those of other trees, to which [Check] holds the cached definitions in this one too.
-	Pins []pin.Pin
+	Pins []attest.Pin
 	// inherited is the project policy of a change's base.
-	inherited []*bundle.Bundle
+	inherited []*rules.Set
+	// unread are the problems that only show against that base.
+	unread []fact.Fact
 }
 
 func (o Options) trust() (*trust.Policy, error) {
@@ -80,29 +80,43 @@ type Result struct {
 	// Applied and Personal are the seals that a check held the tree to. Either may be nil.
 	Applied, Personal *attest.Seal
 	// Pins are those of both seals.
-	Pins []pin.Pin
+	Pins []attest.Pin
 	// Config is the project's, less what loosens anything and is not sealed.
 	Config *config.Config
 
 	// projectPolicy holds the rules that the tree brings.
-	projectPolicy []*bundle.Bundle
+	projectPolicy []*rules.Set
 	memo          *memo
+	// incomplete says why the facts may lack some.
+	incomplete error
 }
 
 // Blocks reports whether a finding is severe enough to block.
 func (r *Result) Blocks(f fact.Finding) bool {
-	return f.Severity.AtLeast(r.FailOn) && (!r.DriftInforms || f.Rule != "sealed-drift")
+	return f.Severity.AtLeast(r.FailOn) && (!r.DriftInforms || f.Kind != fact.Drift || f.Policy != "")
 }
 
 // Blocked reports whether any finding blocks.
 func (r *Result) Blocked() bool { return slices.ContainsFunc(r.Findings, r.Blocks) }
 
-// List returns a tree's facts.
-func List(tree *source.Tree) *scanner.Result {
+// List returns all of a tree's facts and acts, tentative or not.
+func List(tree *source.Tree) ([]fact.Fact, error) {
+	result := list(tree)
+	return fact.Whole(result.Facts), result.incomplete
+}
+
+// firm returns only the facts that count, which are those that a seal can hold.
+func firm(tree *source.Tree) *scanner.Result {
+	result := list(tree)
+	result.Facts = fact.Firm(result.Facts)
+	return &result.Result
+}
+
+func list(tree *source.Tree) *Result {
 	scanned, _ := scan(tree, nil, Options{})
 	result := read(tree, nil, scanned)
 	fact.Identify(result.Facts)
-	return &result.Result
+	return result
 }
 
 // Scan judges a tree by its content alone. It opens the seal only to learn which exclusions count.
@@ -114,15 +128,15 @@ func Scan(ctx context.Context, tree *source.Tree, options Options) (*Result, err
 	options.Remember = false
 	scanned, _ := scan(tree, policy, options)
 	result := read(tree, nil, scanned)
-	var seal *attest.Seal
+	var applied *attest.Seal
 	if len(result.Config.Exclude) > 0 {
-		status, err := attest.Inspect(tree, policy, options.Seal)
+		status, err := seal.Inspect(tree, policy, options.Seal)
 		if err != nil {
 			return nil, err
 		}
-		seal = status.Applied()
+		applied = status.Applied()
 	}
-	result.applyConfig(seal)
+	result.applyConfig(applied)
 	if err := result.audit(ctx, tree, options.Audit); err != nil {
 		return nil, err
 	}
@@ -135,6 +149,10 @@ func Facts(ctx context.Context, facts []fact.Fact, options Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
+	fact.Identify(facts)
+	if facts, err = rules.Triage(ctx, facts); err != nil {
+		return nil, err
+	}
 	result := &Result{Result: scanner.Result{Facts: facts}, Config: &config.Config{}}
 	return result, result.judge(ctx, policy, options)
 }
@@ -142,9 +160,9 @@ func Facts(ctx context.Context, facts []fact.Fact, options Options) (*Result, er
 // Unread returns the result for a tree that could not be opened, which is never clean.
 func Unread(ctx context.Context, why string, options Options) (*Result, error) {
 	r := &Result{Config: &config.Config{}, FailOn: cmp.Or(options.FailOn, fact.High)}
-	r.Facts = []fact.Fact{ownFact(fact.Problem, ".", 1, fact.Unreadable, why, why)}
+	r.Facts = []fact.Fact{config.Fact(fact.Problem, ".", 1, fact.Unreadable, why, why)}
 	fact.Identify(r.Facts)
-	findings, err := rules.Judge(ctx, r.Facts)
+	findings, err := rules.Builtin().Judge(ctx, r.Facts)
 	for _, f := range findings {
 		f.Message, f.Fix = r.Facts[0].Value, "repair it, or fetch it again"
 		r.Findings = append(r.Findings, f)
@@ -153,47 +171,66 @@ func Unread(ctx context.Context, why string, options Options) (*Result, error) {
 }
 
 // read adds the project's config to a scan. The files in sealed, which may be nil, are the project's whatever git says.
-func read(tree *source.Tree, sealed *attest.Seal, scan *scanner.Result) *Result {
-	r := &Result{Result: *scan, Config: config.Read(tree)}
-	markPersonal(tree, &r.Result, sealed)
-	r.readPolicy(tree)
-	r.Facts, r.Files, r.Sought = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...), append(r.Sought, config.Name)
+func read(tree *source.Tree, sealed *attest.Seal, r *Result) *Result {
+	var locked map[string]string
+	if sealed != nil {
+		locked = sealed.Lock.Files
+	}
+	r.MarkPersonal(tree, locked)
+	r.Config = config.Read(tree)
+	r.projectPolicy = readPolicy(tree, r.Config)
+	r.Facts, r.Files = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...)
+	r.Sought = slices.Concat(r.Sought, r.Config.Sought, []string{config.Name})
 	return r
 }
 
 // scan looks packages up in this user's advisories, unless the options bring their own. Policy may be nil.
-func scan(tree *source.Tree, policy *trust.Policy, options Options) (*scanner.Result, *memo) {
+func scan(tree *source.Tree, policy *trust.Policy, options Options) (*Result, *memo) {
+	options.Scanner.Bare = true // the rest waits for the seal, and must not be remembered
 	if options.Scanner.Advisories == nil {
 		var err error
 		if options.Scanner.Advisories, err = advisory.Open(); err != nil {
-			result := options.Scanner.Scan(tree) // the seal can still be verified
-			result.Err = err
-			return result, nil
+			return settledScan(tree, options.Scanner), nil // it says the same, and the seal can still be verified
 		}
 		defer options.Scanner.Advisories.Close()
 	}
-	options.Scanner.Memory = memoryFor(tree, policy, options)
+	options.Scanner.Cache = cacheFor(tree, policy, options)
 	memo := memoOf(tree, options)
 	return memo.scan(tree, options.Scanner), memo
+}
+
+// settledScan has the rules say which tentative acts count, before anything is sealed or compared.
+func settledScan(tree *source.Tree, options scanner.Options) *Result {
+	options.Triage = rules.Triage
+	scanned, incomplete := scanner.Scan(tree, options)
+	return &Result{Result: *scanned, incomplete: incomplete}
 }
 
 // applyConfig lets the project's config loosen as far as a trusted seal, which may be nil, covers it.
 func (r *Result) applyConfig(seal *attest.Seal) {
 	r.Config = r.Config.Approved(func(digest string) bool {
-		return seal != nil && slices.ContainsFunc(seal.Lock.Entries, func(e lock.Entry) bool { return e.Path == config.Name && e.Digest == digest })
+		return seal != nil && slices.ContainsFunc(seal.Lock.Entries, func(e attest.Entry) bool { return e.Path == config.Name && e.Digest == digest })
 	})
 	r.Facts = slices.DeleteFunc(r.Facts, func(f fact.Fact) bool { return r.Config.Excludes(&f) })
 }
 
-func (r *Result) content() attest.Content { return attest.Content{Facts: r.Facts, Files: r.Files} }
+func (r *Result) content(tree *source.Tree) attest.Content {
+	return attest.Content{Tree: tree, Facts: r.Facts, Files: r.Files}
+}
 
-// judge turns the facts into findings.
+// judge turns the facts into findings. Of the tentative facts, it keeps those that a policy found something in.
 func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Options) (err error) {
-	if r.Err != nil {
-		return r.Err
+	if r.incomplete != nil {
+		return r.incomplete
+	}
+	if ctx.Err() != nil {
+		return ctx.Err() // the scan may have been cut short
 	}
 	r.FailOn = Strictest(cmp.Or(options.FailOn, fact.High), policy.System.FailOn, policy.User.FailOn, r.Config.FailOn)
+	r.Facts = append(r.Facts, options.unread...)
 	err = r.find(ctx, policy, options)
+	judged := count(r.Findings, func(f fact.Finding) string { return f.Fact })
+	r.Facts = slices.DeleteFunc(r.Facts, func(f fact.Fact) bool { return f.Tentative && judged[f.ID] == 0 })
 	r.dropRepeatsOfAudit()
 	now := time.Now()
 	r.accept(func(f fact.Finding) bool {

@@ -8,20 +8,21 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 func listFile(t *testing.T, name string, data []byte) *scanner.Result {
-	return List(sourcetest.Tree(t, []txtar.File{{Name: name, Data: bytes.TrimSpace(data)}}))
+	result := list(sourcetest.Tree(t, []txtar.File{{Name: name, Data: bytes.TrimSpace(data)}}))
+	result.Facts = fact.Whole(result.Facts)
+	return &result.Result
 }
 
 // TestLookAlikes holds pairs of files that a digest could take for the same, or for different.
 func TestLookAlikes(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/look-alikes.txtar")
+	archive, err := txtar.ParseFile("../../testdata/gate/look-alikes.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,11 @@ func TestAnUpgradeIsNoDrift(t *testing.T) {
 	earlier := slices.DeleteFunc(slices.Clone(now.Facts), func(f fact.Fact) bool { return f.Kind == fact.Setting })
 	earlier[0].Frame = ""
 	for settled, want := range map[bool]int{true: 0, false: 1} {
-		if found := drift.Find(lock.New(earlier, nil), now.Facts, func(string) bool { return settled }); len(found) != want {
+		sealed := attest.NewLock("", attest.Content{Facts: earlier, Files: now.Files})
+		if !settled {
+			clear(sealed.Files)
+		}
+		if found := attest.Diff(sealed, attest.Content{Facts: now.Facts, Files: now.Files}); len(found) != want {
 			t.Errorf("where the file is as sealed: %v, the drift is %v", settled, found)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
+	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/testenv"
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/internal/testenv/ruletest"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 var remember = Options{Remember: true}
@@ -27,14 +27,14 @@ func (f folder) write(name, content string) {
 
 func (f folder) memo() *memo {
 	options := remember
-	options.Scanner.Memory = memoryFor(f.tree(), nil, options)
+	options.Scanner.Cache = cacheFor(f.tree(), nil, options)
 	return memoOf(f.tree(), options)
 }
 
 // recalls reports whether a check would use the memo's scan.
 func (f folder) recalls() bool {
 	m := f.memo()
-	return m != nil && m.kept.Scan != nil && m.kept.Trail.Fits(f.tree(), scanner.Notices)
+	return m != nil && m.kept.Scan != nil && unchanged(f.tree(), m.kept.Read)
 }
 
 func newRememberedFolder(t *testing.T) folder {
@@ -96,9 +96,9 @@ func TestAnImportAndANewLockfileAreSeen(t *testing.T) {
 
 func TestADamagedMemoIsMadeAnew(t *testing.T) {
 	f := newRememberedFolder(t)
-	state, err := xdg.State()
+	stateDir, err := state.Dir()
 	f.must(err)
-	memos, err := filepath.Glob(filepath.Join(state, "scans", "*"))
+	memos, err := filepath.Glob(filepath.Join(stateDir, "scans", "*"))
 	f.must(err)
 	whole, err := os.ReadFile(memos[0])
 	f.must(err)
@@ -121,28 +121,28 @@ func TestNoMemoIsTakenFromTheTree(t *testing.T) {
 		t.Error("a memo that the tree could have brought is used")
 	}
 	var fromGit Options
-	if fromGit.Seal.Folder = f.tree().Dir; memoryFor(&source.Tree{}, nil, fromGit).Folder != "" {
+	if fromGit.Seal.Folder = f.tree().Dir; cacheFor(&source.Tree{}, nil, fromGit).Dir != "" {
 		t.Error("a commit's lockfiles are remembered in its checkout")
 	}
 }
 
-// TestATrailFitsOnlyWhereTheScanIsTheSame records each attack with one file missing or empty, and then puts it back.
-func TestATrailFitsOnlyWhereTheScanIsTheSame(t *testing.T) {
+// TestAReadSetFitsOnlyWhereTheScanIsTheSame records each attack with one file missing or empty, and then puts it back.
+func TestAReadSetFitsOnlyWhereTheScanIsTheSame(t *testing.T) {
 	t.Parallel()
 	voided := 0
-	for _, file := range append(caseFiles(t, independentCases), "../rules/policy/known-bad/cases.txtar") {
+	for _, file := range append(caseFiles(t, independentCases), "../../rules/policy/known-bad/cases.txtar") {
 		for i, c := range ruletest.Read(t, file) {
 			whole := sourcetest.Tree(t, c.Files)
 			if c.Want != fact.High && c.Want != fact.Critical || whole.WithHome {
 				continue
 			}
 			changed := whole.HostPath(c.Files[i%len(c.Files)].Name)
-			less := whole.With(source.Changes{changed: []*source.File{nil, {Mode: 0o644}}[i%2]}).Recording(scanner.Notices)
-			without := scanner.Scan(less)
-			if trail, ok := less.Trail(); !ok || !trail.Fits(whole, scanner.Notices) {
+			less := recording(whole.With(source.Changes{changed: []*source.File{nil, {Mode: 0o644}}[i%2]}))
+			without := settledScan(less, scanner.Options{Bare: true})
+			if read, ok := less.Recorder.Set(); !ok || !unchanged(whole, read) {
 				voided++
-			} else if !reflect.DeepEqual(without, scanner.Scan(whole)) {
-				t.Errorf("%s: %s changes the scan, and not the trail", c.Name, changed)
+			} else if !reflect.DeepEqual(without, settledScan(whole, scanner.Options{Bare: true})) {
+				t.Errorf("%s: %s changes the scan, and not the read set", c.Name, changed)
 			}
 		}
 	}

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // An Objection is a reason for a person to see a change before it is made.
@@ -41,7 +39,7 @@ func Objections(ctx context.Context, before, after *source.Tree, options Options
 		objections = append(objections, Objection{paths, fmt.Sprintf("it brings a %s finding, %s: %s", f.Severity, f.Rule, f.Message), true})
 	}
 
-	old, now := List(before).Facts, List(after).Facts
+	old, now := firm(before).Facts, firm(after).Facts
 	object := func(verb string, facts, others []fact.Fact) {
 		ids, known := count(others, func(f fact.Fact) string { return f.ID }), map[string][]fact.Fact{}
 		for _, f := range others {
@@ -83,11 +81,11 @@ func hasMarks(f fact.Fact, marks []string) bool {
 func filesBehind(f *fact.Fact) []string {
 	paths := []string{f.Path}
 	for _, c := range f.Capabilities {
-		if c.Name == flow.Unread {
+		if c.Name == fact.Unread {
 			paths = append(paths, c.Target)
 		}
 		for _, step := range c.Chain {
-			paths = append(paths, step[:max(strings.LastIndexByte(step, ':'), 0)])
+			paths = append(paths, step.Path)
 		}
 	}
 	slices.Sort(paths)
@@ -97,7 +95,7 @@ func filesBehind(f *fact.Fact) []string {
 func describe(f fact.Fact) string {
 	switch f.Kind {
 	case fact.Script:
-		return "a script that " + f.Attrs["from"] + " runs"
+		return "a script that " + f.Attrs[fact.AttrFrom] + " runs"
 	case fact.Instruction:
 		return "instructions for an agent"
 	case fact.Problem:

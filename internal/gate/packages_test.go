@@ -6,7 +6,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/advisory/advisorytest"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // caseAdvisories returns the made-up advisories that the rules' cases are judged with.

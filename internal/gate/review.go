@@ -6,20 +6,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/attest/trust"
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/redact"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A Review is what a person sees before they seal. Its draft is of the same scan.
 type Review struct {
 	// Result holds the findings from content, which must not block.
 	Result
-	Draft *attest.Draft
+	Draft *seal.Draft
 	// Since is the seal that the changes are against, or nil.
 	Since *attest.Seal
 	// Problems are those of the seal that is being replaced.
@@ -29,7 +28,7 @@ type Review struct {
 	// Excluded are the findings that the project's exclusions will hide once they are sealed.
 	Excluded []fact.Finding
 	// Accepting are the findings that this seal is the first to accept.
-	Accepting []lock.Accepted
+	Accepting []attest.Accepted
 
 	facts map[string]fact.Fact
 }
@@ -41,24 +40,22 @@ type Change struct {
 }
 
 // NewReview scans a tree for its next seal. Earlier seals by signer, if given, count as trusted.
-func NewReview(ctx context.Context, tree *source.Tree, options Options, signer []trust.Signer) (*Review, error) {
+func NewReview(ctx context.Context, tree *source.Tree, options Options, signer []attest.TrustedSigner) (*Review, error) {
 	policy, err := options.trust()
 	if err != nil {
 		return nil, err
 	}
 	policy.Also = signer
-	status, err := attest.Inspect(tree, policy, options.Seal)
+	status, err := seal.Inspect(tree, policy, options.Seal)
 	if err != nil {
 		return nil, err
 	}
 	options.Remember = false
 	scanned, _ := scan(tree, policy, options)
-	r := &Review{Result: *read(tree, nil, scanned), Since: status.Newest, Problems: status.Problems(), facts: map[string]fact.Fact{}}
-	if tree.Project == nil {
-		r.Since = status.Personal
-	}
+	r := &Review{Result: *read(tree, nil, scanned), Problems: status.Problems(), facts: map[string]fact.Fact{}}
 	excluded := func(f fact.Fact) bool { return r.Config.Excludes(&f) }
-	r.Draft = status.Draft(attest.Content{Facts: slices.DeleteFunc(slices.Clone(r.Facts), excluded), Files: r.Files})
+	r.Draft = status.Draft(attest.Content{Tree: tree, Facts: slices.DeleteFunc(slices.Clone(r.Facts), excluded), Files: r.Files})
+	r.Since = r.Draft.Since
 	if err := r.addPins(tree); err != nil {
 		return nil, err
 	}
@@ -82,7 +79,7 @@ func NewReview(ctx context.Context, tree *source.Tree, options Options, signer [
 		}
 	}
 	r.Excluded = r.take(func(f fact.Finding) bool { return excluded(r.facts[f.Fact]) })
-	for _, a := range acceptedIn(status.Newest, status.Personal) {
+	for _, a := range acceptedIn(slices.Clone(r.Draft.Inherited)...) {
 		r.record(a) // one whose finding is gone has lapsed
 	}
 	return r, nil
@@ -90,7 +87,7 @@ func NewReview(ctx context.Context, tree *source.Tree, options Options, signer [
 
 // Accept lets one finding stand. A zero expiry means for as long as its content stays the same.
 func (r *Review) Accept(fingerprint, reason string, expires time.Time) error {
-	a, found := r.record(lock.Accepted{Fingerprint: fingerprint, Reason: redact.Text(reason), Expires: expires})
+	a, found := r.record(attest.Accepted{Fingerprint: fingerprint, Reason: redact.Text(reason), Expires: expires})
 	if !found {
 		return hint.With(fmt.Errorf("no finding has the fingerprint %q", fingerprint),
 			`"doorseal scan --verbose" shows each finding's fingerprint, which changes with its content`)
@@ -114,7 +111,7 @@ func (r *Review) unhashed(fingerprint string) string {
 }
 
 // record puts an acceptance in the lock that its finding belongs to.
-func (r *Review) record(a lock.Accepted) (lock.Accepted, bool) {
+func (r *Review) record(a attest.Accepted) (attest.Accepted, bool) {
 	same := func(f fact.Finding) bool { return f.Fingerprint == a.Fingerprint }
 	r.accept(same)
 	i := slices.IndexFunc(r.Accepted, same)
@@ -126,6 +123,6 @@ func (r *Review) record(a lock.Accepted) (lock.Accepted, bool) {
 	if f := r.facts[r.Accepted[i].Fact]; f.Scope == fact.Project && !f.Outside && r.Draft.Project != nil {
 		into = r.Draft.Project
 	}
-	into.Accepted = append(slices.DeleteFunc(into.Accepted, func(old lock.Accepted) bool { return old.Fingerprint == a.Fingerprint }), a)
+	into.Accepted = append(slices.DeleteFunc(into.Accepted, func(old attest.Accepted) bool { return old.Fingerprint == a.Fingerprint }), a)
 	return a, true
 }

@@ -19,15 +19,14 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
 
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/ruletest"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // The property tests draw from fixed seeds. DOORSEAL_PROPERTY_SCALE=N tries N times
@@ -79,7 +78,7 @@ func eachSource(t *testing.T, n int, fromCorpus func(*testing.T) []sample, play 
 }
 
 func adapterSamples(t *testing.T) (samples []sample) {
-	for _, file := range caseFiles(t, "../scanner/adapter/*/cases.txtar") {
+	for _, file := range caseFiles(t, "../../scanner/internal/adapter/*/cases.txtar") {
 		archive, err := txtar.ParseFile(file)
 		if err != nil {
 			t.Fatal(err)
@@ -186,13 +185,13 @@ func (s subject) has(fits func(fact.Fact) bool) bool {
 	return slices.ContainsFunc(s.scanned.Facts, func(f fact.Fact) bool { return f.Path == s.path && fits(f) })
 }
 
-func (s subject) scanWith(data []byte) *scanner.Result { return List(s.with(s.path, data)) }
+func (s subject) scanWith(data []byte) *scanner.Result { return firm(s.with(s.path, data)) }
 
 // subjects returns the files that fit, and were read with no problem.
 func subjects(t *testing.T, samples []sample, fits func(subject) bool) (found []subject) {
 	for _, from := range samples {
 		tree := from.with("", nil)
-		scanned := List(tree)
+		scanned := firm(tree)
 		for _, f := range scanned.Files {
 			if file, err := tree.Read(f.Path); err == nil && !f.Outside {
 				s := subject{from, f.Path, file.Data, scanned}
@@ -211,19 +210,21 @@ func subjects(t *testing.T, samples []sample, fits func(subject) bool) (found []
 // driftBetween seals one scan, through the lock's text, and holds another to it. Unlike
 // a personal seal, it keeps every entry of the home, so that the home's cases count in full.
 func driftBetween(t *testing.T, before, after *scanner.Result) []fact.Fact {
-	lockable := func(scanned *scanner.Result) []fact.Fact {
-		return slices.DeleteFunc(slices.Clone(scanned.Facts), func(f fact.Fact) bool {
-			return f.Outside || f.Has(fact.Stocked) || f.Kind == fact.Package && len(f.Marks) == 0
-		})
+	shared := func(scanned *scanner.Result) attest.Content {
+		content := attest.Content{Facts: slices.Clone(scanned.Facts), Files: slices.Clone(scanned.Files)}
+		for i := range content.Facts {
+			content.Facts[i].Scope = fact.Project
+		}
+		for i := range content.Files {
+			content.Files[i].Personal = false
+		}
+		return content
 	}
-	made := lock.New(lockable(before), before.Files)
-	made.Project = strings.Repeat("0", 32)
-	sealed, err := lock.Parse(made.Format())
+	sealed, err := attest.ParseLock(attest.NewLock("", shared(before)).Format())
 	if err != nil {
 		t.Fatal(err)
 	}
-	now := lock.New(nil, after.Files).Files
-	return drift.Find(sealed, lockable(after), func(path string) bool { return now[path] == sealed.Files[path] })
+	return attest.Diff(sealed, shared(after))
 }
 
 // difference returns the lines that only one of two lists has, or "" if there are none.

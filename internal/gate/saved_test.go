@@ -15,14 +15,14 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
+	"github.com/doorseal/doorseal/internal/seal/trust"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // A saving is how an editor may store a text.

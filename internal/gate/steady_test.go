@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/git"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // shuffled lists its folders in an order that the seed decides.
@@ -93,7 +93,7 @@ func TestGitGivesWhatTheFolderDoes(t *testing.T) {
 			}
 			folder := s.with("", nil)
 			folder.WithHome = false
-			if slices.ContainsFunc(List(folder).Facts, func(f fact.Fact) bool { return f.Outside || f.Scope != fact.Project || f.Name == fact.LinkOut }) {
+			if slices.ContainsFunc(list(folder).Facts, func(f fact.Fact) bool { return f.Outside || f.Scope != fact.Project || f.Name == fact.LinkOut }) {
 				continue // a tree from git has nothing beyond itself
 			}
 			want := outcome(t, folder)

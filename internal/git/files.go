@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // files is a folder as a file system. It follows no link: [source.Tree] does that.

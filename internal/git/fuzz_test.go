@@ -174,7 +174,9 @@ func FuzzIgnore(f *testing.F) {
 	f.Add("*.json\n!/a/\n**/b/**\n[a-\\\n{a,b} \r\n# c", "a/b/c.json")
 	f.Fuzz(func(t *testing.T, rules, name string) {
 		ignores := func(rules, name string) bool {
-			r := &Repo{prefix: ".", patterns: map[string][]pattern{".": parseIgnore(rules)}, root: filepath.Join(os.DevNull, "none")}
+			top := &Ignores{host: filepath.Join(os.DevNull, "none"), dir: ".", whole: func() bool { return false }}
+			top.add(rules)
+			r := &Repo{prefix: ".", ignores: map[string]*Ignores{".": top}}
 			return r.ignored(name, false)
 		}
 		if fs.ValidPath(name) && name != "." && (!ignores(rules+"\n*", name) || ignores(rules+"\n!*", name)) {

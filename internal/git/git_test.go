@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // history has files that git packs as deltas, names that sort differently as folders, a link and tags.

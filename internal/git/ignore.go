@@ -1,83 +1,149 @@
 package git
 
 import (
-	"os"
+	"crypto/sha256"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/text"
 )
+
+// Stars multiply the work of matching, and no honest pattern has this many.
+const mostStars = 8
 
 // A pattern is one line of an ignore file.
 type pattern struct {
 	glob                       string
 	negated, anchored, dirOnly bool
+	// plain is set if only its stars are special, which is quicker to match.
+	plain bool
+}
+
+// Ignores are the rules of git's ignore files in one folder. Any goroutine may use them.
+type Ignores struct {
+	// Sum differs if the folder's rules do.
+	Sum [sha256.Size]byte
+
+	host, dir string // the folder on this machine, and from the top of the working tree
+	patterns  []pattern
+	assumed   map[string]string
+	above     *Ignores
+	// ruling is the nearest folder, from this one up, that has patterns. It may be nil.
+	ruling *Ignores
+	// whole reports whether the folder itself is ignored.
+	whole func() bool
+}
+
+// Ignores returns the rules in the project's folder. A repository that ignores that whole
+// folder, as one in the home may, has no say in it.
+func (r *Repo) Ignores() *Ignores {
+	if rules := r.ignoresIn(r.prefix); !rules.Whole() {
+		return rules
+	}
+	return r.topIgnores(filepath.Join(r.root, r.prefix), "")
+}
+
+func (r *Repo) topIgnores(host, exclude string) *Ignores {
+	everywhere, _ := r.Everywhere("ignore")
+	rules := &Ignores{host: host, dir: ".", assumed: r.assumed, whole: func() bool { return false }}
+	rules.add(everywhere)
+	rules.add(exclude)
+	rules.addOwn()
+	return rules
+}
+
+func (r *Repo) ignoresIn(dir string) *Ignores {
+	rules := r.ignores[dir]
+	if rules != nil {
+		return rules
+	}
+	if dir == path.Dir(dir) {
+		rules = r.topIgnores(r.root, readText(filepath.Join(r.commonDir, "info", "exclude")))
+	} else {
+		rules = r.ignoresIn(path.Dir(dir)).In(path.Base(dir), true)
+	}
+	r.ignores[dir] = rules
+	return rules
+}
+
+// In returns the rules in a subfolder. A caller who knows that it has no ignore file can spare the look.
+func (i *Ignores) In(name string, look bool) *Ignores {
+	inner := &Ignores{Sum: i.Sum, host: i.host + "/" + name, dir: path.Join(i.dir, name), assumed: i.assumed, above: i, ruling: i.ruling}
+	inner.whole = sync.OnceValue(func() bool { return i.Cover(name, true) })
+	if look {
+		inner.addOwn()
+	}
+	return inner
+}
+
+func (i *Ignores) addOwn() {
+	file, assumed := i.assumed[filepath.Clean(i.host)]
+	if !assumed {
+		file = readText(filepath.Join(i.host, ".gitignore"))
+	}
+	i.add(file)
+}
+
+func (i *Ignores) add(file string) {
+	if patterns := parseIgnore(file); len(patterns) > 0 {
+		i.patterns, i.ruling = append(i.patterns, patterns...), i
+		i.Sum = sha256.Sum256(append(i.Sum[:], i.dir+"\x00"+file...))
+	}
+}
+
+// Whole reports whether the folder is ignored, with all that it holds.
+func (i *Ignores) Whole() bool { return i.whole() }
+
+// Cover reports whether an entry of the folder is ignored.
+func (i *Ignores) Cover(name string, isDir bool) bool {
+	if i.whole() {
+		return true
+	}
+	// The nearest file decides, and in it the last line.
+	for at := i.ruling; at != nil; at = at.above.ruling {
+		below := strings.TrimPrefix(i.dir+"/"+name, at.dir+"/")
+		for _, p := range slices.Backward(at.patterns) {
+			subject := name
+			if p.anchored {
+				subject = below
+			}
+			if (isDir || !p.dirOnly) && p.fits(subject) {
+				return !p.negated
+			}
+		}
+		if at.above == nil {
+			break
+		}
+	}
+	return false
+}
+
+func (p pattern) fits(subject string) bool {
+	if p.plain {
+		return text.Match(p.glob, subject)
+	}
+	return doublestar.MatchUnvalidated(p.glob, subject)
 }
 
 // Ignored reports whether git's ignore files cover a file. A repository that
-// ignores the project's whole folder, as one in the home may, has no say in it.
+// ignores the project's whole folder has no say in it.
 func (r *Repo) Ignored(name string) bool {
 	return r.ignored(r.full(name), false) && !r.ignored(r.prefix, true)
 }
 
 func (r *Repo) ignored(name string, isDir bool) bool {
-	if name == "." || name == "/" {
-		return false
-	}
-	if r.ignored(path.Dir(name), true) {
-		return true
-	}
-	// The nearest file decides, and in it the last line.
-	for dir := path.Dir(name); ; dir = path.Dir(dir) {
-		for _, p := range slices.Backward(r.patternsOf(dir)) {
-			subject := path.Base(name)
-			if p.anchored {
-				subject = strings.TrimPrefix(name, dir+"/")
-			}
-			if (isDir || !p.dirOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
-				return !p.negated
-			}
-		}
-		if dir == path.Dir(dir) {
-			return false
-		}
-	}
+	return name != "." && name != "/" && r.ignoresIn(path.Dir(name)).Cover(path.Base(name), isDir)
 }
 
-func (r *Repo) patternsOf(dir string) []pattern {
-	patterns, known := r.patterns[dir]
-	if !known {
-		files := []string{filepath.Join(r.root, filepath.FromSlash(dir), ".gitignore")}
-		if dir == "." {
-			files = []string{UserIgnoreFile(), filepath.Join(r.commonDir, "info", "exclude"), files[0]}
-		}
-		for _, file := range files {
-			patterns = append(patterns, parseIgnore(readText(file))...)
-		}
-		r.patterns[dir] = patterns
-	}
-	return patterns
-}
-
-// UserIgnoreFile returns where git looks by default for what this user ignores everywhere.
-func UserIgnoreFile() string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		home, _ := os.UserHomeDir() // without one, there is no such file
-		dir = filepath.Join(home, ".config")
-	}
-	return filepath.Join(dir, "git", "ignore")
-}
-
-func parseIgnore(text string) []pattern {
-	// Stars multiply the work of matching, and no honest pattern has this many.
-	const mostStars = 8
+func parseIgnore(file string) []pattern {
 	var patterns []pattern
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(file, "\ufeff")) {
 		if line = strings.TrimRight(line, " \r\n"); line == "" || line[0] == '#' || strings.Count(line, "*") > mostStars {
 			continue
 		}
@@ -89,6 +155,7 @@ func parseIgnore(text string) []pattern {
 			line += "/*" // for git, it covers what is in the folder and not the folder
 		}
 		p.glob = strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "{", `\{`), "}", `\}`)
+		p.plain = !strings.ContainsAny(p.glob, `?[\`) && (!p.anchored || !strings.Contains(p.glob, "*"))
 		patterns = append(patterns, p)
 	}
 	return patterns
@@ -101,6 +168,16 @@ func At(dir string) *Repo {
 	}
 	r := newRepo(dir, dir, filepath.Join(dir, ".git"))
 	r.tracked = func() (map[string]bool, error) { return nil, nil }
+	return r
+}
+
+// Assuming is [At], with other content in the .gitignore of some of dir's folders.
+func Assuming(dir string, ignoreFiles map[string]string) *Repo {
+	r := At(dir)
+	r.assumed = map[string]string{}
+	for folder, content := range ignoreFiles {
+		r.assumed[filepath.Join(dir, filepath.FromSlash(folder))] = content
+	}
 	return r
 }
 
@@ -118,5 +195,5 @@ func (r *Repo) LeavesOut(name string, isDir bool) bool {
 			}
 		}
 	}
-	return !r.trackedFolders[source.Fold(r.full(name))]
+	return !r.trackedFolders[fspath.Fold(r.full(name))]
 }

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Own returns the repository whose top is dir, if it is dir's own: a folder there, or a linked
@@ -209,10 +209,24 @@ func (in *Incoming) Keep() error {
 		if err := errors.Join(err, deflater.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 			return err
 		}
-		safefile.Sweep(path)
-		if err := safefile.Write(safefile.File{Path: path, Data: packed.Bytes(), Mode: 0o444}); err != nil {
+		if err := in.repo.writeObject(path, packed.Bytes()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// objectDraft names drafts where git does not take one that a kill left for a damaged object.
+func (r *Repo) objectDraft() string { return filepath.Join(r.commonDir, "objects", "doorseal") }
+
+func (r *Repo) writeObject(path string, data []byte) error {
+	draft, err := safefile.Create(r.objectDraft(), 0o444)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if _, err := draft.Write(data); err != nil {
+		return err
+	}
+	return draft.Commit(path)
 }

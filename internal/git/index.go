@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
 )
 
 // An indexEntry is a staged file, or in a sparse index a whole folder, whose name ends in a slash.
@@ -33,7 +33,7 @@ const extendedFlag = 0x4000
 // read, every file counts as tracked.
 func (r *Repo) Tracked(name string) bool {
 	tracked, err := r.tracked()
-	for name = source.Fold(r.full(name)); err == nil && name != "." && name != "/"; name = path.Dir(name) {
+	for name = fspath.Fold(r.full(name)); err == nil && name != "." && name != "/"; name = path.Dir(name) {
 		if tracked[name] {
 			return true
 		}
@@ -47,7 +47,7 @@ func (r *Repo) InIndex(name string) bool {
 	if err != nil || !r.Tracked(name) {
 		return false
 	}
-	if tracked[source.Fold(r.full(name))] {
+	if tracked[fspath.Fold(r.full(name))] {
 		return true
 	}
 	inner := Find(filepath.Join(r.root, filepath.FromSlash(path.Dir(r.full(name)))))
@@ -58,23 +58,20 @@ func (r *Repo) readTracked() (map[string]bool, error) {
 	entries, err := r.readIndex()
 	tracked := make(map[string]bool, len(entries))
 	for _, e := range entries {
-		tracked[source.Fold(strings.TrimSuffix(e.name, "/"))] = true
+		tracked[fspath.Fold(strings.TrimSuffix(e.name, "/"))] = true
 	}
 	return tracked, err
 }
 
 // readIndex returns the entries in git's order.
 func (r *Repo) readIndex() ([]indexEntry, error) {
-	size := r.objects().hash.Size()
-	entries, link, err := readIndexFile(r.indexFile, size)
+	data, err := readFile(r.indexFile)
 	if errors.Is(err, fs.ErrNotExist) && filepath.Base(r.indexFile) == "index" && sameFile(filepath.Dir(r.indexFile), r.gitDir) {
 		return nil, nil // nothing was ever staged
 	}
-	if name := id(link.take(size)); err == nil && strings.Trim(string(name), "\x00") != "" {
-		var shared []indexEntry
-		if shared, _, err = readIndexFile(filepath.Join(r.gitDir, "sharedindex."+name.String()), size); err == nil {
-			entries, err = joinSplit(shared, entries, &link)
-		}
+	var entries []indexEntry
+	if err == nil {
+		entries, err = r.parseIndex(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read git's index, %s: %w", r.indexFile, err)
@@ -82,12 +79,26 @@ func (r *Repo) readIndex() ([]indexEntry, error) {
 	return entries, nil
 }
 
-// readIndexFile also returns the extension that links a split index to its other part.
-func readIndexFile(name string, idSize int) (entries []indexEntry, link cursor, err error) {
-	data, err := readFile(name)
-	if err != nil {
-		return nil, link, err
+// parseIndex reads the other part of a split index from the repository.
+func (r *Repo) parseIndex(data []byte) ([]indexEntry, error) {
+	size := r.objects().hash.Size()
+	entries, link, err := parseIndexFile(data, size)
+	name := id(link.take(size))
+	if err != nil || strings.Trim(string(name), "\x00") == "" {
+		return entries, err
 	}
+	if data, err = readFile(filepath.Join(r.gitDir, "sharedindex."+name.String())); err != nil {
+		return nil, err
+	}
+	shared, _, err := parseIndexFile(data, size)
+	if err != nil {
+		return nil, err
+	}
+	return joinSplit(shared, entries, &link)
+}
+
+// parseIndexFile also returns the extension that links a split index to its other part.
+func parseIndexFile(data []byte, idSize int) (entries []indexEntry, link cursor, err error) {
 	c := &cursor{data: data[:max(len(data)-idSize, 0)]}
 	magic, version, count := string(c.take(4)), c.number(4), c.number(4)
 	if magic != "DIRC" || count > len(data)/(42+idSize) {

@@ -6,8 +6,6 @@ import (
 	"crypto"
 	"encoding/binary"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -38,11 +36,7 @@ func TestSharedPrefixesCannotMultiplyNames(t *testing.T) {
 	fixed := string(make([]byte, 62))
 	index := "DIRC\x00\x00\x00\x04" + string(binary.BigEndian.AppendUint32(nil, 1001)) +
 		fixed + "\x00" + long + "\x00" + strings.Repeat(fixed+"\x01b\x00", 1000) + string(make([]byte, 20))
-	name := filepath.Join(t.TempDir(), "index")
-	if err := os.WriteFile(name, []byte(index), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, _, err := readIndexFile(name, 20); !errors.Is(err, errDamaged) {
+	if _, _, err := parseIndexFile([]byte(index), 20); !errors.Is(err, errDamaged) {
 		t.Errorf("the index gives %v", err)
 	}
 	// A name of 2,000 bytes, and then deletions that each keep all of it.

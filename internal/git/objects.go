@@ -14,7 +14,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // An id is the hash that names an object, as raw bytes.
@@ -67,7 +69,7 @@ func openStore(dir string, hash crypto.Hash) *store {
 
 func (s *store) findPacks() {
 	for _, dir := range s.dirs {
-		entries, _ := source.Folder(dir).ReadDir("pack") // a young repository has none
+		entries, _ := vfs.Folder(dir).ReadDir("pack") // a young repository has none
 		for _, entry := range entries {
 			name, ok := strings.CutSuffix(filepath.Join(dir, "pack", entry.Name()), ".idx")
 			if ok && !slices.ContainsFunc(s.packs, func(p *pack) bool { return p.name == name }) {
@@ -135,7 +137,7 @@ func (s *store) find(name id, depth int) (object, error) {
 			defer file.Close()
 			return s.readLoose(file)
 		} else if !errors.Is(err, os.ErrNotExist) {
-			return object{}, source.Cause(err)
+			return object{}, fspath.Cause(err)
 		}
 	}
 	return object{}, errAbsent
@@ -194,7 +196,7 @@ func (s *store) complete(prefix string) []id {
 		found = append(found, p.complete(prefix)...)
 	}
 	for _, dir := range s.dirs {
-		entries, _ := source.Folder(dir).ReadDir(prefix[:2]) // absent if none starts so
+		entries, _ := vfs.Folder(dir).ReadDir(prefix[:2]) // absent if none starts so
 		for _, entry := range entries {
 			if name := s.parse(prefix[:2] + entry.Name()); strings.HasPrefix(name.String(), prefix) {
 				found = append(found, name)

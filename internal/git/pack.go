@@ -8,7 +8,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 const (

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/vfs"
 )
 
 // symbolic starts the value of a ref that names another.
@@ -83,9 +84,9 @@ func (r *Repo) refNames(dirs ...string) ([]string, error) {
 	})
 	for len(dirs) > 0 && !r.usesReftable() {
 		dir := dirs[0]
-		entries, err := source.Folder(r.commonDir).ReadDir(dir)
+		entries, err := vfs.Folder(r.commonDir).ReadDir(dir)
 		if dirs = dirs[1:]; err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot list %s: %w", dir, source.Cause(err))
+			return nil, fmt.Errorf("cannot list %s: %w", dir, fspath.Cause(err))
 		}
 		for _, entry := range entries {
 			if entry.IsDir() {

@@ -1,5 +1,5 @@
-// Package git reads a repository's files directly. It never starts git and obeys
-// none of git's config, either of which would let a suspect repository run a command.
+// Package git reads a repository's files directly. It never starts git, nor anything
+// that git's config names, either of which would let a suspect repository run a command.
 //
 // The formats are read here because go-git reads neither split nor sparse indexes,
 // takes one kind of hash a build, and loads every pack's whole index for one object.
@@ -17,7 +17,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A Repo is the repository around a project's folder. Names are relative to that
@@ -33,8 +34,11 @@ type Repo struct {
 	tracked    func() (map[string]bool, error)
 	objects    func() *store
 	packedRefs func() (map[string]string, error)
-	patterns   map[string][]pattern
-	folders    map[id]*folder
+	config     func() Config
+	ignores    map[string]*Ignores
+	// assumed is the content of ignore files, by their folders on this machine, in place of what the disk has.
+	assumed map[string]string
+	folders map[id]*folder
 	// trackedFolders hold tracked files, at any depth.
 	trackedFolders map[string]bool
 }
@@ -88,9 +92,10 @@ func newRepo(root, dir, gitDir string) *Repo {
 	r := &Repo{
 		root: root, prefix: filepath.ToSlash(prefix), gitDir: gitDir, indexFile: filepath.Join(gitDir, "index"),
 		commonDir: beside(gitDir, readText(filepath.Join(gitDir, "commondir"))),
-		patterns:  map[string][]pattern{}, folders: map[id]*folder{},
+		ignores:   map[string]*Ignores{}, folders: map[id]*folder{},
 	}
 	r.tracked, r.packedRefs = sync.OnceValues(r.readTracked), sync.OnceValues(r.readPackedRefs)
+	r.config = sync.OnceValue(r.readConfig)
 	r.objects = sync.OnceValue(func() *store { return openStore(filepath.Join(r.commonDir, "objects"), r.hash()) })
 	return r
 }
@@ -153,14 +158,16 @@ func openFile(name string) (*os.File, error) {
 // readFile reads a regular file of bounded size.
 func readFile(name string) ([]byte, error) {
 	if info, err := os.Stat(name); err != nil {
-		return nil, source.Cause(err)
+		return nil, fspath.Cause(err)
 	} else if !info.Mode().IsRegular() {
 		return nil, source.ErrNotRegular
 	} else if info.Size() > maxOwnFile {
 		return nil, errors.New("it is larger than 1 GiB")
+	} else if info.Size() == 0 {
+		return nil, nil // one in /proc may never end
 	}
 	data, err := os.ReadFile(name)
-	return data, source.Cause(err)
+	return data, fspath.Cause(err)
 }
 
 // maxOwnFile leaves room for the index of several million files.

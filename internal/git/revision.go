@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 var (
@@ -170,8 +170,11 @@ func (r *Repo) Reaches(tips []string, commit string) bool {
 }
 
 // History returns at most limit commits, from the tips back.
-func (r *Repo) History(limit int) []string {
-	commits, seen := r.Tips(), map[string]bool{}
+func (r *Repo) History(limit int) []string { return r.Ancestry(limit, r.Tips()...) }
+
+// Ancestry returns at most limit commits, from those given back.
+func (r *Repo) Ancestry(limit int, commits ...string) []string {
+	seen := map[string]bool{}
 	for i := 0; i < len(commits) && len(commits) < limit; i++ {
 		found, _ := r.objects().read(r.objects().parse(commits[i])) // a shallow clone lacks some
 		for _, parent := range r.headers(found, "parent") {

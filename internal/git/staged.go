@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Staged returns the tree that a commit made now would hold.

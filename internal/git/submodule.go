@@ -3,7 +3,7 @@ package git
 import (
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // SubmoduleCommit returns the commit that git records for a folder of a tree, or "" if it is no submodule.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // The kinds of entry, in the high bits of a mode.

@@ -13,10 +13,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/githook/stub"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stub"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Outcome tells what was done.
@@ -66,7 +67,7 @@ func Install(ctx context.Context, dir, program string) (*Outcome, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(r.scripts, 0o755); err != nil {
-		return nil, hint.With(fmt.Errorf("cannot keep hooks in %s: %w", r.scripts, source.Cause(err)), `"git config --show-origin core.hooksPath" tells what names that folder`)
+		return nil, hint.With(fmt.Errorf("cannot keep hooks in %s: %w", r.scripts, fspath.Cause(err)), `"git config --show-origin core.hooksPath" tells what names that folder`)
 	}
 	switch {
 	case within(r.commonDir, r.scripts):
@@ -82,7 +83,7 @@ func Install(ctx context.Context, dir, program string) (*Outcome, error) {
 	if husky := filepath.Join(r.top, ".husky"); exists(husky) && r.scripts != husky {
 		r.note("Husky will move the hooks once it is set up: install them again then")
 	}
-	for _, event := range stub.Events {
+	for _, event := range stub.GitEvents {
 		if err := r.install(event); err != nil {
 			return nil, err
 		}
@@ -97,11 +98,11 @@ func (r *repository) install(event string) error {
 		name += ".legacy" // pre-commit runs that first, and keeps it when it rewrites its own
 		text, mode = read(name)
 	}
-	if _, _, ours := stub.Remove(text, event); ours && r.runs(mode) || strings.Contains(text, stub.RCSetting) {
+	if _, _, ours := stub.RemoveGitLine(text, event); ours && r.runs(mode) || strings.Contains(text, stub.RCSetting) {
 		return nil
 	}
-	line := stub.Line(event, r.program)
-	if extended, ok := stub.Insert(text, line); ok && r.runs(mode) {
+	line := stub.GitLine(event, r.program)
+	if extended, ok := stub.InsertGitLine(text, line); ok && r.runs(mode) {
 		return r.write(name, extended, mode)
 	}
 	if exists(name) {
@@ -113,7 +114,7 @@ func (r *repository) install(event string) error {
 		}
 		r.note("%s cannot take a line, so it is now %s, and runs after doorseal if it is executable", r.short(name), r.short(name+stub.Aside))
 	}
-	wrapper, _ := stub.Insert(stub.Wrapper(), line)
+	wrapper, _ := stub.InsertGitLine(stub.GitWrapper(), line)
 	return r.write(name, wrapper, 0o755)
 }
 
@@ -130,7 +131,7 @@ func Uninstall(ctx context.Context, dir string) (*Outcome, error) {
 	}
 	// A hook manager that came later may have renamed the hooks, or moved on to another folder.
 	for _, dir := range []string{r.scripts, filepath.Join(r.commonDir, "hooks")} {
-		for _, event := range stub.Events {
+		for _, event := range stub.GitEvents {
 			for _, suffix := range []string{"", ".legacy", ".old"} {
 				err = cmp.Or(err, r.uninstall(filepath.Join(dir, event+suffix), event))
 			}
@@ -141,10 +142,10 @@ func Uninstall(ctx context.Context, dir string) (*Outcome, error) {
 
 func (r *repository) uninstall(name, event string) error {
 	text, mode := read(name)
-	switch rest, _, ours := stub.Remove(text, event); {
+	switch rest, _, ours := stub.RemoveGitLine(text, event); {
 	case !ours:
 		return nil
-	case !stub.IsWrapper(rest):
+	case !stub.IsGitWrapper(rest):
 		return r.write(name, rest, mode)
 	case exists(name + stub.Aside):
 		r.Changed = append(r.Changed, r.short(name))

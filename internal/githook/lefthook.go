@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/githook/stub"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/stub"
 )
 
 // Lefthook rewrites its hooks whenever its config changes, which drops any added
@@ -21,7 +21,7 @@ const (
 
 // lefthookConfigs returns the files that exist of the shared config, or of the "-local" one.
 func (r *repository) lefthookConfigs(kind string) (found []string) {
-	for _, name := range source.Braces("{,.,.config/}lefthook" + kind + ".{yml,yaml,toml,json,jsonc}") {
+	for _, name := range fspath.Braces("{,.,.config/}lefthook" + kind + ".{yml,yaml,toml,json,jsonc}") {
 		if name = filepath.Join(r.top, filepath.FromSlash(name)); exists(name) {
 			found = append(found, name)
 		}

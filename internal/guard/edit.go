@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // An edit is what a call would do to one file.
@@ -128,16 +128,16 @@ func parsePatch(patch string) (edits []edit) {
 }
 
 // editsOf returns the edits that a command's changes come to.
-func editsOf(tree *source.Tree, changes []flow.Change) (edits []edit) {
+func editsOf(tree *source.Tree, changes []scanner.Change) (edits []edit) {
 	for _, c := range changes {
-		e := edit{inShell: true, removes: c.Removed, appends: c.Appended, fetched: c.Content.Has(flow.Fetched, flow.Decoded)}
+		e := edit{inShell: true, removes: c.Removed, appends: c.Appended, fetched: c.Fetched}
 		if c.From != "" {
 			e.from = tree.HostPath(c.From)
 		} else {
-			e.content, e.unknown = []byte(c.Content.Text), !c.Content.IsKnown()
+			e.content, e.unknown = []byte(c.Content), strings.Contains(c.Content, scanner.Unknown)
 		}
 		paths := []string{tree.HostPath(c.Path)}
-		if strings.ContainsAny(c.Path, "*?["+flow.Unknown) {
+		if strings.ContainsAny(c.Path, "*?["+scanner.Unknown) {
 			matches, _ := filepath.Glob(paths[0]) // a bad pattern matches nothing, as in a shell
 			paths = append(matches, paths[0])
 		}

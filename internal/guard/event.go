@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/scanner/flow"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -31,7 +30,7 @@ type event struct {
 
 	// workdir is where the command starts, from dir.
 	command, workdir string
-	language         flow.Language
+	powerShell       bool
 	edits            []edit
 }
 
@@ -66,7 +65,7 @@ func parseEvent(payload []byte) (*event, error) {
 	name, tool := strings.ToLower(in.first("hook_event_name", "hookEventName")), in.first("tool_name", "toolName")
 	switch {
 	case name == "beforeshellexecution":
-		e.moment, e.command, e.language = atToolCall, in.first("command"), flow.Shell
+		e.moment, e.command = atToolCall, in.first("command")
 	case tool != "":
 		e.moment = atToolCall
 		return e, e.readCall(strings.ToLower(tool), arguments(in))
@@ -102,9 +101,7 @@ func (e *event) readCall(tool string, args object) error {
 		e.edits = parsePatch(body)
 	}
 	if isShell {
-		if e.command, e.language = body, flow.Shell; tool == "powershell" {
-			e.language = flow.PowerShell
-		}
+		e.command, e.powerShell = body, tool == "powershell"
 		e.workdir = args.first("workdir", "dir_path", "working_directory", "cwd")
 		if !hasBody && tool != "monitor" {
 			return errors.New("the call holds no command as text")

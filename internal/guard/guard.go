@@ -7,16 +7,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/advisory"
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/internal/stats"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A Denial says why the agent may not go on.
@@ -38,8 +45,39 @@ type guard struct {
 	advisories    *advisory.Index
 }
 
-// Judge answers a hook's input, in any agent's dialect. With no denial and no error, the agent may go on.
-func Judge(ctx context.Context, payload []byte) (*Denial, error) {
+// deadline is short of the agents' own timeouts, which let a call through.
+const deadline = 25 * time.Second
+
+// Answer judges a hook's input, in any agent's dialect, and counts the decision.
+// With no denial and no error, the agent may go on.
+func Answer(ctx context.Context, input io.Reader) (*Denial, error) {
+	var denial *Denial
+	done := make(chan error, 1)
+	go func() {
+		payload, err := io.ReadAll(io.LimitReader(input, 2*source.MaxFileSize))
+		if err == nil {
+			denial, err = judge(ctx, payload)
+		}
+		done <- err
+	}()
+	select {
+	case <-time.After(deadline):
+		return nil, hint.With(fmt.Errorf("denied: there was no verdict within %s", deadline),
+			`see whether "doorseal check" is slow here too`)
+	case err := <-done:
+		if err != nil {
+			return nil, fmt.Errorf("denied, as it cannot be checked: %w", err)
+		}
+	}
+	if denial == nil {
+		stats.Decided("guard", 1, 0)
+	} else {
+		stats.Decided("guard", 0, 1)
+	}
+	return denial, nil
+}
+
+func judge(ctx context.Context, payload []byte) (*Denial, error) {
 	e, err := parseEvent(payload)
 	if err != nil {
 		return nil, err
@@ -80,7 +118,7 @@ func Judge(ctx context.Context, payload []byte) (*Denial, error) {
 }
 
 func (g *guard) canBeProject(dir string) bool {
-	_, aboveHome := source.Below(dir, g.home.Home)
+	_, aboveHome := fspath.Below(dir, g.home.Home)
 	return !aboveHome && dir != g.home.Home && dir != filepath.Dir(dir)
 }
 
@@ -88,7 +126,7 @@ func (g *guard) canBeProject(dir string) bool {
 func (g *guard) rootOf(dir string) string {
 	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
 	for at := dir; g.canBeProject(at); at = filepath.Dir(at) {
-		record := attest.RecordPath(&source.Tree{Project: source.Folder(at), Dir: at})
+		record := seal.RecordPath(&source.Tree{Project: vfs.Folder(at), Dir: at})
 		if slices.ContainsFunc([]string{filepath.Join(at, ".git"), filepath.Join(at, attest.LockName), record}, exists) {
 			return at
 		}
@@ -102,7 +140,7 @@ func blocking(result *gate.Result) []fact.Finding {
 
 // judgeUserConfig keeps a file of the user's out of the running agent if it blocks.
 func (g *guard) judgeUserConfig(ctx context.Context, path string) (*Denial, error) {
-	if _, inProject := source.Below(g.project.Dir, resolve(path)); inProject && g.gated {
+	if _, inProject := fspath.Below(g.project.Dir, resolve(path)); inProject && g.gated {
 		return nil, nil
 	}
 	result, err := gate.Check(ctx, g.home, gate.Options{})
@@ -119,9 +157,10 @@ func (g *guard) judgeUserConfig(ctx context.Context, path string) (*Denial, erro
 func (g *guard) judgeCall(ctx context.Context, e *event, dir string) (*Denial, error) {
 	edits := e.edits
 	if e.command != "" {
-		call := scanner.Options{Advisories: g.advisories}.Follow(g.project, g.project.Join(".", filepath.ToSlash(dir)), e.language, e.command)
-		if call.Err != nil {
-			return nil, call.Err
+		command := scanner.Command{Line: e.command, PowerShell: e.powerShell, Dir: g.project.Join(".", filepath.ToSlash(dir))}
+		call, err := scanner.ScanCommand(g.project, command, scanner.Options{Advisories: g.advisories})
+		if err != nil {
+			return nil, err
 		}
 		if i := slices.IndexFunc(call.Started, approves); i >= 0 {
 			return &Denial{Reason: fmt.Sprintf("only the user may run %q", "doorseal "+verbOf(call.Started[i])), Next: forTheUser}, nil

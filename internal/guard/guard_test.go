@@ -47,7 +47,7 @@ func bash(command string) string {
 // expect checks that the denial holds want, or if that is "nothing", that there is none.
 func expect(t *testing.T, payload, want string) {
 	t.Helper()
-	denial, err := Judge(t.Context(), []byte(payload))
+	denial, err := judge(t.Context(), []byte(payload))
 	got := "nothing"
 	if denial != nil || err != nil {
 		got = strings.ReplaceAll(fmt.Sprint(denial, err), "nothing", "")

@@ -14,22 +14,22 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/doorseal/doorseal/internal/guard/stub"
+	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/jsonedit"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Install registers this doorseal as the agent's guard, in place of any other. It returns the file, and whether that changed.
 func (a *Agent) Install(managed bool) (path string, changed bool, err error) {
-	program, err := stub.Program()
+	program, err := stub.Executable()
 	if err != nil {
 		return "", false, err
 	}
-	command, _ := json.Marshal(stub.Command(program, a.Name)) // any string can be written
+	command, _ := json.Marshal(stub.GuardCommand(program, a.Name)) // any string can be written
 	return a.edit(managed, func(path string, data []byte) ([]byte, error) {
 		if filepath.Ext(path) == ".toml" {
 			return a.addToTOML(withoutMarked(data), command)
@@ -48,7 +48,7 @@ func (a *Agent) Uninstall(managed bool) (path string, changed bool, err error) {
 	})
 }
 
-func (a *Agent) blankFile() []byte { return []byte(cmp.Or(a.blank, "{}\n")) }
+func (a *Agent) blankFile() []byte { return []byte(cmp.Or(a.Blank, "{}\n")) }
 
 func (a *Agent) edit(managed bool, change func(path string, data []byte) ([]byte, error)) (string, bool, error) {
 	home, err := source.OpenHome(os.Getenv)
@@ -92,7 +92,7 @@ func (a *Agent) edit(managed bool, change func(path string, data []byte) ([]byte
 // guardHooks returns the hooks below n that run some doorseal's guard.
 func guardHooks(n *doc.Node) (hooks []*doc.Node) {
 	n.Walk(func(hook *doc.Node) {
-		if line := hook.Get("command").Text(); strings.Contains(filepath.Base(stub.ProgramOf(line)), "doorseal") || stub.IsOwn(line) {
+		if line := hook.Get("command").Text(); strings.Contains(filepath.Base(stub.GuardProgram(line)), "doorseal") || stub.IsOwnGuard(line) {
 			hooks = append(hooks, hook)
 		}
 	})
@@ -135,11 +135,11 @@ func (a *Agent) addToJSON(data, command []byte, managed bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if managed && a.Name == "gemini" { // the system's value beats a project's
-		err = document.Set([]byte("true"), "hooksConfig", "enabled")
+	if managed && a.Switch != nil {
+		err = document.Set([]byte("true"), a.Switch...)
 	}
-	for _, event := range a.eventNames() {
-		err = cmp.Or(err, document.Append(a.entry(command), "hooks", event))
+	for _, event := range a.Events {
+		err = cmp.Or(err, document.Append(fmt.Appendf(nil, a.Hook, command), "hooks", event))
 	}
 	if sameHooks(data, document.Bytes()) && !managed {
 		return data, err
@@ -189,7 +189,7 @@ func (a *Agent) addToTOML(data, command []byte) ([]byte, error) {
 		}
 		data = []byte(strings.Join(slices.Insert(lines, header+1, pin), ""))
 	}
-	for _, event := range a.eventNames() {
+	for _, event := range a.Events {
 		data = fmt.Appendf(data, "[[hooks.%s]]%s\nhooks = [{ type = \"command\", command = %s }]%[2]s\n", event, mark, command)
 	}
 	if toml.Unmarshal(data, &settings) != nil {

@@ -4,43 +4,34 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/internal/seal/trust"
+	"github.com/doorseal/doorseal/internal/state"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
-const (
-	passVersion = 1
-	// passLife bounds how long a change that a pass cannot see, such as new config in a sub-folder, goes unnoticed.
-	passLife = 5 * time.Minute
-)
+// passLife bounds how long a change that a pass cannot see, such as new config in a sub-folder, goes unnoticed.
+const passLife = 5 * time.Minute
 
 // A pass records that a project passed the gate, and on which content. A
 // failure is never recorded, so that a repair counts at once.
 type pass struct {
-	Version int       `json:"version"`
-	Until   time.Time `json:"until"`
+	Until time.Time
 	// Digests has the SHA-256 of the top folder's config, of what runs by itself, of the seal and of the trust files.
-	Digests map[string]string `json:"digests"`
+	Digests map[string]string
 	// Sought maps the host path of each file that the gate looked for to whether it runs by itself.
-	Sought map[string]bool `json:"sought"`
-	// Advisories identifies those that were imported.
-	Advisories string `json:"advisories,omitempty"`
+	Sought map[string]bool
 }
 
 // digester returns a function that gives a file's SHA-256, or "" if the gate could not read it.
@@ -48,7 +39,7 @@ type pass struct {
 func digester(tree *source.Tree) func(name string) string {
 	buffer := make([]byte, 32<<10)
 	return func(name string) string {
-		file, err := source.Folder(tree.HostPath(name)).Open(".")
+		file, err := vfs.Folder(tree.HostPath(name)).Open(".")
 		if err != nil {
 			return ""
 		}
@@ -66,7 +57,7 @@ func digester(tree *source.Tree) func(name string) string {
 
 // holds reports whether the pass is in date, and its files are as they were.
 func (p *pass) holds(tree *source.Tree) bool {
-	if p.Version != passVersion || time.Until(p.Until) <= 0 || time.Until(p.Until) > passLife {
+	if time.Until(p.Until) <= 0 || time.Until(p.Until) > passLife {
 		return false
 	}
 	digestOf := digester(tree)
@@ -80,15 +71,10 @@ func (p *pass) holds(tree *source.Tree) bool {
 
 // admit denies all work in a project that fails the gate. Unless afresh is set, a pass on the same content will do.
 func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
-	state, err := xdg.State()
-	if err != nil {
-		return nil, err
-	}
-	path := filepath.Join(state, "guard", fact.Digest(g.project.Dir)[:32]+".json")
+	entry := state.OpenCache(g.project.Dir).Entry("guard/"+fact.Digest(g.project.Dir)[:32], g.advisories.Digest())
 	listed := make(chan []string, 1)
 	go func() { listed <- scanner.TopConfigs(g.project) }()
-	kept, err := os.ReadFile(path)
-	holds := err == nil && !afresh && json.Unmarshal(kept, g.pass) == nil && g.pass.holds(g.project) && g.pass.Advisories == g.advisories.Digest()
+	holds := !afresh && entry.Load(g.pass) && g.pass.holds(g.project)
 	top := <-listed
 	if holds && !slices.ContainsFunc(top, func(name string) bool { _, known := g.pass.Digests[name]; return !known }) {
 		return nil, nil
@@ -98,7 +84,7 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return nil, err
 	}
 	// These are hashed before the gate reads them, so that a change in between voids the pass.
-	g.pass = &pass{passVersion, time.Now().Add(passLife), map[string]string{}, map[string]bool{}, g.advisories.Digest()}
+	g.pass = &pass{time.Now().Add(passLife), map[string]string{}, map[string]bool{}}
 	digestOf := digester(g.project)
 	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
 		g.pass.Digests[name] = digestOf(name)
@@ -108,13 +94,12 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return nil, err
 	}
 	if result.Blocked() {
-		_ = os.Remove(path) // there may be none
+		entry.Remove()
 		return &Denial{"work is stopped, as this project fails the check", blocking(result),
 			`The user has to run "doorseal check" in a terminal and follow it, before revoking any token. "doorseal restore" undoes a change, and "doorseal seal" approves it.`}, nil
 	}
 	g.pass.cover(g.project, result, policy)
-	record, _ := json.Marshal(g.pass)       // it holds only strings and a time
-	_ = safefile.WritePrivate(path, record) // without it, each call runs the whole gate
+	entry.Save(g.pass)
 	return nil, nil
 }
 
@@ -130,7 +115,7 @@ func (p *pass) cover(tree *source.Tree, result *gate.Result, policy *trust.Polic
 			watched[f.Path] = read[f.Path]
 		}
 		for _, c := range f.Capabilities {
-			if automatic && c.Name == flow.RunsFile && c.Has(flow.Missing) {
+			if automatic && c.Name == fact.RunsFile && c.Has(fact.Missing) {
 				watched[c.Target], runs[c.Target] = "", true
 			}
 		}

@@ -6,33 +6,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/mcp/wrap"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/seal/trust"
+	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/text"
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // protected says which of doorseal's own things a write or a removal would touch, if any.
 func protected(named, path string, removed bool) string {
 	for _, name := range []string{filepath.Base(named), filepath.Base(path)} {
-		if folded := source.Fold(name); folded == attest.LockName || folded == attest.SignatureName {
+		if folded := fspath.Fold(name); folded == attest.LockName || folded == attest.SignatureName {
 			return "the seal"
 		}
 	}
-	state, _ := xdg.State() // one that cannot be found is passed over
+	stateDir, _ := state.Dir() // one that cannot be found is passed over
 	program, _ := os.Executable()
-	for _, own := range append(trust.Dirs(), state, program) {
+	for _, own := range append(trust.Dirs(), stateDir, program) {
 		if own == "" {
 			continue
 		}
 		// File systems that ignore letter case are the rule on macOS and Windows.
 		own, path := strings.ToLower(resolve(own)), strings.ToLower(path)
-		_, inside := source.Below(own, path)
-		if _, around := source.Below(path, own); own == path || inside || around && removed {
+		_, inside := fspath.Below(own, path)
+		if _, around := fspath.Below(path, own); own == path || inside || around && removed {
 			return "doorseal's own files"
 		}
 	}
@@ -42,21 +43,23 @@ func protected(named, path string, removed bool) string {
 // verbOf returns a program's first two words that are no options.
 func verbOf(argv []string) string {
 	words := slices.DeleteFunc(slices.Clone(argv[1:]), func(word string) bool { return strings.HasPrefix(word, "-") })
-	return flow.Display(strings.Join(words[:min(len(words), 2)], " "))
+	return strings.ReplaceAll(strings.Join(words[:min(len(words), 2)], " "), scanner.Unknown, "…")
 }
 
-// approves reports whether a program is doorseal, asked to approve something, to replace what it judges by, or to stand down.
+// approves reports whether a program is doorseal, asked to approve something, to replace what it judges by,
+// to delete what it keeps, or to stand down.
 func approves(argv []string) bool {
 	if argv[0] != "doorseal" || len(argv) > 1 && text.MatchAny("-h --help", argv[len(argv)-1]) && !strings.HasPrefix(argv[len(argv)-2], "-") {
 		return false
 	}
 	args := "_" + strings.Join(argv[1:], "_") + "_"
 	verb := argv[1:min(len(argv), 2)]
-	if text.MatchAny("_db_* _mcp_* _hook_* _quarantine_*", args) {
+	if text.MatchAny("_db_* _mcp_* _hook_* _quarantine_* _held_*", args) {
 		verb = argv[1:min(len(argv), 3)]
 	}
-	const verbs = "*_seal_* *_trust_* *_uninstall_* *_release_* *_db*_import_* *_db*_update_* *_mcp*_pin_* *_mcp*_unwrap_*"
-	return strings.Contains(strings.Join(verb, " "), flow.Unknown) || text.MatchAny(verbs, args) &&
+	const verbs = "*_seal_* *_trust_* *_uninstall_* *_release_* *_db*_import_* *_db*_update_* *_mcp*_pin_* *_mcp*_unwrap_* " +
+		"_held*_apply_* _held*_discard_* _undo_* _clean_*"
+	return strings.Contains(strings.Join(verb, " "), scanner.Unknown) || text.MatchAny(verbs, args) &&
 		!text.MatchAny("_trust_list_* _scan_* _check_* _list_* _verify_* _explain_* _help_*", args)
 }
 
@@ -105,7 +108,7 @@ func registrations(tree *source.Tree, name string) (groups []string) {
 		return nil
 	}
 	parse := doc.JSON
-	if source.Ext(name) == ".toml" {
+	if fspath.Ext(name) == ".toml" {
 		parse = doc.TOML
 	}
 	readings, err := parse(text.Decode(file.Data))

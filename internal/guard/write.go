@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // judgeEdits runs the gate on each tree that the edits matter to, as it would be after them.
@@ -54,6 +55,10 @@ func (g *guard) judgeEdits(ctx context.Context, edits []edit, dir string) (*Deni
 			return &Denial{Reason: "what the call would write to " + path + " cannot be checked beforehand", Next: "Write the file's whole new content with the tool for writing files."}, nil
 		}
 	}
+	return g.judgeTrees(ctx, trees, changes)
+}
+
+func (g *guard) judgeTrees(ctx context.Context, trees map[string]*source.Tree, changes source.Changes) (*Denial, error) {
 	if len(trees) == 0 || len(changes) == 0 {
 		return nil, nil
 	}
@@ -74,7 +79,7 @@ func (g *guard) judgeEdits(ctx context.Context, edits []edit, dir string) (*Deni
 // mustBeSeen reports whether a file may only be written with content that is known beforehand.
 func (g *guard) mustBeSeen(e edit, named, path string, affected map[string]*source.Tree) bool {
 	inProject := len(affected) > 1 || affected["~"] == nil
-	return g.pass.Sought[path] || flow.IsAgentConfig(filepath.ToSlash(named)) || flow.IsAgentConfig(filepath.ToSlash(path)) ||
+	return g.pass.Sought[path] || scanner.IsAgentConfig(filepath.ToSlash(named)) || scanner.IsAgentConfig(filepath.ToSlash(path)) ||
 		isSettings(g.home, path) || inProject && (!e.inShell || e.fetched)
 }
 
@@ -83,23 +88,23 @@ func (g *guard) mustBeSeen(e edit, named, path string, affected map[string]*sour
 func (g *guard) affected(named, path string, removed bool) map[string]*source.Tree {
 	trees := map[string]*source.Tree{}
 	for sought := range g.pass.Sought {
-		if _, below := source.Below(path, sought); sought == path || removed && below {
+		if _, below := fspath.Below(path, sought); sought == path || removed && below {
 			trees[g.project.Dir] = g.project
 		}
 	}
 	for _, spelling := range slices.Compact([]string{named, path}) {
 		dir, isConfig := configuredBy(spelling)
-		if _, inProject := source.Below(g.project.Dir, spelling); isConfig && inProject && g.gated {
+		if _, inProject := fspath.Below(g.project.Dir, spelling); isConfig && inProject && g.gated {
 			trees[g.project.Dir] = g.project
 		} else if isConfig && g.canBeProject(resolve(dir)) {
 			root := g.rootOf(resolve(dir))
-			trees[root] = &source.Tree{Project: source.Folder(root), Dir: root, Home: g.home.Home}
+			trees[root] = &source.Tree{Project: vfs.Folder(root), Dir: root, Home: g.home.Home}
 		}
 	}
 	// The home's hooks may reach any file there, which only its scan can tell.
-	below, inHome := source.Below(g.home.Home, path)
-	_, inProject := source.Below(g.project.Dir, path)
-	ordinary := inProject && g.gated && !strings.HasPrefix(below, ".") || !inHome && flow.IsTemp(filepath.ToSlash(path))
+	below, inHome := fspath.Below(g.home.Home, path)
+	_, inProject := fspath.Below(g.project.Dir, path)
+	ordinary := inProject && g.gated && !strings.HasPrefix(below, ".") || !inHome && fspath.IsTemp(filepath.ToSlash(path))
 	if !ordinary || isSettings(g.home, path) {
 		trees["~"] = g.home
 	}
@@ -109,8 +114,8 @@ func (g *guard) affected(named, path string, removed bool) map[string]*source.Tr
 // configuredBy returns the folder for which a file at a host path would be config.
 func configuredBy(path string) (string, bool) {
 	top := filepath.VolumeName(path) + string(filepath.Separator)
-	name, _ := source.Below(top, path)
-	tree := (&source.Tree{Project: source.Folder(top), Dir: top}).With(source.Changes{resolve(path): {}})
+	name, _ := fspath.Below(top, path)
+	tree := (&source.Tree{Project: vfs.Folder(top), Dir: top}).With(source.Changes{resolve(path): {}})
 	dir, ok := scanner.Configures(tree, tree.Join(".", "./"+filepath.ToSlash(name)))
 	return tree.HostPath(dir), ok
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// The heap may grow to floor before it is collected, until the process has outlived its youth.
-	floor, youth = 48 << 20, 3 * time.Second
+	// The heap may grow to floor before it is collected, during a grace period after the start.
+	floor, gracePeriod = 48 << 20, 3 * time.Second
 	// Near the ceiling, garbage is collected sooner. Only live data takes the heap past it.
 	ceiling = 900 << 20
 	// Go's own floor is 4 MiB for each 100%.
@@ -33,7 +33,7 @@ func init() {
 		return
 	}
 	pace(most)
-	time.AfterFunc(youth, func() {
+	time.AfterFunc(gracePeriod, func() {
 		mutex.Lock()
 		defer mutex.Unlock()
 		old = true

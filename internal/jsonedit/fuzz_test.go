@@ -41,5 +41,12 @@ func FuzzEdit(f *testing.F) {
 		d, _ = Parse(data)
 		d.Remove(offset)
 		meaning(d)
+		// Whichever changes are taken back, it stays valid.
+		old, _ := Parse(data)
+		d, _ = Parse(d.Bytes())
+		if err := d.Revert(old, nil, func(c Change) bool { return (c.Offset+offset)%3 != 0 }); err != nil {
+			t.Error(err)
+		}
+		meaning(d)
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+var errUnusual = errors.New("a value in it is not of the usual type")
+
 // A Document is JSON that may have comments, trailing commas and a byte-order mark.
 type Document struct {
 	root hujson.Value
@@ -61,6 +63,10 @@ func (e *entry) start() *hujson.Value {
 func (e *entry) key() string {
 	literal, _ := e.Name.Value.(hujson.Literal)
 	return literal.String()
+}
+
+func (e *entry) holds(offset int) bool {
+	return e.start().StartOffset <= offset && offset < e.Value.EndOffset
 }
 
 func isContainer(v *hujson.Value) bool { return v.Value.Kind() == '{' || isList(v) }
@@ -128,7 +134,7 @@ func (d *Document) Append(value []byte, keys ...string) error {
 // put works below v, whose own line has the indentation given.
 func (d *Document) put(v *hujson.Value, indent string, keys []string, value []byte, appending bool) error {
 	if !isContainer(v) || isList(v) != (len(keys) == 0) {
-		return errors.New("a value in it is not of the usual type")
+		return errUnusual
 	}
 	entries, i := entriesOf(v), -1
 	if len(keys) > 0 {
@@ -244,24 +250,5 @@ func remove(v *hujson.Value, offset int) (spent bool) {
 }
 
 func holding(entries []entry, offset int) int {
-	return slices.IndexFunc(entries, func(e entry) bool { return e.start().StartOffset <= offset && offset < e.Value.EndOffset })
-}
-
-// Take gives the document what another has around an offset: the entry that
-// starts there, or the outermost list that holds it.
-func (d *Document) Take(from *Document, offset int) error {
-	var keys []string
-	for v := &from.root; ; {
-		entries := entriesOf(v)
-		i := holding(entries, offset)
-		if i < 0 || isList(v) {
-			return errors.New("there is no such entry")
-		}
-		keys, v = append(keys, entries[i].key()), &entries[i].Value
-		if entries[i].Name.StartOffset == offset || isList(v) {
-			value := v.Clone()
-			value.Minimize()
-			return d.Set(value.Pack(), keys...)
-		}
-	}
+	return slices.IndexFunc(entries, func(e entry) bool { return e.holds(offset) })
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 // A Notice is something that the user should know.
@@ -20,7 +20,7 @@ type Notice struct {
 	// Text may quote the server.
 	Text string
 	// Hid is the definition that was kept from the client, if that is what happened.
-	Hid pin.Key
+	Hid attest.DefinitionKey
 }
 
 // A filter makes the proxy's every decision. It does no I/O: it is given lines and the time, and leaves what is to be sent.
@@ -34,7 +34,7 @@ type filter struct {
 	held   []frame
 	survey *survey
 	// surveyed holds what the surveys for the first held frame have found, by kind.
-	surveyed map[pin.Kind]*survey
+	surveyed map[attest.DefinitionKind]*survey
 	// ownIDs starts the id of each request that the proxy makes, and asked counts them.
 	ownIDs string
 	asked  int
@@ -52,9 +52,9 @@ type request struct {
 	sent   time.Time
 }
 
-func newFilter(pins []pin.Pin, limits Limits) *filter {
+func newFilter(pins []attest.Pin, limits Limits) *filter {
 	f := &filter{
-		Limits: limits, pending: map[string]request{}, surveyed: map[pin.Kind]*survey{},
+		Limits: limits, pending: map[string]request{}, surveyed: map[attest.DefinitionKind]*survey{},
 		ownIDs: "doorseal-" + rand.Text()[:8] + "-", told: map[string]bool{},
 	}
 	f.ledger = newLedger(pins, f.tell)
@@ -108,7 +108,7 @@ func (f *filter) release(now time.Time) {
 	}
 }
 
-func (f *filter) isFresh(key pin.Key, now time.Time) bool {
+func (f *filter) isFresh(key attest.DefinitionKey, now time.Time) bool {
 	confirmed, ok := f.ledger.confirmed[key]
 	return ok && now.Sub(confirmed) < f.Recheck
 }
@@ -182,9 +182,9 @@ func (f *filter) fromServer(line []byte, now time.Time) error {
 		case m.isResponse():
 			delete(f.pending, id)
 		case m.method == "notifications/tools/list_changed":
-			f.ledger.doubt(pin.Tool)
+			f.ledger.doubt(attest.Tool)
 		case m.method == "notifications/prompts/list_changed":
-			f.ledger.doubt(pin.Prompt)
+			f.ledger.doubt(attest.Prompt)
 		}
 	}
 	send(&f.toClient, frame.rebuilt(passed))

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/pin"
 )
 
 const (
@@ -19,13 +20,13 @@ const (
 	greet  = `{"name":"greet"}`
 )
 
-func testPins(t testing.TB) []pin.Pin {
+func testPins(t testing.TB) []attest.Pin {
 	listing := pin.Listing{Instructions: []byte(`"Counts."`), Tools: []json.RawMessage{[]byte(add), []byte(sub)}, Prompts: []json.RawMessage{[]byte(greet)}}
 	definitions, err := listing.Definitions(func([]byte) string { return "" })
 	if err != nil {
 		t.Fatal(err)
 	}
-	return []pin.Pin{{Definitions: definitions}}
+	return []attest.Pin{{Definitions: definitions}}
 }
 
 var testLimits = Limits{Timeout: time.Minute, CallTimeout: time.Hour, Recheck: time.Second}
@@ -303,7 +304,7 @@ func TestNoticesAreBounded(t *testing.T) {
 // BenchmarkFilter is the proxy's own work on a call and its result of 1 KB, without the pipes.
 func BenchmarkFilter(b *testing.B) {
 	f, now := newFilter(testPins(b), testLimits), time.Now()
-	f.ledger.check(pin.Tool, []byte(add), now)
+	f.ledger.check(attest.Tool, []byte(add), now)
 	call := []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":1,"b":2}}}`)
 	result := []byte(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", 1000) + `"}]}}`)
 	for b.Loop() {

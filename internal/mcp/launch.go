@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Placeholder stands for a secret in a sandbox. Most servers list their tools without trying theirs.
@@ -126,8 +126,8 @@ func (p Place) command(launch *fact.Launch, fill func(name, value string) string
 	return c
 }
 
-// Runner returns the host's tools that a program needs in a sandbox, and the preset of the registry that it fetches from.
-func Runner(program string) (tools []string, registry string) {
+// runnerOf returns the host's tools that a program needs in a sandbox, and the preset of the registry that it fetches from.
+func runnerOf(program string) (tools []string, registry string) {
 	switch filepath.Base(program) {
 	case "npx", "npm", "pnpm", "pnpx", "yarn":
 		return []string{"node"}, "@npm"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 func TestExpand(t *testing.T) {

@@ -12,8 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/pin"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 // List reads all that a server offers, within a time limit. It closes each connection that it opens.
@@ -85,13 +86,13 @@ func (t *tap) list(ctx context.Context, version string, timeout time.Duration) (
 		listing.Alias = hello.ServerInfo.Name
 	}
 	if hello.Capabilities != nil && hello.Capabilities.Tools != nil {
-		listing.Tools, err = t.pages(pin.Tool, func(cursor string) error {
+		listing.Tools, err = t.pages(attest.Tool, func(cursor string) error {
 			_, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 			return err
 		})
 	}
 	if err == nil && hello.Capabilities != nil && hello.Capabilities.Prompts != nil {
-		listing.Prompts, err = t.pages(pin.Prompt, func(cursor string) error {
+		listing.Prompts, err = t.pages(attest.Prompt, func(cursor string) error {
 			_, err := session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
 			return err
 		})
@@ -99,7 +100,7 @@ func (t *tap) list(ctx context.Context, version string, timeout time.Duration) (
 	return listing, err
 }
 
-func (t *tap) pages(kind pin.Kind, ask func(cursor string) error) (all []json.RawMessage, _ error) {
+func (t *tap) pages(kind attest.DefinitionKind, ask func(cursor string) error) (all []json.RawMessage, _ error) {
 	cursor := ""
 	for range maxPages {
 		err := ask(cursor)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 // JSON-RPC's error codes.
@@ -111,12 +111,12 @@ func idKey(id []byte) string {
 }
 
 // uses returns the tool or prompt that a message calls on. Where readers could differ on its name, it has none.
-func (m message) uses() (key pin.Key, ok bool) {
+func (m message) uses() (key attest.DefinitionKey, ok bool) {
 	switch rawjson.Fold(m.method) {
 	case "tools/call":
-		key.Kind = pin.Tool
+		key.Kind = attest.Tool
 	case "prompts/get":
-		key.Kind = pin.Prompt
+		key.Kind = attest.Prompt
 	default:
 		return key, false
 	}
@@ -131,7 +131,7 @@ func asksDefinitions(method string) bool {
 	return slices.Contains([]string{"initialize", "server/discover", "tools/list", "prompts/list"}, rawjson.Fold(method))
 }
 
-func plural(kind pin.Kind) string { return string(kind) + "s" }
+func plural(kind attest.DefinitionKind) string { return string(kind) + "s" }
 
 func errorResponse(id []byte, code int, why string) []byte {
 	quoted, _ := json.Marshal("doorseal: " + why) // any string can be

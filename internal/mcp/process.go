@@ -25,8 +25,8 @@ type piped struct {
 	once   sync.Once
 }
 
-// Pipe returns the server that run runs, to its end, on the given input and output. Stop must make run return.
-func Pipe(run func(stdin io.Reader, stdout io.Writer) (status int, err error), stop func()) Server {
+// pipe returns the server that run runs, to its end, on the given input and output. Stop must make run return.
+func pipe(run func(stdin io.Reader, stdout io.Writer) (status int, err error), stop func()) Server {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	p := &piped{input: input, output: newLineReader(output), exited: make(chan struct{})}
@@ -38,8 +38,8 @@ func Pipe(run func(stdin io.Reader, stdout io.Writer) (status int, err error), s
 	return p
 }
 
-// Start runs a server on this machine. What it starts in turn ends with it.
-func Start(cmd *exec.Cmd) (Server, error) {
+// startProcess runs a server on this machine. What it starts in turn ends with it.
+func startProcess(cmd *exec.Cmd) (Server, error) {
 	stdin, input, inErr := os.Pipe()
 	output, stdout, outErr := os.Pipe()
 	if err := errors.Join(inErr, outErr); err != nil {

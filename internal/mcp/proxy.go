@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
+	"github.com/doorseal/doorseal/attest"
 )
 
 // A Server is a connection to one, as messages that have not been decoded.
@@ -24,7 +24,7 @@ type Server interface {
 
 // A Proxy stands between a client and a server.
 type Proxy struct {
-	Pins []pin.Pin
+	Pins []attest.Pin
 	Limits
 	// Tell is called for one notice at a time.
 	Tell func(Notice)
@@ -68,9 +68,9 @@ func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server S
 	}
 }
 
-// Decline answers a client's first request, if that comes soon, with the reason why there
+// decline answers a client's first request, if that comes soon, with the reason why there
 // is no server. Clients show that, where they would only say that the connection closed.
-func Decline(in io.Reader, out io.Writer, why string) {
+func decline(in io.Reader, out io.Writer, why string) {
 	first := make(chan frame, 1)
 	go func() {
 		line, _ := newLineReader(in).next()
@@ -95,16 +95,16 @@ func (r *relay) end(err error) {
 
 // step gives the filter an event, sends what comes of it, and reports whether to go on.
 func (r *relay) step(event func(f *filter, now time.Time) error) bool {
-	const patience = 5 * time.Second // for a client that has closed its end, and may still read
+	const gracePeriod = 5 * time.Second // for a client that has closed its end, and may still read
 	r.mutex.Lock()
 	f, now := r.filter, time.Now()
+	waiting := len(f.toClient) + len(f.notices)
 	err := event(f, now)
 	if err != nil {
 		f.fail(err)
 	}
-	toClient, notices, toServer := f.toClient, f.notices, len(f.toServer) > 0
-	f.toClient, f.notices = nil, nil
-	done := err != nil || !r.clientGone.IsZero() && (f.idle() && !toServer && !r.sending || now.Sub(r.clientGone) > max(patience, r.Timeout))
+	toClient, toServer := len(f.toClient)+len(f.notices) > waiting, len(f.toServer) > 0
+	done := err != nil || !r.clientGone.IsZero() && (f.idle() && !toServer && !r.sending || now.Sub(r.clientGone) > max(gracePeriod, r.Timeout))
 	r.mutex.Unlock()
 
 	if toServer {
@@ -113,8 +113,8 @@ func (r *relay) step(event func(f *filter, now time.Time) error) bool {
 		default:
 		}
 	}
-	if len(toClient)+len(notices) > 0 || done {
-		done = r.writeClient(toClient, notices) != nil || done
+	if toClient || done {
+		done = r.writeClient() != nil || done
 	}
 	if done {
 		r.end(err)
@@ -122,9 +122,14 @@ func (r *relay) step(event func(f *filter, now time.Time) error) bool {
 	return !done
 }
 
-func (r *relay) writeClient(lines [][]byte, notices []Notice) error {
+// writeClient takes its lines only when it can write them, so that they keep their order, and none is in hand at the end.
+func (r *relay) writeClient() error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
+	r.mutex.Lock()
+	lines, notices := r.filter.toClient, r.filter.notices
+	r.filter.toClient, r.filter.notices = nil, nil
+	r.mutex.Unlock()
 	for _, notice := range notices {
 		r.Tell(notice)
 	}

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 // An Endpoint is where a server speaks streamable HTTP.
@@ -51,8 +51,8 @@ type remote struct {
 	mirrors map[string][]mirror
 }
 
-// Dial returns the server at an endpoint, which has that long to accept a notification.
-func Dial(endpoint Endpoint, timeout time.Duration) (Server, error) {
+// dial returns the server at an endpoint, which has that long to accept a notification.
+func dial(endpoint Endpoint, timeout time.Duration) (Server, error) {
 	if u, err := url.Parse(endpoint.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the server's address is not an http or https URL") // it is not quoted, as it may hold a secret
 	}

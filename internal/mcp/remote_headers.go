@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/internal/pin"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 const mirrorKey = "x-mcp-header"

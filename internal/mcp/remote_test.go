@@ -13,11 +13,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/pin"
 )
 
 func listAt(t *testing.T, url string, timeout time.Duration) (*pin.Listing, error) {
-	return List(t.Context(), func() (Server, error) { return Dial(Endpoint{URL: url}, timeout) }, timeout)
+	return List(t.Context(), func() (Server, error) { return dial(Endpoint{URL: url}, timeout) }, timeout)
 }
 
 // TestSDKServerOverHTTP has the SDK at both ends, with a session and without, as streams and as plain JSON.
@@ -44,14 +45,14 @@ func TestSDKServerOverHTTP(t *testing.T) {
 				t.Fatal(definitions, err)
 			}
 
-			remote, err := Dial(Endpoint{URL: web.URL}, time.Minute)
+			remote, err := dial(Endpoint{URL: web.URL}, time.Minute)
 			if err != nil {
 				t.Fatal(err)
 			}
 			in, clientOut := io.Pipe()
 			clientIn, out := io.Pipe()
 			served, changed := make(chan error), make(chan bool, 100)
-			proxy := Proxy{Pins: []pin.Pin{{Definitions: definitions}}, Limits: Limits{Timeout: time.Minute, Recheck: time.Hour}, Tell: func(Notice) {}}
+			proxy := Proxy{Pins: []attest.Pin{{Definitions: definitions}}, Limits: Limits{Timeout: time.Minute, Recheck: time.Hour}, Tell: func(Notice) {}}
 			go func() { served <- proxy.Serve(t.Context(), in, out, remote) }()
 			client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
 				ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changed <- true },
@@ -134,7 +135,7 @@ func TestAStreamIsResumed(t *testing.T) {
 		}
 	}))
 	defer web.Close()
-	server, err := Dial(Endpoint{URL: web.URL}, time.Minute)
+	server, err := dial(Endpoint{URL: web.URL}, time.Minute)
 	if err != nil || server.Send([]byte(`{"id":1,"method":"ping"}`)) != nil {
 		t.Fatal(err)
 	}

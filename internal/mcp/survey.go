@@ -6,31 +6,32 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/mcp/pin"
-	"github.com/doorseal/doorseal/internal/mcp/rawjson"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/pin"
+	"github.com/doorseal/doorseal/internal/rawjson"
 )
 
 // A survey is a listing that the proxy asks for itself, before a call. It finds a
 // tool that has turned without a word, and serves a client that lists from its cache.
 type survey struct {
-	kind    pin.Kind
+	kind    attest.DefinitionKind
 	started time.Time
 	// meta is the call's protocol version and capabilities, which a stateless server needs with each request.
 	meta    rawjson.Object
 	id      string
 	pages   int
 	turned  int
-	found   map[pin.Key]bool
+	found   map[attest.DefinitionKey]bool
 	failure string
 }
 
 func (s *survey) method() string { return plural(s.kind) + "/list" }
 
-func (f *filter) startSurvey(kind pin.Kind, call message, now time.Time) {
+func (f *filter) startSurvey(kind attest.DefinitionKind, call message, now time.Time) {
 	meta := slices.DeleteFunc(rawjson.Members(call.params().Get("_meta")), func(m rawjson.Member) bool {
 		return !slices.Contains([]string{"protocolVersion", "clientInfo", "clientCapabilities"}, strings.TrimPrefix(m.Key, metaPrefix))
 	})
-	f.survey = &survey{kind: kind, started: now, meta: meta, turned: len(f.ledger.turned), found: map[pin.Key]bool{}}
+	f.survey = &survey{kind: kind, started: now, meta: meta, turned: len(f.ledger.turned), found: map[attest.DefinitionKey]bool{}}
 	f.askPage(nil)
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	patience = 400 * time.Millisecond // quicker work shows nothing
+	delay    = 400 * time.Millisecond // quicker work shows nothing
 	interval = 100 * time.Millisecond
 	barWidth = 24
 )
@@ -73,7 +73,7 @@ func (m *Meter) show(w io.Writer, columns func() int) {
 	m.stop = sync.OnceFunc(func() { close(quit); drawing.Wait() })
 	drawing.Go(func() {
 		widest := 0
-		for wait := patience; ; wait = interval {
+		for wait := delay; ; wait = interval {
 			select {
 			case <-quit:
 				if widest > 0 {

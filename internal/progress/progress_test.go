@@ -32,7 +32,7 @@ func TestLine(t *testing.T) {
 }
 
 func TestOnlySlowWorkShowsAndIsWiped(t *testing.T) {
-	for took, want := range map[time.Duration]string{patience / 2: "", patience + interval/2: "\rwork 3\r      \r"} {
+	for took, want := range map[time.Duration]string{delay / 2: "", delay + interval/2: "\rwork 3\r      \r"} {
 		synctest.Test(t, func(t *testing.T) {
 			var screen bytes.Buffer
 			m := Start(nil, "work", Items, 0)

@@ -2,6 +2,10 @@ package report
 
 import (
 	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/doorseal/doorseal/internal/advisory"
@@ -26,4 +30,60 @@ func oldAdvisories(result *gate.Result) string {
 		return ""
 	}
 	return fmt.Sprintf("the advisories are %d days old (renew them with doorseal db update)", advisory.Days(result.AdvisoriesAsOf))
+}
+
+// AdvisoryChange writes what an update or an import has done to each ecosystem.
+func AdvisoryChange(w io.Writer, change *advisory.Change) error {
+	return ecosystemTable(w, change.After, func(name string) string {
+		i := slices.IndexFunc(change.Before, func(e advisory.Ecosystem) bool { return e.Name == name })
+		switch {
+		case i < 0:
+			return "new"
+		case slices.Contains(change.Replaced, name):
+			return fmt.Sprintf("replaces %d", change.Before[i].Advisories)
+		}
+		return "kept"
+	})
+}
+
+// Advisories writes the number and age of each ecosystem's advisories.
+func Advisories(w io.Writer, index *advisory.Index) error {
+	if index.Digest() == "" {
+		_, err := fmt.Fprintln(w, `no advisories, so only the built-in list of known campaigns is used; get them with "doorseal db update"`)
+		return err
+	}
+	return ecosystemTable(w, index.Ecosystems(), func(string) string { return "" })
+}
+
+// AdvisoriesJSON is [Advisories] for programs.
+func AdvisoriesJSON(w io.Writer, index *advisory.Index) error {
+	ecosystems, asOf, total := append([]advisory.Ecosystem{}, index.Ecosystems()...), index.AsOf(), 0
+	for _, e := range ecosystems {
+		total += e.Advisories
+	}
+	status := map[string]any{"schema": schema, "ecosystems": ecosystems, "advisories": total, "old": advisory.Old(asOf)}
+	if index.Digest() != "" {
+		status["digest"], status["as_of"], status["age_days"] = index.Digest(), asOf, advisory.Days(asOf)
+	}
+	return writeJSON(w, status)
+}
+
+func ecosystemTable(w io.Writer, ecosystems []advisory.Ecosystem, remark func(name string) string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ECOSYSTEM\tADVISORIES\tMALICIOUS\tAS OF\tAGE")
+	old := false
+	for _, e := range ecosystems {
+		age := "-\tonly those shared with other ecosystems"
+		if days := advisory.Days(e.AsOf); days == 1 {
+			age = e.AsOf.Format(time.DateOnly) + "\t1 day"
+		} else if !e.AsOf.IsZero() {
+			age = fmt.Sprintf("%s\t%d days", e.AsOf.Format(time.DateOnly), days)
+		}
+		fmt.Fprintln(table, strings.TrimSpace(fmt.Sprintf("%s\t%d\t%d\t%s\t%s", e.Name, e.Advisories, e.Malicious, age, remark(e.Name))))
+		old = old || advisory.Old(e.AsOf)
+	}
+	if old {
+		fmt.Fprintln(table, "\nold data misses what was found since; renew it with \"doorseal db update\"")
+	}
+	return table.Flush()
 }

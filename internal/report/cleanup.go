@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // cleanupWarning stands before the steps.

@@ -3,10 +3,11 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Facts writes, file by file, what runs and on which trigger, and what is
@@ -14,7 +15,7 @@ import (
 func Facts(w io.Writer, facts []fact.Fact, style Style) error {
 	p := &printer{Style: style}
 	path, folded := "", map[fact.Kind]int{}
-	foldable := []fact.Kind{fact.Instruction, fact.Tool, fact.Permission, fact.Setting, fact.Script, fact.Package}
+	foldable := []fact.Kind{fact.Command, fact.Instruction, fact.Tool, fact.Permission, fact.Setting, fact.Script, fact.Package}
 	for _, f := range facts {
 		if !style.Verbose && isDetail(&f) {
 			folded[f.Kind]++
@@ -49,14 +50,17 @@ func isDetail(f *fact.Fact) bool {
 	case fact.Permission:
 		return len(f.Traits) == 0 || f.Has(fact.Restricts)
 	default:
-		return false
+		// A package script or its like, that only starts others.
+		return f.Tentative && !slices.ContainsFunc(f.Capabilities, func(c fact.Capability) bool {
+			return c.Name != fact.RunsFile && c.Name != fact.RunsRecipe && c.Name != fact.RunsPackage
+		})
 	}
 }
 
 func (p *printer) fact(f *fact.Fact) {
 	name := string(f.Kind) + " " + f.Name
 	if f.Kind == fact.Command || f.Kind == fact.Server {
-		name = f.Trigger
+		name = string(f.Trigger)
 		if f.Start != fact.Auto {
 			name += " [" + string(f.Start) + "]"
 		}
@@ -66,12 +70,12 @@ func (p *printer) fact(f *fact.Fact) {
 	}
 	p.line("%5d  %s %s", f.Line, p.paint(blue, name), p.paint("", text.Clip(f.Value, 160)))
 	for _, c := range f.Capabilities {
-		if c.Has("imported") && !p.Verbose {
+		if c.Has(fact.Imported) && !p.Verbose {
 			continue
 		}
-		act := strings.ReplaceAll(c.Name, "-", " ") + " " + c.Target
+		act := strings.ReplaceAll(string(c.Name), "-", " ") + " " + c.Target
 		if len(c.Traits) > 0 {
-			act += " (" + strings.Join(c.Traits, ", ") + ")"
+			act += " (" + text.Join(c.Traits, ", ") + ")"
 		}
 		p.line("         %s", p.paint(faint, "→ "+act))
 	}

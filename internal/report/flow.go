@@ -3,11 +3,9 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // A route is all that one trigger sets going.
@@ -80,14 +78,14 @@ func branches(f *fact.Fact) []*branch {
 	for _, c := range f.Capabilities {
 		var scripts []string
 		for _, step := range c.Chain {
-			scripts = append(scripts, step[:max(strings.LastIndexByte(step, ':'), 0)])
+			scripts = append(scripts, step.Path)
 		}
-		starts := c.Name == flow.RunsFile || c.Name == flow.RunsRecipe
+		starts := c.Name == fact.RunsFile || c.Name == fact.RunsRecipe
 		if starts {
 			scripts = append(scripts, c.Target)
 		}
 		// That a script is run is drawn by the script's own box, unless there is more to say of it.
-		if b := at(slices.Compact(scripts)); !starts || slices.ContainsFunc(c.Traits, func(trait string) bool { return trait != flow.Imported }) {
+		if b := at(slices.Compact(scripts)); !starts || slices.ContainsFunc(c.Traits, func(trait fact.Trait) bool { return trait != fact.Imported }) {
 			b.acts = append(b.acts, c)
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 //go:embed page.css
@@ -113,7 +114,7 @@ func (p *page) routes(all []route) {
 			when = "after one approval"
 		}
 		p.add(`<div class="route %s"><div class="box trigger"><b>%s</b><small>%s · %s</small><small>%s</small></div>`,
-			r.severity(), cmp.Or(r.Trigger, r.Name), r.Tool, when, place(r.Path, r.Line))
+			r.severity(), cmp.Or(string(r.Trigger), r.Name), r.Tool, when, place(r.Path, r.Line))
 		p.add(`<div class="box command"><code>%s</code></div><div class="branches">`, cmp.Or(r.Value, "(the whole file)"))
 		for _, b := range r.branches {
 			p.branch(r, b)
@@ -136,7 +137,7 @@ func (p *page) branch(r route, b *branch) {
 	p.add(`<div class="acts">`)
 	for _, act := range b.acts {
 		p.add(`<div class="act"><div class="box capability %s" title="%s"><b>%s</b> <code>%s</code><small>%s</small></div></div>`,
-			r.severityOf(act), act.Evidence, strings.ReplaceAll(act.Name, "-", " "), act.Target, strings.Join(act.Traits, ", "))
+			r.severityOf(act), act.Evidence, strings.ReplaceAll(string(act.Name), "-", " "), act.Target, text.Join(act.Traits, ", "))
 	}
 	p.add(`</div></div>`)
 }

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // maxMarkdown leaves room under the 65,536 characters of a comment on GitHub.

@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // schema is the version of the JSON output. Fields may be added without raising it.

@@ -12,9 +12,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/scanner"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // hostile tries every format's syntax. Each payload has EVIL in it.
@@ -36,10 +36,10 @@ func hostileResult(s string) *gate.Result {
 	result := &gate.Result{
 		FailOn: fact.High,
 		Result: scanner.Result{Facts: []fact.Fact{
-			{ID: "hook", Kind: fact.Command, Start: fact.Auto, Path: hostile, Tool: s, Trigger: s, Value: s, Capabilities: []fact.Capability{
-				{Name: "fetches", Target: s, Evidence: s, Chain: []string{"a:1", s + ":1"}},
+			{ID: "hook", Kind: fact.Command, Start: fact.Auto, Path: hostile, Tool: s, Trigger: fact.Trigger(s), Value: s, Capabilities: []fact.Capability{
+				{Name: "fetches", Target: s, Evidence: s, Chain: []fact.Location{{Path: "a", Line: 1}, {Path: s, Line: 1}}},
 			}},
-			{ID: "change", Kind: fact.Drift, Name: "changed", Path: hostile, Attrs: map[string]string{"before": s, "after": s}},
+			{ID: "change", Kind: fact.Drift, Name: "changed", Path: hostile, Attrs: fact.Attrs{fact.AttrBefore: s, fact.AttrAfter: s}},
 		}},
 		Findings: []fact.Finding{finding("download-exec", "hook", fact.Critical), finding("sealed-drift", "change", fact.High), finding("mine", "hook", fact.Medium)},
 		Accepted: []fact.Finding{finding("mine", "hook", fact.High)},

@@ -9,6 +9,7 @@ import (
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/restore"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Plan writes what a restore would do, and what it would leave. The safe order of a clean-up comes first.
@@ -29,7 +30,7 @@ func Plan(w io.Writer, plan *restore.Plan, style Style) error {
 		}
 	}
 	for _, f := range plan.After.Findings {
-		if why := plan.Skipped[f.Path]; plan.After.Blocks(f) || why != "" && f.Rule == "sealed-drift" {
+		if why := plan.Skipped[f.Path]; plan.After.Blocks(f) || why != "" && f.Kind == fact.Drift {
 			p.line("%s %s\n  %s: %s", p.paint(bold, "leave"), p.paint("", place(f.Path, f.Line)), p.label(f), p.paint("", f.Message))
 			if why == "" {
 				why = f.Fix

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/rules"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Rules writes a line for each rule.

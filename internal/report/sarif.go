@@ -7,11 +7,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/rules"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // GitHub keeps 5,000 results of a run, and takes 10 MB after gzip. The bytes are counted
@@ -73,7 +73,7 @@ func SARIF(w io.Writer, result *gate.Result, style Style) error {
 func sarifRule(worst fact.Finding, cleanup []string) object {
 	title := sarifText(text.Clip(shown(worst.Title), 300))
 	help := object{"text": fmt.Sprintf(`"doorseal explain %s" says more.`, worst.Rule)}
-	if rule, err := rules.Get(worst.Rule); err == nil { // another policy's page may be hostile Markdown
+	if rule, err := rules.BuiltinRule(worst.Rule); err == nil { // another policy's page may be hostile Markdown
 		page := rule.Page()
 		if cleanup != nil {
 			page = CleanupText(cleanup) + "\n\n" + page

@@ -13,8 +13,8 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/xeipuuv/gojsonschema"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // oasisSchema takes the schema from go-sarif's source. Its own Validate would see only the fields that it knows.

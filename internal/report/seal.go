@@ -6,10 +6,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // SealedBy says in short when and by whom a seal was made.
@@ -22,16 +22,18 @@ func SealedBy(seal *attest.Seal) string {
 }
 
 // Sealed writes what came of a seal, and what to do next.
-func Sealed(w io.Writer, outcome *attest.Outcome) error {
+func Sealed(w io.Writer, outcome *seal.Outcome) error {
 	p := &printer{}
-	p.line("sealed %s", p.paint("", SealedBy(outcome.Seal)))
-	if outcome.Written {
-		p.line("commit %s and %s to share the seal", attest.LockName, attest.SignatureName)
-	} else {
-		p.line("nothing was written into a project: this is kept on this machine")
+	switch by := p.paint("", SealedBy(outcome.Seal)); {
+	case outcome.Needless:
+		p.line("already sealed %s", by)
+	case outcome.Written:
+		p.line("sealed %s\ncommit %s and %s to share the seal", by, attest.LockName, attest.SignatureName)
+	default:
+		p.line("sealed %s\nnothing was written into a project: this is kept on this machine", by)
 	}
 	if outcome.Untrusted {
-		p.line("you do not trust this signer yet; to do so: %s", p.paint("", outcome.Seal.TrustCommand()))
+		p.line("you do not trust this signer yet; to do so: %s", p.paint("", seal.TrustCommand(&outcome.Seal.Claim)))
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -90,7 +92,7 @@ func (p *printer) changes(changes []gate.Change, fold bool) {
 	path, folded := "", 0
 	for _, c := range changes {
 		weighty := c.Severity.AtLeast(fact.High)
-		if start := fact.Start(c.Attrs["start"]); fold && (!weighty || start == fact.Model || start == fact.CI) {
+		if start := fact.Start(c.Attrs[fact.AttrStart]); fold && (!weighty || start == fact.Model || start == fact.CI) {
 			folded++
 			continue
 		}
@@ -101,7 +103,7 @@ func (p *printer) changes(changes []gate.Change, fold bool) {
 				p.line("  %s", p.paint(bold, path))
 			}
 		}
-		sign := map[string]string{drift.Added: p.paint(green, "+"), drift.Changed: p.paint(yellow, "~"), drift.Removed: p.paint(red, "-")}[c.Name]
+		sign := map[string]string{attest.Added: p.paint(green, "+"), attest.Changed: p.paint(yellow, "~"), attest.Removed: p.paint(red, "-")}[c.Name]
 		if weighty {
 			p.line("    %s %s", sign, p.paint("", c.Value))
 		} else {

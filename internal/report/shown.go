@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/attest/drift"
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // shown makes scanned text one short line with no secret and nothing invisible in it.
@@ -106,12 +106,12 @@ func changesIn(result *gate.Result) map[factKey]*fact.Fact {
 
 // beforeAndAfter returns the two sides of a change, or "" for a side that does not exist.
 func beforeAndAfter(change *fact.Fact) (before, after string) {
-	before, after = shown(change.Attrs["before"]), shown(change.Attrs["after"])
+	before, after = shown(change.Attrs[fact.AttrBefore]), shown(change.Attrs[fact.AttrAfter])
 	// A lock holds a digest of a script or a text, not its content.
-	if change.Name != drift.Added && before == "" {
+	if change.Name != attest.Added && before == "" {
 		before = "(the sealed content)"
 	}
-	if change.Name != drift.Removed && after == "" {
+	if change.Name != attest.Removed && after == "" {
 		after = "(new content)"
 	}
 	return before, after

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Text writes what blocks in full. Medium findings fold to a line for each rule,

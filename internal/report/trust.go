@@ -4,13 +4,13 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/doorseal/doorseal/internal/attest/trust"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/seal/trust"
 )
 
 type listedSigner struct {
-	trust.Signer
+	attest.TrustedSigner
 	// From is "system" or "user".
 	From string `json:"from"`
 }
@@ -46,11 +46,7 @@ func Trust(w io.Writer, policy *trust.Policy, style Style) error {
 		p.line("%s allows no other signers", p.paint("", policy.System.Path))
 	}
 	for _, r := range slices.Concat(policy.System.Revoked, policy.User.Revoked) {
-		if r.Seal != "" {
-			p.line("revoked: the seal %s", p.paint("", r.Seal))
-		} else {
-			p.line("revoked: the seals of project %s from before %s", p.paint("", r.Project), r.Before.Format(time.RFC3339))
-		}
+		p.line("revoked: %s", p.paint("", r.String()))
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -59,8 +55,8 @@ func Trust(w io.Writer, policy *trust.Policy, style Style) error {
 // TrustJSON is [Trust] for programs.
 func TrustJSON(w io.Writer, policy *trust.Policy) error {
 	return writeJSON(w, struct {
-		Schema  int                `json:"schema"`
-		Signers []listedSigner     `json:"signers"`
-		Revoked []trust.Revocation `json:"revoked,omitempty"`
+		Schema  int                 `json:"schema"`
+		Signers []listedSigner      `json:"signers"`
+		Revoked []attest.Revocation `json:"revoked,omitempty"`
 	}{schema, signersInForce(policy), slices.Concat(policy.System.Revoked, policy.User.Revoked)})
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/doorseal/doorseal/internal/launch/held"
 	"github.com/doorseal/doorseal/internal/redact"
-	"github.com/doorseal/doorseal/internal/sandbox/change"
-	"github.com/doorseal/doorseal/internal/sandbox/held"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
 // Held lists stored work.
@@ -23,8 +23,12 @@ func Held(w io.Writer, all []*held.Work) error {
 		if !work.Finished {
 			note = " (its run was killed, or is still going)"
 		}
+		what := changeCount(len(work.Items()))
+		if !work.Waits() {
+			what = "ignored files"
+		}
 		fmt.Fprintf(&out, "%s  %s  %s by %s in %s%s\n", work.ID, work.Time.Local().Format(time.DateTime),
-			changeCount(len(work.Items())), text.Visible(work.Program), text.Visible(string(work.Dir)), note)
+			what, text.Visible(work.Program), text.Visible(string(work.Dir)), note)
 	}
 	if len(all) == 0 {
 		out.WriteString("no work is held\n")
@@ -38,7 +42,8 @@ func HeldJSON(w io.Writer, all []*held.Work) error {
 	list := []map[string]any{}
 	for _, work := range all {
 		list = append(list, map[string]any{
-			"id": work.ID, "dir": string(work.Dir), "program": work.Program, "time": work.Time, "finished": work.Finished, "changes": work.Items(),
+			"id": work.ID, "dir": string(work.Dir), "program": work.Program, "time": work.Time, "finished": work.Finished,
+			"changes": work.Items(), "ignored": work.IgnoredNames(),
 		})
 	}
 	return json.NewEncoder(w).Encode(map[string]any{"schema": 1, "held": list})
@@ -56,8 +61,30 @@ func Work(w io.Writer, work *held.Work, style Style) error {
 			out.WriteString(difference(work, item.Change))
 		}
 	}
+	if style.Verbose {
+		out.WriteString(ignoredLines(work))
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// ignoredLines lists the ignored files, but each folder of generated ones once.
+func ignoredLines(work *held.Work) string {
+	var out strings.Builder
+	told := map[change.Name]bool{}
+	for _, c := range work.Ignored {
+		name := c.Path
+		if change.Cached(string(c.Under)) {
+			name = c.Under
+		} else if c.After.Kind == change.Folder {
+			continue
+		}
+		if !told[name] {
+			told[name] = true
+			fmt.Fprintf(&out, "%-16s %s\n", "ignored", text.Visible(string(name)))
+		}
+	}
+	return out.String()
 }
 
 func itemLine(item held.Item) string {
@@ -88,8 +115,8 @@ func difference(work *held.Work, c *held.Change) string {
 	return out.String()
 }
 
-// WorkDone tells what became of a run's work. Kept says whether some of it is still stored.
-func WorkDone(w io.Writer, work *held.Work, kept bool) error {
+// WorkDone tells what became of a run's work.
+func WorkDone(w io.Writer, work *held.Work, left held.Left) error {
 	const most = 20
 	var out strings.Builder
 	if n := work.Count(held.Applied); n > 0 {
@@ -104,18 +131,38 @@ func WorkDone(w io.Writer, work *held.Work, kept bool) error {
 			out.WriteString("doorseal: " + itemLine(item))
 		}
 	}
-	if kept {
+	if work.Full {
+		out.WriteString("doorseal: the sandbox ran out of room, so some writes may have failed (see --disk)\n")
+	}
+	if len(work.Replaced) > 0 {
+		fmt.Fprintf(&out, "doorseal: uncommitted work was deleted or replaced in %s: \"doorseal undo %s\" brings it back\n",
+			Names(work.Replaced), work.UndoID)
+	}
+	if left.Held {
 		fmt.Fprintf(&out, "doorseal: %s not applied: see \"doorseal held show %[2]s\", then \"doorseal held apply %[2]s\"\n",
 			changeCount(len(work.Items())-work.Count(held.Applied)), work.ID)
 	}
-	if len(work.Ignored) > 0 {
-		fmt.Fprintf(&out, "doorseal: ignored files stayed inside (see --copy-out): %s\n", Names(work.Ignored))
+	if left.Ignored {
+		fmt.Fprintf(&out, "doorseal: ignored files are kept for \"doorseal held apply %s PATTERN\": %s\n", work.ID, Names(work.IgnoredNames()))
+	}
+	if names := work.OmittedNames(); len(names) > 0 {
+		fmt.Fprintf(&out, "doorseal: not all came back of: %s\n", Names(names))
+	}
+	if left.Spare != "" {
+		fmt.Fprintf(&out, "doorseal: the state folder cannot be written, so until it can, the work is in %s\n", text.Visible(left.Spare))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-// Names lists paths on one short line.
-func Names(names []string) string { return text.Visible(text.Clip(strings.Join(names, ", "), 200)) }
+// Names lists paths on one line, or the first of very many.
+func Names(names []string) string {
+	const most = 20
+	line := strings.Join(names[:min(len(names), most)], ", ")
+	if len(names) > most {
+		line += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text.Visible(line)
+}
 
 func changeCount(n int) string { return fmt.Sprint(n, " ", plural(n, "change")) }

@@ -7,15 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 const (
-	// A file that needs undoing more than patience times in a row, none later than calm after the last, has a writer that fights back.
-	patience = 3
-	calm     = time.Minute
+	// A file that needs undoing more than mostRounds times in a row, none later than calm after the last,
+	// has a writer that fights back.
+	mostRounds = 3
+	calm       = time.Minute
 	// attempts allows for a writer that has not finished when the plan is made.
 	attempts = 3
 	// The pause doubles each time that the fight starts again.
@@ -34,7 +35,7 @@ type Outcome struct {
 	Done []*Step
 	// Monitors are set where nothing was changed because of them.
 	Monitors []fact.Finding
-	// Contested is a file for which a pause begins, and Until is its end.
+	// Contested is a file that is left alone for a pause, and Until is the pause's end.
 	Contested string
 	Until     time.Time
 }
@@ -53,7 +54,7 @@ func (f *fight) allows(now time.Time) bool {
 	if now.Sub(f.last) > calm {
 		f.rounds = 0
 	}
-	if f.rounds, f.last = f.rounds+1, now; f.rounds > patience {
+	if f.rounds, f.last = f.rounds+1, now; f.rounds > mostRounds {
 		f.rounds, f.pause = 0, min(max(2*f.pause, firstPause), longestPause)
 		f.until = now.Add(f.pause)
 	}
@@ -75,15 +76,18 @@ func (a *Auto) Undo(ctx context.Context, tree *source.Tree, result *gate.Result)
 		}
 		plan.Steps = slices.DeleteFunc(plan.Steps, func(s *Step) bool {
 			f, now := a.fightOver(tree.HostPath(s.Path)), time.Now()
-			if now.Before(f.until) {
-				return true
-			}
-			if !f.allows(now) {
+			paused := now.Before(f.until) || !f.allows(now)
+			if paused {
 				out.Contested, out.Until = s.Path, f.until
 			}
-			return now.Before(f.until)
+			return paused
 		})
 		err = plan.Apply()
+		for _, s := range plan.Steps {
+			if !s.Done { // a failure is no round of a fight
+				a.fightOver(tree.HostPath(s.Path)).rounds--
+			}
+		}
 		if out.Done = append(out.Done, slices.DeleteFunc(plan.Steps, func(s *Step) bool { return !s.Done })...); !errors.Is(err, errChanged) {
 			break
 		}

@@ -2,198 +2,179 @@ package restore
 
 import (
 	"bytes"
+	"encoding/binary"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf16"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/jsonedit"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
-func parserOf(name string) func(string) ([]doc.Reading, error) {
-	switch source.Ext(name) {
-	case ".json", ".jsonc", ".code-workspace":
-		return doc.JSON
-	case ".toml":
-		return doc.TOML
-	case ".yaml", ".yml":
-		return doc.YAML
-	}
-	return nil
+// A syntaxKind says how the entries of a file are told apart.
+type syntaxKind int
+
+const (
+	noSyntax  syntaxKind = iota // they are not
+	document                    // JSON, TOML or YAML
+	prose                       // what a model reads
+	shell                       // a POSIX shell's code
+	commands                    // other code with a command to a line: fish, PowerShell, make's recipes
+	gitConfig                   // git's config
+	settings                    // a setting to a line: .env, INI, OpenSSH's files
+)
+
+// A subject is a file with troubles, which may also be those of an entry that runs it.
+type subject struct {
+	name string
+	data []byte
+	// src is the data as the scanner reads it. Offsets and lines count in that.
+	src      string
+	lines    *text.Lines
+	troubles []trouble
+	syntax   syntaxKind
+	// cures reports whether a trouble would be gone from its line with other content.
+	cures func(data []byte, t trouble) bool
 }
 
-func isDocument(name string) bool { return parserOf(name) != nil }
-
-// parse returns a document's tree, or nil if it has no plain one.
-func parse(name string, data []byte) *doc.Node {
-	if data == nil || !isDocument(name) {
-		return nil
-	}
-	readings, err := parserOf(name)(text.Decode(data))
-	if err != nil {
-		return nil
-	}
-	if len(readings) == 0 {
-		return &doc.Node{Kind: doc.Map}
-	}
-	return readings[0].Root
+func newSubject(name string, data []byte, all []trouble) *subject {
+	s := &subject{name: name, data: data, src: text.Decode(data), troubles: all}
+	s.lines, s.syntax = text.NewLines(s.src), s.findSyntax()
+	return s
 }
 
-// leaves lists what a document says, in no regard to order or to empty containers, less the nodes in skip.
-func leaves(n *doc.Node, skip ...*doc.Node) (all []string) {
-	if slices.Contains(skip, n) {
-		return nil
+func (s *subject) findSyntax() syntaxKind {
+	base, ext := strings.ToLower(path.Base(s.name)), fspath.Ext(s.name)
+	first, _, _ := strings.Cut(s.src, "\n")
+	some := func(fits func(*fact.Fact) bool) bool {
+		return slices.ContainsFunc(s.troubles, func(t trouble) bool { return t.Path == s.name && fits(t.about) })
 	}
-	if n.Kind == doc.String || n.Kind == doc.Scalar {
-		return []string{n.Path() + "=" + n.Canonical(nil)}
+	switch {
+	case text.Binary(s.data):
+		return noSyntax
+	case parserOf(s.name, s.src) != nil:
+		return document
+	case ext == ".md", ext == ".mdc", some(func(f *fact.Fact) bool { return f.Kind == fact.Instruction }):
+		return prose
+	case ext == ".fish", ext == ".ps1", ext == ".mk", base == "makefile", base == "gnumakefile":
+		return commands
+	case strings.HasPrefix(first, "#!"):
+		isShell := func(word string) bool { return text.MatchAny("sh bash zsh dash ksh", path.Base(word)) }
+		if slices.ContainsFunc(strings.Fields(first), isShell) {
+			return shell
+		}
+		return noSyntax
+	case text.MatchAny(".sh .bash .zsh .envrc", ext),
+		slices.ContainsFunc(s.troubles, trouble.inShell) && !text.MatchAny(".js .mjs .cjs .ts .py .rb .pl", ext):
+		return shell
+	case some(func(f *fact.Fact) bool { return f.Tool == "git" && !f.Has(fact.Code) }):
+		return gitConfig
+	case text.MatchAny(".env* *.env *rc *.ini *.cfg *.conf *.pth", base),
+		some(func(f *fact.Fact) bool { return f.Tool == "ssh" || f.Kind == fact.Env }):
+		return settings
 	}
-	for _, child := range n.Children {
-		all = append(all, leaves(child, skip...)...)
-	}
-	slices.Sort(all)
-	return all
+	return noSyntax
 }
 
-func sameMeaning(name string, a, b []byte) bool {
-	first, second := parse(name, a), parse(name, b)
-	return first != nil && second != nil && slices.Equal(leaves(first), leaves(second))
+// inShell reports whether the trouble is in what a shell reads as it starts, or in a git hook's own script.
+func (t trouble) inShell() bool {
+	return t.atShellStart() || t.about.Has(fact.Code) && (t.about.Has(fact.GitHook) || t.about.Tool == "direnv")
 }
 
-// isHollow reports whether a file says nothing but which format it is in.
-func isHollow(name string, data []byte) bool {
-	if root := parse(name, data); root != nil {
-		return !slices.ContainsFunc(leaves(root), func(leaf string) bool { return !text.MatchAny("version=* $schema=*", leaf) })
-	}
-	return len(bytes.TrimSpace(data)) == 0
-}
+func (t trouble) atShellStart() bool { return t.about.Tool == "shell" || t.about.Has(fact.ShellStart) }
 
-// cut returns a file without the entries that the troubles are about, or nil if they cannot be told from the rest.
-func cut(name string, data []byte, all []trouble) (rest []byte) {
-	if slices.ContainsFunc(all, func(t trouble) bool { return t.about.Kind == fact.Problem }) || bytes.Contains(data, []byte{0}) {
-		return nil
+// cut returns the file without the entries that its troubles are about, or nil if none can be told from the rest.
+func (s *subject) cut() (rest []byte) {
+	// What is known by its digest, or only by its looks, is hostile as a whole.
+	own := slices.DeleteFunc(slices.Clone(s.troubles), func(t trouble) bool {
+		whole := (t.Act == fact.Conceals || t.Act == fact.KnownBad) && t.about.Has(fact.Code) && !t.about.Has(fact.ShellStart)
+		return whole || t.about.Kind == fact.Problem || t.drift == attest.Removed || t.lineIn(s.name) == 0
+	})
+	switch s.syntax {
+	case document:
+		rest = s.cutEntries(own)
+	case shell:
+		rest = s.cutStatements(own)
+	case commands, gitConfig, settings:
+		rest = s.cutLines(own)
+	case noSyntax, prose:
 	}
-	if root := parse(name, data); root != nil {
-		rest = cutEntries(name, data, root, all)
-	} else if !isDocument(name) && source.Ext(name) != ".md" {
-		rest = cutLines(data, all)
-	}
-	if bytes.Equal(rest, data) {
+	if bytes.Equal(rest, s.data) {
 		return nil
 	}
 	return rest
 }
 
-func cutEntries(name string, data []byte, root *doc.Node, all []trouble) []byte {
-	var entries []*doc.Node
-	for _, t := range all {
-		var entry *doc.Node
-		root.Walk(func(n *doc.Node) {
-			if n.Offset == t.about.Offset && n != root {
-				entry = n
+// isHollow reports whether what is left of the file is of use to nobody.
+func (s *subject) isHollow(rest []byte) bool {
+	src, filler := text.Decode(rest), "#* ;*"
+	switch s.syntax {
+	case document:
+		return isHollowDocument(s.name, src)
+	case shell:
+		if file := parseShell(src); file != nil {
+			return isHollowScript(file, slices.ContainsFunc(s.troubles, trouble.atShellStart))
+		}
+	case prose:
+		_, src = frontMatter(src)
+		filler = "#* ---"
+	case gitConfig:
+		return false // git wants its file, whatever is in it
+	case noSyntax, commands, settings:
+	}
+	for line := range strings.Lines(src) {
+		if line = strings.TrimSpace(line); line != "" && !text.MatchAny(filler, line) {
+			return false
+		}
+	}
+	return true
+}
+
+// erase returns the edit that removes a span, with its lines and a comment after it if it has them to itself.
+func erase(src string, from, to int) text.Edit {
+	start, end := lineStart(src, from), text.LineEnd(src, to)
+	before, after := strings.TrimRight(src[start:from], " \t"), strings.TrimLeft(src[to:end], " \t")
+	switch {
+	case before == "" && (after == "" || after[0] == '#'):
+		return text.Edit{From: start, To: min(end+1, len(src))}
+	case after == "":
+		return text.Edit{From: start + len(before), To: end}
+	}
+	return text.Edit{From: from, To: end - len(after)}
+}
+
+func lineStart(src string, at int) int { return strings.LastIndexAny(src[:at], "\r\n") + 1 }
+
+// splice makes edits to the scanner's text, and keeps the file's encoding and line ends.
+func splice(data []byte, edits ...text.Edit) []byte {
+	raw, encode := decode(data)
+	edits = slices.Clone(edits)
+	for i, e := range edits {
+		edits[i].From, edits[i].To = text.RawOffset(raw, e.From), text.RawOffset(raw, e.To)
+	}
+	return encode([]byte(text.Splice(string(raw), edits)))
+}
+
+// decode returns a file as UTF-8 with no byte-order mark, and the way back.
+func decode(data []byte) (raw []byte, encode func([]byte) []byte) {
+	for mark, order := range map[string]interface {
+		binary.ByteOrder
+		binary.AppendByteOrder
+	}{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, ok := bytes.CutPrefix(data, []byte(mark)); ok && bytes.Contains(rest, []byte{0}) {
+			return []byte(text.FromUTF16(rest, order)), func(raw []byte) []byte {
+				out := []byte(mark)
+				for _, unit := range utf16.Encode([]rune(string(raw))) {
+					out = order.AppendUint16(out, unit)
+				}
+				return out
 			}
-		})
-		if entry == nil {
-			return nil
-		}
-		entries = append(entries, entry)
-	}
-	if document, err := jsonedit.Parse(data); err == nil {
-		for _, entry := range entries {
-			document.Remove(rawOffset(data, entry.Offset))
-		}
-		return document.Bytes()
-	}
-	// In TOML and YAML an entry usually has lines of its own. The result is checked for that.
-	lines, numbers, gone := slices.Collect(bytes.Lines(data)), text.NewLines(text.Decode(data)), map[int]bool{}
-	for _, entry := range entries {
-		last, next := entry.Offset, len(lines)+1
-		entry.Walk(func(n *doc.Node) { last = max(last, n.Offset) })
-		root.Walk(func(n *doc.Node) {
-			if n.Offset > last {
-				next = min(next, numbers.At(n.Offset))
-			}
-		})
-		for next-1 > numbers.At(last) && !bytes.ContainsFunc(bytes.SplitN(lines[next-2], []byte("#"), 2)[0], func(r rune) bool { return r > ' ' }) {
-			next-- // a comment belongs to what follows it
-		}
-		for line := numbers.At(entry.Offset); line < next; line++ {
-			gone[line] = true
 		}
 	}
-	rest := replaceLines(data, gone, "")
-	if after := parse(name, rest); after == nil || !slices.Equal(leaves(after), leaves(root, entries...)) {
-		return nil
-	}
-	return rest
-}
-
-// cutLines works on files that have an entry to a line, such as .env, git's config and a shell's start-up file.
-func cutLines(data []byte, all []trouble) []byte {
-	gone := map[int]bool{}
-	for _, t := range all {
-		atAct := t.about.Has(fact.ShellStart) && slices.Contains(t.Chain, t.Path+":"+strconv.Itoa(t.Line))
-		projectCode := t.about.Kind == fact.Command && t.about.Scope == fact.Project
-		if !atAct && (projectCode || t.about.Has(fact.Code) || t.about.Kind == fact.Instruction) {
-			return nil
-		}
-		gone[t.Line] = true
-	}
-	isShell := func(code []byte) bool {
-		_, err := syntax.NewParser().Parse(bytes.NewReader(code), "")
-		return err == nil
-	}
-	// A block of shell code may not be empty.
-	for _, instead := range []string{"", ":\n"} {
-		if rest := replaceLines(data, gone, instead); !all[0].about.Has(fact.ShellStart) || isShell(rest) || !isShell(data) {
-			return rest
-		}
-	}
-	return nil
-}
-
-// replaceLines replaces the lines with those numbers, and any that a backslash joins to them.
-func replaceLines(data []byte, gone map[int]bool, instead string) []byte {
-	rest, number, joined := []byte{}, 0, false
-	for line := range bytes.Lines(data) {
-		if number++; !gone[number] && !joined {
-			rest = append(rest, line...)
-		} else if joined = strings.HasSuffix(string(line), "\\\n"); !joined {
-			rest = append(rest, instead...)
-		}
-	}
-	return rest
-}
-
-// graft returns a JSON file with the entries that sealed has at the offsets, or nil.
-func graft(data, sealed []byte, offsets []int) []byte {
-	document, err := jsonedit.Parse(data)
-	from, fromErr := jsonedit.Parse(sealed)
-	if err != nil || fromErr != nil {
-		return nil
-	}
-	for _, offset := range offsets {
-		if document.Take(from, rawOffset(sealed, offset)) != nil {
-			return nil
-		}
-	}
-	if whole := document.Bytes(); !bytes.Equal(whole, data) {
-		return whole
-	}
-	return nil
-}
-
-// rawOffset turns an offset in the scanner's text, where CRLF is LF, into one in the file.
-func rawOffset(data []byte, offset int) int {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	for i := 0; i < offset && i < len(data); i++ {
-		if bytes.HasPrefix(data[i:], []byte("\r\n")) {
-			offset++
-		}
-	}
-	return offset
+	raw = bytes.TrimPrefix(data, []byte("\ufeff"))
+	mark := data[:len(data)-len(raw)]
+	return raw, func(raw []byte) []byte { return append(append([]byte{}, mark...), raw...) }
 }

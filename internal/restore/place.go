@@ -16,7 +16,10 @@ import (
 	"github.com/doorseal/doorseal/internal/safefile"
 )
 
-var errChanged = errors.New("it changed after the plan was made")
+var (
+	errChanged = errors.New("it changed after the plan was made")
+	errFolder  = errors.New("a folder is in its place")
+)
 
 // A place is a name in a folder that is held open, and that was reached through no link.
 type place struct {
@@ -42,7 +45,7 @@ func openPlace(folder, name string, create bool) (*place, error) {
 func descend(dir *os.Root, name string, create bool) (*os.Root, error) {
 	defer dir.Close()
 	if create {
-		if err := dir.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := makeInner(dir, name); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
@@ -61,6 +64,18 @@ func descend(dir *os.Root, name string, create bool) (*os.Root, error) {
 		return nil, errors.Join(errChanged, inner.Close())
 	}
 	return inner, nil
+}
+
+// makeInner makes a folder that has the owner of the one around it, and is no more open.
+func makeInner(dir *os.Root, name string) error {
+	around, err := dir.Stat(".")
+	if err != nil {
+		return err
+	}
+	if err := dir.Mkdir(name, around.Mode().Perm()&0o775|0o700); err != nil {
+		return err
+	}
+	return ownerOf(around).give(func(uid, gid int) error { return dir.Lchown(name, uid, gid) })
 }
 
 func (p *place) close() {
@@ -97,6 +112,8 @@ func (p *place) read(base string, w io.Writer) (Content, error) {
 			return Content{}, errChanged
 		}
 		data = file
+	case info.IsDir():
+		return Content{}, errFolder
 	default:
 		return Content{}, errors.New("what is there is neither a file nor a link")
 	}
@@ -113,6 +130,26 @@ func contentAt(folder, name string) (Content, error) {
 	}
 	defer p.close()
 	return p.read(path.Base(name), io.Discard)
+}
+
+// removeFolders removes the folder at a name, if it holds nothing but folders.
+func removeFolders(folder, name string) error {
+	p, err := openPlace(folder, name, false)
+	if err != nil || p.parent == nil {
+		return err
+	}
+	defer p.close()
+	var folders []string
+	err = fs.WalkDir(p.parent.FS(), path.Base(name), func(inner string, entry fs.DirEntry, err error) error {
+		if folders = append(folders, inner); err == nil && !entry.IsDir() {
+			return errChanged
+		}
+		return err
+	})
+	for i := len(folders) - 1; err == nil && i >= 0; i-- {
+		err = p.parent.Remove(folders[i])
+	}
+	return err
 }
 
 // replace puts next, which may be nil, in the place of what is at a name, and returns
@@ -149,7 +186,15 @@ func replace(folder, name string, expected *Content, next *replacement, reasons 
 		return nil, fmt.Errorf("it cannot be put in quarantine: %s", err.Error())
 	}
 	defer turn.dropNote()
-	staged := turn.staged
+	if next != nil && next.forAllNames && !next.Link && item != nil && item.HardLinked && item.Content == found {
+		return item, p.overwrite(base, found, next)
+	}
+	return p.exchange(turn.staged, found, item, next, reasons)
+}
+
+// exchange swaps next for what was found at the place, which item holds. It returns the item for what it displaced.
+func (p *place) exchange(staged string, found Content, item *Item, next *replacement, reasons []string) (*Item, error) {
+	base := path.Base(p.name)
 	defer func() { _ = p.parent.Remove(staged) }()
 	if next != nil {
 		if err := p.stage(staged, next); err != nil {
@@ -166,27 +211,96 @@ func replace(folder, name string, expected *Content, next *replacement, reasons 
 		return item, nil
 	}
 	// Something was written at the last moment.
-	if item, err = hold(p, staged, reasons); err != nil {
-		return nil, cmp.Or(safefile.Exchange(p.parent, staged, base), errChanged)
+	if late, err := hold(p, staged, reasons); err == nil {
+		return late, nil
 	}
-	return item, nil
+	return nil, cmp.Or(safefile.Exchange(p.parent, staged, base), errChanged)
 }
 
+// stage makes what is to be at the place, under another name.
 func (p *place) stage(name string, next *replacement) error {
-	if next.Link {
-		target, err := io.ReadAll(next.data)
-		return errors.Join(err, p.parent.Symlink(string(target), name))
+	model, err := p.parent.Lstat(path.Base(p.name))
+	isFile := err == nil && model.Mode().IsRegular()
+	if !isFile {
+		if model, err = p.parent.Stat("."); err != nil {
+			return err
+		}
 	}
-	mode, err := parseOctal(next.Mode)
-	if err != nil {
-		return err
+	owner := cmp.Or(next.owner, ownerOf(model))
+	if next.Link {
+		if err := p.parent.Symlink(string(next.data), name); err != nil {
+			return err
+		}
+		return owner.give(func(uid, gid int) error { return p.parent.Lchown(name, uid, gid) })
 	}
 	file, err := p.parent.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, next.data)
-	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+	defer file.Close()
+	if err := owner.give(file.Chown); err != nil {
+		return err
+	}
+	if old, err := p.parent.OpenFile(path.Base(p.name), os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+		defer old.Close()
+		if isFile {
+			copyAttributes(file, old)
+		}
+	}
+	return fill(file, next)
+}
+
+// overwrite changes a file under all of its names. That takes more than one step, so it must be in quarantine.
+func (p *place) overwrite(base string, found Content, next *replacement) error {
+	named, err := p.parent.Lstat(base)
+	if err != nil {
+		return err
+	}
+	file, err := p.parent.OpenFile(base, os.O_RDWR|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	opened, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if now, err := p.read(base, io.Discard); err != nil || now != found || !os.SameFile(named, opened) {
+		return errChanged
+	}
+	return fill(file, next)
+}
+
+func fill(file *os.File, next *replacement) error {
+	mode, err := parseOctal(next.Mode)
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(next.data); err != nil {
+		return err
+	}
+	if err := file.Truncate(next.Size); err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || octal(info.Mode()) != next.Mode {
+		if err := file.Chmod(mode); err != nil {
+			return err
+		}
+	}
+	return file.Sync()
+}
+
+// give hands a file to the owner, which may be nil, as far as this user is allowed to.
+func (o *Owner) give(chown func(uid, gid int) error) error {
+	if o == nil || chown(o.UID, o.GID) == nil {
+		return nil
+	}
+	// A file system may know no owners, and a user namespace not this one.
+	err := chown(-1, o.GID)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+		return nil
+	}
+	return err
 }
 
 // specialBits are the three above the permissions, from the lowest.

@@ -4,50 +4,99 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/attest"
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // maxRounds bounds the planning, where each undoing may bring more to light.
-const maxRounds = 16
+const maxRounds = 64
+
+// A sealedFile is nil where its content is nowhere to be had. Link is the first on the way to it, or nil.
+type sealedFile struct{ file, link *source.File }
 
 type planner struct {
 	*Plan
+	ctx         context.Context
+	options     gate.Options
 	hostileOnly bool
 	changes     source.Changes
-	// tree and After are of the round's start. Changed holds the files that the round has changed.
+	// settled, tree and After are of the round's start. Changed holds the files that the round has changed.
+	settled source.Changes
 	tree    *source.Tree
 	changed map[string]bool
+	// err is set once the gate has failed in a trial.
+	err error
+	// repo is nil where there is none.
+	repo    *git.Repo
+	history []string
+	// wasCut are the files that no earlier version could mend.
+	wasCut map[string]bool
 	// payloads are the files that hostile entries reached.
 	payloads map[string][]trouble
 	// spared are the files of services.
 	spared    map[string]bool
-	originals map[string]*source.File
+	originals map[string]sealedFile
+	// lostLinks are the sealed links that are gone, by name.
+	lostLinks map[string]lostLink
 }
 
-// NewPlan works out how to undo all drift, and all else that blocks.
+// NewPlan works out how to undo all that blocks.
 func NewPlan(ctx context.Context, tree *source.Tree, options gate.Options) (*Plan, error) {
 	return newPlan(ctx, tree, options, false)
 }
 
+// newPlan starts again if a file was written meanwhile, as the findings then point at other entries.
 func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hostileOnly bool) (*Plan, error) {
+	var stale string
+	for range attempts {
+		plan, err := draftPlan(ctx, tree, options, hostileOnly)
+		if err != nil {
+			return nil, err
+		}
+		if stale = plan.staleFile(tree.With(nil)); stale == "" {
+			return plan, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is left as it is: it keeps changing while it is read", stale)
+}
+
+// staleFile returns a file that a step found otherwise than the gate did, or "".
+func (p *Plan) staleFile(tree *source.Tree) string {
+	for _, f := range p.Before.Files {
+		resolved, _, _ := tree.Resolve(f.Path) // one that is gone keeps its name
+		if step := p.stepFor(resolved); step != nil && step.before.SHA256 != f.SHA256 {
+			return f.Path
+		}
+	}
+	return ""
+}
+
+func draftPlan(ctx context.Context, tree *source.Tree, options gate.Options, hostileOnly bool) (*Plan, error) {
 	p := &planner{
 		Plan: &Plan{folder: cmp.Or(tree.Dir, tree.Home), Skipped: map[string]string{}}, hostileOnly: hostileOnly,
-		changes: source.Changes{}, payloads: map[string][]trouble{}, spared: map[string]bool{}, originals: map[string]*source.File{},
+		changes: source.Changes{}, payloads: map[string][]trouble{}, spared: map[string]bool{},
+		originals: map[string]sealedFile{}, lostLinks: map[string]lostLink{},
+		ctx: ctx, options: options, wasCut: map[string]bool{},
+	}
+	if tree.Dir != "" {
+		p.repo = git.Find(tree.Dir)
 	}
 	for round := 0; round == 0 || len(p.changed) > 0; round++ {
 		var err error
-		p.tree, p.changed = tree.With(maps.Clone(p.changes)), map[string]bool{}
+		p.settled = maps.Clone(p.changes)
+		p.tree, p.changed = tree.With(p.settled), map[string]bool{}
 		if p.After, err = gate.Check(ctx, p.tree, options); err != nil {
 			return nil, err
 		}
@@ -56,6 +105,9 @@ func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hosti
 		}
 		if round < maxRounds {
 			p.undo()
+		}
+		if p.err != nil {
+			return nil, p.err
 		}
 	}
 	// A project's payload would have put its service in the home, if there is one.
@@ -66,8 +118,8 @@ func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hosti
 		}
 		p.Monitors = append(p.Monitors, monitors(result)...)
 	}
-	// A link goes before the files that take its folder's place.
-	slices.SortFunc(p.Steps, func(a, b *Step) int { return strings.Compare(a.name, b.name) })
+	p.Steps = slices.DeleteFunc(p.Steps, func(s *Step) bool { return s.after == nil && s.before == Content{} })
+	slices.SortFunc(p.Steps, func(a, b *Step) int { return strings.Compare(a.order(), b.order()) })
 	return p.Plan, nil
 }
 
@@ -88,27 +140,27 @@ func (p *planner) undo() {
 			p.notePayloads(t)
 		}
 	}
-	for _, remedy := range []func(string, []trouble){p.putSealBack, p.putFilesBack, p.takeOut, p.putEntriesBack} {
-		for _, name := range slices.Sorted(maps.Keys(byFile)) {
+	// A file goes before the links to it.
+	names := slices.Sorted(maps.Keys(byFile))
+	slices.SortStableFunc(names, func(a, b string) int { return len(p.firstLink(a)) - len(p.firstLink(b)) })
+	for _, remedy := range []func(string, []trouble){p.putSealBack, p.mendScripts, p.mendConfig, p.takeOut} {
+		for _, name := range names {
 			remedy(name, byFile[name])
 		}
 		if len(p.changed) > 0 {
 			return
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.payloads)) {
-		if _, _, err := p.tree.Resolve(name); err == nil && (p.sealOf(name) == nil || p.differs(name) && p.original(name) == nil) {
-			p.quarantine(name, p.payloads[name])
-		}
+	if p.takePayloads(all); len(p.changed) == 0 {
+		p.putLinksBack()
 	}
 }
 
 func (p *planner) wanted(t trouble) bool {
 	if p.hostileOnly {
-		// What a hostile entry overwrote comes back with it.
-		return t.hostile() || t.drift == "removed" && p.stepFor(t.Path) != nil
+		return t.hostile()
 	}
-	return p.After.Blocks(t.Finding) || t.drift != "" && t.Severity != fact.Low
+	return p.After.Blocks(t.Finding)
 }
 
 // sealOf returns the seal that holds a file, or nil.
@@ -137,37 +189,26 @@ func (p *planner) original(name string) *source.File {
 		return nil
 	}
 	if _, known := p.originals[name]; !known {
-		if p.originals[name] = p.sealOf(name).Original(p.tree, name); p.originals[name] == nil {
+		file, link := seal.Original(p.sealOf(name), p.tree, name)
+		if p.originals[name] = (sealedFile{file, link}); file == nil {
 			p.Skipped[name] = "neither a private copy nor git has it as it was sealed"
 		}
 	}
-	return p.originals[name]
+	return p.originals[name].file
 }
 
-func (p *planner) stepFor(name string) *Step {
+func (p *Plan) stepFor(name string) *Step {
 	if i := slices.IndexFunc(p.Steps, func(s *Step) bool { return s.Path == name }); i >= 0 {
 		return p.Steps[i]
 	}
 	return nil
 }
 
-// firstLink returns the first link on the way to name, or "".
-func (p *planner) firstLink(name string) (link string) {
-	for ; name != source.Dir(name) && name != "~"; name = source.Dir(name) {
-		if _, replaced := p.changes[p.tree.HostPath(name)]; replaced {
-			link = ""
-		} else if info, err := os.Lstat(p.tree.HostPath(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			link = name
-		}
-	}
-	return link
-}
-
 // change plans to put a file, which may be nil, at a name. A link on the way is not
 // followed, but goes to quarantine.
 func (p *planner) change(action Action, name string, after *source.File, why []trouble) {
 	host := p.tree.HostPath(name)
-	below, inside := source.Below(p.folder, host)
+	below, inside := fspath.Below(p.folder, host)
 	switch old, planned := p.changes[host]; {
 	case p.changed[name], planned && old == after:
 		return
@@ -190,8 +231,9 @@ func (p *planner) change(action Action, name string, after *source.File, why []t
 		// Below a link that is to go, nothing will be there.
 		if !slices.ContainsFunc(p.Steps, func(s *Step) bool { return strings.HasPrefix(step.name, s.name+"/") }) {
 			var err error
-			if step.before, err = contentAt(p.folder, step.name); err != nil {
-				p.Skipped[name] = source.Cause(err).Error()
+			step.before, err = contentAt(p.folder, step.name)
+			if step.overFolder = errors.Is(err, errFolder) && isLink(after); err != nil && !step.overFolder {
+				p.Skipped[name] = fspath.Cause(err).Error()
 				return
 			}
 		}
@@ -203,30 +245,46 @@ func (p *planner) change(action Action, name string, after *source.File, why []t
 	}
 }
 
+// edit plans to give a file content that is made from what it holds. Its links, hard or not, stay.
+func (p *planner) edit(action Action, file *source.File, data []byte, why []trouble) {
+	p.change(action, file.Real, &source.File{Data: data, Mode: file.Mode}, why)
+	if step := p.stepFor(file.Real); step != nil {
+		step.isEdit = true
+	}
+}
+
 // putBack plans a whole file's return. It follows only the links that were there when the file was sealed.
 func (p *planner) putBack(name string, why []trouble) bool {
 	original := p.original(name)
 	if original == nil {
 		return false
 	}
+	name = p.throughSealedLink(name, why)
 	resolved, _, _ := p.tree.Resolve(name)
 	if resolved == original.Real || p.besideItsFolder(name) == original.Real {
 		name = original.Real
 	}
-	p.change(PutBack, name, original, why)
+	after, related := *original, false
+	now, err := p.tree.Read(name)
+	if err == nil && now.Real == name {
+		after.Mode &= now.Mode | 0o700 // one that was made private stays so
+		related = shareALine(now.Data, original.Data)
+	} else if err != nil && name == original.Real && p.firstLink(name) == "" {
+		if data, _ := p.goodVersion(name, &source.File{Real: name, Mode: original.Mode}); data != nil {
+			after.Data = data
+		}
+	}
+	p.change(PutBack, name, &after, why)
+	if step := p.stepFor(name); step != nil {
+		step.isEdit = related
+	}
 	return true
 }
 
-// besideItsFolder resolves the links in all but the last part of a name.
-func (p *planner) besideItsFolder(name string) string {
-	dir, _, _ := p.tree.Resolve(source.Dir(name))
-	return p.tree.Join(dir, "./"+filepath.Base(name))
-}
-
-// quarantine plans to take a whole file away. In the home, a folder may be a dotfile manager's link, which stays.
+// quarantine plans to take a whole file away. A folder on the way may be the user's link, which stays.
 func (p *planner) quarantine(name string, why []trouble) {
-	if source.InHome(name) && !p.spared[name] {
-		name = p.besideItsFolder(name)
+	if beside := p.besideItsFolder(name); !p.spared[name] && (source.InHome(name) || p.leadsHome(name, beside)) {
+		name = beside
 	}
 	p.change(Quarantine, name, nil, why)
 }

@@ -1,12 +1,10 @@
 package restore
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/internal/state"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 const itemVersion = 1
@@ -31,9 +29,19 @@ type Item struct {
 	Folder string `json:"folder"`
 	Name   string `json:"name"`
 	Content
-	Time time.Time `json:"time"`
+	// Owner is nil where the system has none, or an earlier release did not keep it.
+	Owner *Owner `json:"owner,omitempty"`
+	// HardLinked is set where the file had other names too.
+	HardLinked bool      `json:"hard_linked,omitempty"`
+	Time       time.Time `json:"time"`
 	// Reasons are the rules that put it there.
 	Reasons []string `json:"reasons"`
+}
+
+// An Owner is a file's user and group.
+type Owner struct {
+	UID int `json:"uid"`
+	GID int `json:"gid"`
 }
 
 // Content tells one state of a file from another. The zero value is that of no file.
@@ -50,7 +58,7 @@ type Content struct {
 func (i *Item) Path() string { return filepath.Join(i.Folder, filepath.FromSlash(i.Name)) }
 
 func quarantineDir() (string, error) {
-	dir, err := xdg.State()
+	dir, err := state.Dir()
 	return filepath.Join(dir, "quarantine"), err
 }
 
@@ -72,7 +80,10 @@ func hold(p *place, entry string, reasons []string) (*Item, error) {
 	}
 	// A writer that plants the same thing again and again fills no disk.
 	id := fact.Digest(p.folder, p.name, fmt.Sprint(content))[:12]
-	item := &Item{itemVersion, id, p.folder, p.name, content, time.Now().UTC(), reasons}
+	item := &Item{Version: itemVersion, ID: id, Folder: p.folder, Name: p.name, Content: content, Time: time.Now().UTC(), Reasons: reasons}
+	if info, err := p.parent.Lstat(entry); err == nil {
+		item.Owner, item.HardLinked = ownerOf(info), isHardLinked(info)
+	}
 	if err := data.Commit(filepath.Join(dir, id+".data")); err != nil {
 		return nil, err
 	}
@@ -114,22 +125,16 @@ func Find(id string) (*Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	record, err := os.ReadFile(filepath.Join(dir, id+".json"))
+	item := &Item{}
+	err = state.Read(filepath.Join(dir, id+".json"), itemVersion, item)
 	if errors.Is(err, fs.ErrNotExist) || strings.Trim(id, "0123456789abcdef") != "" {
 		return nil, hint.With(fmt.Errorf("nothing in quarantine has the id %q", id), `"doorseal quarantine list" shows the ids`)
 	}
-	item := &Item{}
-	if err == nil {
-		err = json.Unmarshal(record, item)
-	}
-	switch {
-	case item.Version > itemVersion:
-		return nil, hint.With(fmt.Errorf("the item %s is from a newer doorseal", id), "install a newer doorseal")
-	case err == nil && (item.Version < 1 || item.ID != id || !filepath.IsAbs(item.Folder) || !filepath.IsLocal(item.Name)):
+	if err == nil && (item.ID != id || !filepath.IsAbs(item.Folder) || !filepath.IsLocal(item.Name)) {
 		err = errors.New("its record is incomplete")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the item %s cannot be read: %w", id, source.Cause(err))
+		return nil, fmt.Errorf("the item %s cannot be read: %w", id, err)
 	}
 	return item, nil
 }
@@ -145,7 +150,7 @@ func (i *Item) Data() ([]byte, error) {
 		err = errors.New("its bytes have changed")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the item %s is damaged: %w", i.ID, source.Cause(err))
+		return nil, fmt.Errorf("the item %s is damaged: %w", i.ID, fspath.Cause(err))
 	}
 	return data, nil
 }
@@ -157,17 +162,35 @@ func (i *Item) Release() (displaced *Item, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.MkdirAll(i.Folder, 0o755); err == nil {
-		displaced, err = replace(i.Folder, i.Name, nil, &replacement{i.Content, bytes.NewReader(data)}, []string{"release"})
+	if err = makeFolder(i.Folder, i.Owner); err == nil {
+		displaced, err = replace(i.Folder, i.Name, nil, &replacement{i.Content, data, i.Owner, i.HardLinked}, []string{"release"})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot release %s to %s: %w", i.ID, i.Path(), source.Cause(err))
+		return nil, fmt.Errorf("cannot release %s to %s: %w", i.ID, i.Path(), fspath.Cause(err))
 	}
 	return displaced, nil
+}
+
+// makeFolder makes a project's folder again, if it is gone, and those above it.
+func makeFolder(dir string, owner *Owner) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(dir), owner); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return owner.give(func(uid, gid int) error { return os.Lchown(dir, uid, gid) })
 }
 
 // A replacement is what is to be at a place.
 type replacement struct {
 	Content
-	data io.Reader
+	data []byte
+	// owner is nil for that of what is there, or else of the folder.
+	owner *Owner
+	// forAllNames has a file with hard links written in place.
+	forAllNames bool
 }

@@ -5,13 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/attest/lock"
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/git"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // putSealBack brings back the newest seal that verified here, where the project's own is gone or bad.
@@ -19,120 +16,157 @@ func (p *planner) putSealBack(_ string, all []trouble) {
 	if all[0].about.Kind != fact.Seal || p.After.Applied == nil || p.After.Seal != nil {
 		return
 	}
-	for name, content := range p.After.Applied.Files() {
-		if file, err := p.tree.Read(name); err != nil || string(file.Data) != content {
+	files := p.After.Applied.Files
+	for name, content := range map[string]string{attest.LockName: files.Lock, attest.SignatureName: files.Signature} {
+		if file, err := p.tree.Read(name); err != nil || text.Decode(file.Data) != content {
 			p.change(PutBack, name, &source.File{Data: []byte(content), Mode: 0o644}, all)
 		}
 	}
 }
 
-// putFilesBack brings back the sealed scripts that led to a finding, and the project's own config.
-func (p *planner) putFilesBack(name string, all []trouble) {
+// mendScripts works on the files that lead from an entry to its finding, so that the entry can stay.
+func (p *planner) mendScripts(name string, all []trouble) {
 	for _, t := range all {
+		scripts := culprits(t)
+		if t.drift == attest.Changed { // it may be a script that has gained a capability
+			scripts = reached(t.about)
+		}
 		// The nearest to the act may be enough, and the others may hold someone's work.
-		for _, script := range slices.Backward(culprits(t)) {
-			if script != name && p.putBack(script, []trouble{t}) {
+		for _, script := range slices.Backward(scripts) {
+			if script != name && !p.predatesSeal(script) && (p.revert(script, []trouble{t}) || p.cutOwnScript(script, t)) {
+				delete(p.payloads, script)
 				break
 			}
 		}
 	}
-	// Unasked, or in a personal file, the rest of the file may be someone's work.
-	if about := all[0].about; !p.hostileOnly && about.Kind != fact.Seal && (about.Scope == fact.Project || !isDocument(name)) {
-		p.putBack(name, all)
+}
+
+// cutOwnScript cuts an act from a shell script that is the user's, and does more than that.
+func (p *planner) cutOwnScript(name string, t trouble) bool {
+	file, err := p.tree.Read(name)
+	if err != nil || !t.hostile() || t.Act == fact.Conceals || t.Act == fact.KnownBad || !p.leadsHome(name, file.Real) {
+		return false
+	}
+	// In a sealed project, a script with no good version is new.
+	inProject := source.InProject(name) && p.After.Applied == nil && !p.isUntracked(name) && !inToolFolder(name)
+	s := p.subject(name, file, []trouble{t})
+	if s.syntax != shell || !inProject && !t.about.Has(fact.ShellStart) {
+		return false
+	}
+	rest := s.cut()
+	if rest == nil || s.isHollow(rest) || !inProject && !setsUpShell(text.Decode(rest)) {
+		return false
+	}
+	p.edit(Cut, file, rest, []trouble{t})
+	return true
+}
+
+func (p *planner) isUntracked(name string) bool { return p.repo != nil && !p.repo.Tracked(name) }
+
+func inToolFolder(name string) bool {
+	return strings.HasPrefix(name, ".") && strings.Contains(name, "/")
+}
+
+// mendConfig takes back the changes to a file that cause its own findings.
+func (p *planner) mendConfig(name string, all []trouble) {
+	if all[0].about.Kind != fact.Seal {
+		p.revert(name, slices.DeleteFunc(slices.Clone(all), func(t trouble) bool { return t.about.Has(fact.Stocked) }))
 	}
 }
 
-// takeOut cuts the entries that block from a file, or if it has no entries to tell apart, takes it whole.
+// takeOut cuts the entries that block from a file with no good version, or takes it whole if it is hostile as a whole.
 func (p *planner) takeOut(name string, all []trouble) {
 	if slices.ContainsFunc(all, func(t trouble) bool { return t.about.Has(fact.Stocked) }) {
 		p.Skipped[name] = "remove the package with the tool that installs it"
 	}
 	all = slices.DeleteFunc(slices.Clone(all), func(t trouble) bool {
 		// With no sealed content to put back, cutting a changed entry would only make a removed one.
-		changedOnly := t.drift == "changed" && t.about.Scope == fact.Project
-		return t.about.Has(fact.Stocked) || t.drift == "removed" || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
+		changedOnly := t.drift == attest.Changed && t.about.Scope == fact.Project
+		return t.about.Has(fact.Stocked) || t.drift == attest.Removed || t.about.Kind == fact.Seal || t.about.Kind == fact.Script || changedOnly
 	})
 	if len(all) == 0 {
 		return
 	}
 	file, err := p.tree.Read(name)
-	var rest []byte
-	if err == nil && !p.tree.Outside(file.Real) {
-		rest = cut(name, file.Data, all)
-	}
-	original := p.original(name)
 	switch {
-	case original != nil && (rest == nil || sameMeaning(name, rest, original.Data)):
-		p.putBack(name, all)
-	case rest != nil && (p.sealOf(name) != nil || !isHollow(name, rest) || source.InHome(name)):
-		if source.InHome(name) { // the entry is in the file that a dotfile manager's link leads to
-			name = file.Real
+	case onlyUnread(all):
+		p.Skipped[name] = "it cannot be read, and shows nothing hostile, so repair it by hand"
+	case err == nil && source.InHome(name) && !source.InHome(file.Real):
+		p.Skipped[name] = "it is a link to a file outside the home"
+	case err != nil || !p.leadsHome(name, file.Real):
+		p.quarantine(name, all)
+	case !p.changed[file.Real]:
+		p.cutOrQuarantine(name, file, all)
+	}
+}
+
+func (p *planner) cutOrQuarantine(name string, file *source.File, all []trouble) {
+	s := p.subject(name, file, all)
+	rest := s.cut()
+	// A skill is one thing, and what is left of a hostile one is still its author's.
+	if s.syntax == prose && !strings.EqualFold(path.Base(name), "SKILL.md") {
+		if kept := p.salvage(s, file, []byte{}, p.faults(name, p.try(file, nil))); len(kept) > 0 {
+			rest = kept
 		}
-		p.change(Cut, name, &source.File{Data: rest, Mode: file.Mode}, all)
-	case rest == nil && isIndispensable(name, all[0]):
+	}
+	isLink := p.besideItsFolder(name) != file.Real
+	switch {
+	case rest != nil && (p.sealOf(name) != nil || isLink && s.syntax != prose || !s.isHollow(rest)):
+		p.edit(Cut, file, rest, all)
+		p.wasCut[name] = true
+	case rest == nil && s.isIndispensable():
 		p.Skipped[name] = "the entry cannot be cut out safely, so edit it by hand"
 	default:
 		p.quarantine(name, all)
 	}
 }
 
-// isIndispensable reports whether a file holds more than config that can be done without.
-func isIndispensable(name string, t trouble) bool {
-	inGit := text.Match("*/.git/*", "/"+name) && !text.Match("*/hooks/*", name)
-	return inGit || t.drift == "" && (t.about.Has(fact.ShellStart) || source.InHome(name) && isDocument(name) && t.about.Kind != fact.Tool)
+// onlyUnread reports whether all that is wrong with a file is that it could not be read.
+func onlyUnread(all []trouble) bool {
+	return !slices.ContainsFunc(all, func(t trouble) bool {
+		unread := slices.Contains([]string{fact.Unreadable, fact.Unparseable, fact.Ambiguous, fact.PastLimit}, t.about.Name)
+		return t.drift != "" || t.about.Kind != fact.Problem || !unread
+	})
 }
 
-// putEntriesBack brings back the sealed entries that a file has lost, and takes
-// away a new script that a sealed entry runs.
-func (p *planner) putEntriesBack(name string, all []trouble) {
-	if t := all[0]; t.drift == "added" && t.about.Kind == fact.Script && p.After.Blocks(t.Finding) {
-		p.payloads[name] = append(p.payloads[name], t)
-	}
-	original := p.original(name)
-	if original == nil || !slices.ContainsFunc(all, func(t trouble) bool { return t.drift == "removed" }) {
-		return
-	}
-	file, err := p.tree.Read(name)
-	if err != nil || !isDocument(name) || isHollow(name, file.Data) {
-		p.putBack(name, all)
-		return
-	}
-	sealed := gate.List(p.tree.With(source.Changes{p.tree.HostPath(file.Real): original}))
-	var offsets []int
-	for _, f := range sealed.Facts {
-		if f.Path == name &&
-			slices.ContainsFunc(p.sealOf(name).Lock.Entries, func(e lock.Entry) bool { return e.Path == name && e.Digest == f.Digest }) &&
-			!slices.ContainsFunc(p.After.Facts, func(now fact.Fact) bool { return now.Path == name && now.Digest == f.Digest }) {
-			offsets = append(offsets, f.Offset)
-		}
-	}
-	switch whole := graft(file.Data, original.Data, offsets); {
-	case whole == nil && all[0].about.Scope != fact.Project && p.stepFor(file.Real) == nil:
-		p.Skipped[name] = "a sealed entry is gone, and the rest of the file is live state"
-	case whole == nil && all[0].about.Scope == fact.Project, sameMeaning(name, whole, original.Data):
-		p.putBack(name, all)
-	case whole != nil && (file.Real == name || file.Real == original.Real):
-		p.change(PutBack, file.Real, &source.File{Data: whole, Mode: file.Mode}, all)
-	}
+// isIndispensable reports whether a file holds more than config that can be done without.
+func (s *subject) isIndispensable() bool {
+	t, name := s.troubles[0], "/"+s.name
+	inGit := text.Match("*/.git/*", name) && !text.Match("*/hooks/*", name)
+	isNew := slices.ContainsFunc(s.troubles, func(t trouble) bool { return t.drift == attest.Added })
+	hasEntries := s.syntax == document && t.about.Offset > 0 && t.about.Kind != fact.Tool && t.about.Kind != fact.Problem
+	isManifest := !strings.Contains(name, "/.")
+	return inGit || t.about.Has(fact.ShellStart) || !isNew && hasEntries && (source.InHome(s.name) || isManifest)
 }
 
 // notePayloads remembers the files that are to follow their entry into quarantine.
 func (p *planner) notePayloads(t trouble) {
-	repo := git.Find(p.tree.Dir)
-	untracked := func(name string) bool { return p.tree.Dir != "" && repo != nil && !repo.Tracked(name) }
-	inToolFolder := func(name string) bool { return strings.HasPrefix(name, ".") && strings.Contains(name, "/") }
-	if t.drift == "added" && t.about.Kind == fact.Script && p.After.Blocks(t.Finding) && (untracked(t.Path) || repo == nil && inToolFolder(t.Path)) {
-		p.payloads[t.Path] = append(p.payloads[t.Path], t)
-	}
 	if !t.hostile() || t.isService() || t.about.Kind == fact.Instruction {
 		return
 	}
-	// On the way to the act there may be one of the project's own scripts.
 	files := culprits(t)
-	for i, name := range files {
-		guilty := i == len(files)-1 || untracked(name) || inToolFolder(name)
-		if guilty && name != t.Path && slices.Contains(reached(t.about), name) {
+	for _, name := range reached(t.about) {
+		// On the way to the act there may be one of the project's own scripts.
+		onTheWay := slices.Contains(files, name)
+		isNew := p.After.Applied != nil && p.sealOf(name) == nil && source.InProject(name)
+		guilty := onTheWay && (name == files[len(files)-1] || p.isUntracked(name) || inToolFolder(name)) ||
+			isNew && (p.isUntracked(name) || p.repo == nil && inToolFolder(name))
+		if guilty && name != t.Path && !p.predatesSeal(name) {
 			p.payloads[name] = append(p.payloads[name], t)
+		}
+	}
+}
+
+// takePayloads takes away what hostile entries ran, and any new script that a sealed entry still runs.
+func (p *planner) takePayloads(all []trouble) {
+	for _, t := range all {
+		if t.drift == attest.Added && t.about.Kind == fact.Script && t.about.Name == fact.WholeScript && p.wanted(t) {
+			p.payloads[t.Path] = append(p.payloads[t.Path], t)
+		}
+	}
+	for name, why := range p.payloads {
+		if _, _, err := p.tree.Resolve(name); err == nil && (p.sealOf(name) == nil || p.differs(name) && p.original(name) == nil) {
+			p.quarantine(name, why)
 		}
 	}
 }
@@ -140,7 +174,7 @@ func (p *planner) notePayloads(t trouble) {
 // reached returns the files that a fact runs.
 func reached(f *fact.Fact) (names []string) {
 	for _, c := range f.Capabilities {
-		if c.Name == flow.RunsFile && !c.Has(flow.Missing) {
+		if c.Name == fact.RunsFile && !c.Has(fact.Missing) {
 			names = append(names, c.Target)
 		}
 	}
@@ -152,16 +186,27 @@ func culprits(t trouble) (names []string) {
 	if t.drift != "" {
 		return nil
 	}
-	for _, step := range t.Chain {
-		if end := strings.LastIndexByte(step, ':'); end > 0 && step != t.about.Trigger {
-			names = append(names, step[:end])
-		}
+	for _, step := range t.Steps {
+		names = append(names, step.Path)
 	}
 	for _, c := range t.about.Capabilities {
-		odd := c.Name == flow.Conceals || c.Name == flow.RunsFile && (c.Has(flow.Disguised) || c.Has(flow.HiddenInHome))
+		odd := c.Name == fact.Conceals || c.Name == fact.RunsFile && (c.Has(fact.Disguised) || c.Has(fact.HiddenInHome))
 		if odd && c.Name == t.Act && path.Ext(c.Target) != "" {
 			names = append(names, c.Target)
 		}
 	}
 	return names
+}
+
+// lineIn returns the line of a file at which the trouble is, or 0 if it is with all of the file or none.
+func (t trouble) lineIn(name string) int {
+	for _, step := range t.Steps {
+		if step.Path == name {
+			return step.Line
+		}
+	}
+	if t.Path != name || t.about.Has(fact.Code) || t.about.Kind == fact.Script || t.drift == attest.Removed {
+		return 0
+	}
+	return t.Line
 }

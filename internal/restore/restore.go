@@ -6,16 +6,16 @@
 package restore
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 
-	"github.com/doorseal/doorseal/internal/fact"
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/scanner/flow"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // An Action is what a step does with a file.
@@ -23,7 +23,7 @@ type Action string
 
 // The actions.
 const (
-	PutBack    Action = "restore"    // sealed content comes back
+	PutBack    Action = "restore"    // sealed or committed content comes back
 	Cut        Action = "cut"        // some entries go, and the rest of the file stays
 	Quarantine Action = "quarantine" // the whole file goes
 )
@@ -42,6 +42,28 @@ type Step struct {
 	name   string // below the plan's folder
 	before Content
 	after  *source.File
+	// overFolder is set where a link takes the place of a folder, which earlier steps have emptied.
+	overFolder bool
+	// isEdit is set where the content is made from what is there, and so is meant for its hard links too.
+	isEdit bool
+}
+
+// replacement returns what the step puts in the file's place, or nil.
+func (s *Step) replacement() *replacement {
+	if s.after == nil {
+		return nil
+	}
+	data := s.after.Data
+	content := Content{octal(s.after.Mode), int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data)), isLink(s.after)}
+	return &replacement{Content: content, data: data, forAllNames: s.isEdit}
+}
+
+// order sorts a link before the files that take its folder's place, and after those whose folder it replaces.
+func (s *Step) order() string {
+	if s.overFolder {
+		return s.name + "/\xff"
+	}
+	return s.name
 }
 
 // A Plan is the steps that would undo a tree's findings.
@@ -60,18 +82,19 @@ type Plan struct {
 // Apply takes the steps in turn. Each is whole or not at all, and it stops at one that fails.
 func (p *Plan) Apply() (err error) {
 	for _, step := range p.Steps {
-		var next *replacement
-		if file := step.after; file != nil {
-			content := Content{Mode: octal(file.Mode.Perm()), Size: int64(len(file.Data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))}
-			next = &replacement{content, bytes.NewReader(file.Data)}
-		}
 		var reasons []string
 		for _, f := range step.Findings {
 			reasons = append(reasons, f.Rule)
 		}
 		slices.Sort(reasons)
-		if step.Item, err = replace(p.folder, step.name, &step.before, next, slices.Compact(reasons)); err != nil {
-			return hint.With(fmt.Errorf("%s is left as it was: %w", step.Path, source.Cause(err)), `nothing is lost, and "doorseal restore" goes on from here`)
+		if step.overFolder {
+			err = removeFolders(p.folder, step.name)
+		}
+		if err == nil {
+			step.Item, err = replace(p.folder, step.name, &step.before, step.replacement(), slices.Compact(reasons))
+		}
+		if err != nil {
+			return hint.With(fmt.Errorf("%s is left as it was: %w", step.Path, fspath.Cause(err)), `nothing is lost, and "doorseal restore" goes on from here`)
 		}
 		step.Done = true
 	}
@@ -101,7 +124,7 @@ func troubles(result *gate.Result) (all []trouble) {
 		t := trouble{Finding: f, about: byID[f.Fact]}
 		if t.about.Kind == fact.Drift {
 			t.drift = t.about.Name
-			if now := byPosition[position{f.Path, t.about.Attrs["kind"], t.about.Offset}]; now != nil && t.drift != "removed" {
+			if now := byPosition[position{f.Path, t.about.Attrs[fact.AttrKind], t.about.Offset}]; now != nil && t.drift != attest.Removed {
 				t.about = now
 			}
 		}
@@ -113,7 +136,7 @@ func troubles(result *gate.Result) (all []trouble) {
 // hostile tells an attack from what a person may have done, even unwisely: a change
 // since the seal, a broad permission, a gateway, a file that is half written.
 func (t trouble) hostile() bool {
-	if t.drift != "" || t.Policy != "" || t.Act == flow.Unread || !t.Severity.AtLeast(fact.High) {
+	if t.drift != "" || t.Policy != "" || t.Act == fact.Unread || !t.Severity.AtLeast(fact.High) {
 		return false
 	}
 	return t.Infection || t.Act != "" || t.about.Kind == fact.Instruction || t.about.Kind == fact.Tool
@@ -121,7 +144,7 @@ func (t trouble) hostile() bool {
 
 // isService reports whether the trouble is with a service, or with a campaign's file that may be part of one.
 func (t trouble) isService() bool {
-	return t.about.Has(fact.Service) || t.about.Name == fact.KnownBad && !source.InProject(t.Path)
+	return t.about.Has(fact.Service) || t.about.Name == fact.KnownBadFile && !source.InProject(t.Path)
 }
 
 // monitors returns the findings that make a token monitor a suspect: a planted service, or
@@ -129,7 +152,7 @@ func (t trouble) isService() bool {
 func monitors(result *gate.Result) (found []fact.Finding) {
 	for _, t := range troubles(result) {
 		if t.hostile() && (t.isService() || slices.ContainsFunc(t.about.Capabilities, func(c fact.Capability) bool {
-			return c.Name == flow.ChecksToken || c.Name == flow.Wipes || c.Name == flow.WritesPersistence && c.Attrs["kind"] == flow.Service
+			return c.Name == fact.ChecksToken || c.Name == fact.Wipes || c.Name == fact.WritesPersistence && c.Attrs[fact.AttrKind] == fact.PlaceService
 		})) {
 			t.Infection = true
 			found = append(found, t.Finding)

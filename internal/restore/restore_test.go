@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -10,13 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/gate"
-	"github.com/doorseal/doorseal/internal/rules"
-	"github.com/doorseal/doorseal/internal/rules/ruletest"
-	"github.com/doorseal/doorseal/internal/source"
-	"github.com/doorseal/doorseal/internal/source/sourcetest"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/ruletest"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/rules"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 func must[T any](value T, err error) T {
@@ -26,8 +27,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// state describes every file and link below a folder.
-func state(folder string) map[string]Content {
+// contents describes every file and link below a folder.
+func contents(folder string) map[string]Content {
 	all := map[string]Content{}
 	must(0, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -43,8 +44,8 @@ func state(folder string) map[string]Content {
 func TestUndoAndRelease(t *testing.T) {
 	const perFile = 3
 	testenv.Home(t)
-	must(0, rules.KeepCompiled())
-	for _, file := range must(filepath.Glob("../rules/policy/*/cases*.txtar")) {
+	must(0, rules.Builtin().Compile(context.Background()))
+	for _, file := range must(filepath.Glob("../../rules/policy/*/cases*.txtar")) {
 		attacks := slices.DeleteFunc(ruletest.Read(t, file), func(c ruletest.Case) bool { return !c.Want.AtLeast(fact.High) })
 		for _, c := range attacks[max(len(attacks)-perFile, 0):] {
 			tree, name := sourcetest.Tree(t, c.Files), fmt.Sprint(file, ": ", c.Name)
@@ -52,7 +53,7 @@ func TestUndoAndRelease(t *testing.T) {
 				tree = &source.Tree{Home: tree.Home, WithHome: true, SystemRoot: tree.SystemRoot}
 			}
 			plan := must(NewPlan(t.Context(), tree, gate.Options{}))
-			before := state(plan.folder)
+			before := contents(plan.folder)
 			if err := plan.Apply(); err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
@@ -67,7 +68,7 @@ func TestUndoAndRelease(t *testing.T) {
 			for _, step := range plan.Steps {
 				must(step.Item.Release())
 			}
-			if now := state(plan.folder); !maps.Equal(now, before) {
+			if now := contents(plan.folder); !maps.Equal(now, before) {
 				t.Errorf("%s: released %v, want %v", name, now, before)
 			}
 		}
@@ -90,8 +91,8 @@ func TestThePauseDoubles(t *testing.T) {
 	var f fight
 	now := time.Now()
 	for _, pause := range []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute} {
-		for round := range patience + 1 {
-			if f.allows(now) != (round < patience) {
+		for round := range mostRounds + 1 {
+			if f.allows(now) != (round < mostRounds) {
 				t.Fatalf("round %d, before a pause of %s", round, pause)
 			}
 		}

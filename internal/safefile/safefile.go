@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
 )
 
 // A File is a path and its new content.
@@ -63,7 +63,7 @@ func failure(path string, err error) error {
 	if link := (*os.LinkError)(nil); errors.As(err, &link) {
 		err = link.Err
 	}
-	return fmt.Errorf("cannot write %s: %w", path, source.Cause(err))
+	return fmt.Errorf("cannot write %s: %w", path, fspath.Cause(err))
 }
 
 // A Draft is a file that is written bit by bit, under a hidden name beside its own.

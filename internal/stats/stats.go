@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/xdg"
+	"github.com/doorseal/doorseal/internal/state"
 )
 
 const version = 1
@@ -46,8 +46,8 @@ func Asked(topic string, approved bool, took time.Duration) {
 }
 
 func location() (string, error) {
-	state, err := xdg.State()
-	return filepath.Join(state, "stats.jsonl"), err
+	stateDir, err := state.Dir()
+	return filepath.Join(stateDir, "stats.jsonl"), err
 }
 
 // add gives up quietly: a count is no reason to fail what is being counted.
@@ -106,7 +106,7 @@ func Since(start time.Time) (topics map[string]Counts, unread int, err error) {
 	lines := bufio.NewScanner(file)
 	for lines.Scan() {
 		var r record
-		if json.Unmarshal(lines.Bytes(), &r) != nil || r.Version != version {
+		if state.Decode(lines.Bytes(), version, &r) != nil {
 			unread++
 		} else if !r.Time.Before(start) {
 			topics[r.Topic] = topics[r.Topic].Add(r.counts())

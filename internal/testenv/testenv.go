@@ -5,14 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
-// Strict reports whether a missing tool fails a test. "make test" sets it.
+// Strict reports whether a missing tool fails a test. "make e2e" sets it.
 func Strict() bool { return os.Getenv("DOORSEAL_TEST_STRICT") != "" }
 
-// Missing skips the test for want of something that "make test" installs, or
-// fails it under "make test".
+// Missing skips the test for want of something that "make e2e" installs, or fails it under "make e2e".
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	if Strict() {
@@ -21,14 +21,36 @@ func Missing(t testing.TB, what string) {
 	t.Skipf(`%s is missing: "make tools" installs it`, what)
 }
 
+// E2E leaves a test out of "make test", because it is slow, or needs more than Go, git and a C compiler.
+func E2E(t testing.TB) {
+	t.Helper()
+	if _, isBenchmark := t.(*testing.B); !isBenchmark && testing.Short() {
+		t.Skip(`"make e2e" runs this`)
+	}
+}
+
+// Basic reports whether "make test" may count on a program: it comes with git or a C compiler.
+func Basic(program string) bool {
+	return slices.Contains([]string{"git", "gcc", "make", "sh", "bash", "tar", "base64"}, program)
+}
+
 // Tool returns the path of a program that the test needs.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	if !Basic(name) {
+		E2E(t)
+	}
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name)
 	}
 	return path
+}
+
+// Data returns the path of a shared fixture.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(Root(t), "testdata", filepath.FromSlash(name))
 }
 
 // Root returns the module's folder.
@@ -62,11 +84,26 @@ func Shared(t testing.TB, name string) string {
 func Home(t testing.TB) string {
 	t.Helper()
 	home := t.TempDir()
+	setHome(home, t.Setenv)
+	return home
+}
+
+// InHome runs a package's tests, and its examples, in a throw-away home. It returns their exit status.
+func InHome(m *testing.M) int {
+	home, err := os.MkdirTemp("", "home")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	setHome(home, func(name, value string) { _ = os.Setenv(name, value) }) // the names are valid
+	return m.Run()
+}
+
+func setHome(home string, set func(name, value string)) {
 	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"} {
-		t.Setenv(name, home)
+		set(name, home)
 	}
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"} {
-		t.Setenv(name, "")
+		set(name, "")
 	}
-	return home
 }

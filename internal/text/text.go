@@ -153,6 +153,14 @@ func Visible(s string) string {
 	return strings.ReplaceAll(b.String(), "##[", `##\u{5b}`)
 }
 
+// IndexFrom returns the first offset of substring in s that is not before from, or -1.
+func IndexFrom(s, substring string, from int) int {
+	if i := strings.Index(s[from:], substring); i >= 0 {
+		return from + i
+	}
+	return -1
+}
+
 // Match reports whether s fits pattern, in which "*" stands for any text.
 func Match(pattern, s string) bool {
 	head, rest, starred := strings.Cut(pattern, "*")
@@ -177,4 +185,13 @@ func MatchAny(patterns, s string) bool {
 		}
 	}
 	return false
+}
+
+// Join is [strings.Join] for any kind of string.
+func Join[S ~string](words []S, separator string) string {
+	plain := make([]string, len(words))
+	for i, word := range words {
+		plain[i] = string(word)
+	}
+	return strings.Join(plain, separator)
 }

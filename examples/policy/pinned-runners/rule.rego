@@ -10,4 +10,5 @@ findings contains {"at": act.id, "message": sprintf("%s runs %s with no fixed ve
 	some act in input.acts["runs-package:unpinned"]
 	act.fact.start in {"auto", "install", "model"}
 	act.fact.kind != "instruction"
+	not "incidental" in act.fact.traits
 }

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/advisory"
-	"github.com/doorseal/doorseal/internal/fact"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/redact"
-	"github.com/doorseal/doorseal/internal/source"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // Schema is the version of what the two programs say to each other.
@@ -121,8 +121,8 @@ func (l lockfile) facts(report Report) (facts []fact.Fact) {
 		for _, m := range p.Matches {
 			f := newFact(l.path, m.ID, p.Name+" "+p.Version, p.Ecosystem)
 			f.Line = max(p.Line, 1)
-			f.Add(fact.Affected).Set("ecosystem", p.Ecosystem).Set("package", shown(p.Name)).Set("version", shown(p.Version))
-			f.Set("severity", string(m.Severity)).Set("summary", m.Summary).Set("fixed", m.Fixed)
+			f.Add(fact.Affected).Set(fact.AttrEcosystem, p.Ecosystem).Set(fact.AttrPackage, shown(p.Name)).Set(fact.AttrVersion, shown(p.Version))
+			f.Set(fact.AttrSeverity, string(m.Severity)).Set(fact.AttrSummary, m.Summary).Set(fact.AttrFixed, m.Fixed)
 			if m.Malicious {
 				f.Add(fact.Malware)
 			}

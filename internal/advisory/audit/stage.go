@@ -13,9 +13,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // lockfileNames are those that osv-scanner's extractors for language packages ask for.
@@ -88,7 +89,7 @@ func (s *staging) find() (names []string) {
 }
 
 func (s *staging) skip(name string, why error) {
-	s.unread = append(s.unread, unaudited(name, fact.Unreadable, source.Cause(why).Error(), ""))
+	s.unread = append(s.unread, unaudited(name, fact.Unreadable, fspath.Cause(why).Error(), ""))
 }
 
 func (s *staging) add(name, format string) {
@@ -153,7 +154,10 @@ func (s *staging) write(name, content string) error {
 }
 
 var (
-	include   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:-r|--requirement)[\s=]*([^\s#]+)`) })
+	include     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:-r|--requirement)[\s=]*([^\s#]+)`) })
+	requirement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(\w[\w.-]*)(?:[^;#\\]*?(==[\s=]*[\w.!+*-]+))?[^;#\\]*`)
+	})
 	parentPOM = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`<relativePath>\s*([\w./-]*)\s*</relativePath>|relativePath|<\?xml[^>]*>?`)
 	})
@@ -175,11 +179,21 @@ func (s *staging) withoutIncludes(name, content string) string {
 			continue
 		}
 		line, continued := strings.CutSuffix(line, `\`)
-		if lines[i] = separators.Replace(line); continued {
+		if lines[i] = separators.Replace(onlyExact(line)); continued {
 			lines[i] += `\`
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// onlyExact respells a requirement for osv-scanner, which passes over a name with a dot and
+// a version among other bounds, and takes the lower bound of a range for the version.
+func onlyExact(line string) string {
+	m := requirement().FindStringSubmatch(line)
+	if m == nil {
+		return line
+	}
+	return strings.ReplaceAll(m[1], ".", "-") + m[2] + " " + line[len(m[0]):]
 }
 
 // withParentInside keeps the path of a POM's parent only where that plainly stays in the project.

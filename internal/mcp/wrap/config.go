@@ -5,8 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 type format int
@@ -30,7 +31,7 @@ func newConfig(name, content string) (config, error) {
 	if strings.Count(content, "\r\n")*2 > strings.Count(content, "\n") {
 		c.newline = "\r\n"
 	}
-	switch source.Ext(name) {
+	switch fspath.Ext(name) {
 	case ".toml":
 		c.format = toml
 	case ".yaml", ".yml":
@@ -45,16 +46,6 @@ func newConfig(name, content string) (config, error) {
 		return c, errors.New("its file has line ends other than LF and CRLF") // the parser's offsets are wrong after one
 	}
 	return c, nil
-}
-
-// undecoded turns a fact's offset, for which a line end is one byte, into one in the text.
-func (c config) undecoded(offset int) int {
-	for at := 0; at <= offset && at < len(c.text); at++ {
-		if strings.HasPrefix(c.text[at:], "\r\n") {
-			offset++
-		}
-	}
-	return offset
 }
 
 // parse returns every reading, with offsets that count in the text itself.
@@ -191,12 +182,7 @@ func (c config) afterComma(at int) int {
 // lead returns what stands before an offset on its line.
 func (c config) lead(at int) string { return c.text[strings.LastIndexByte(c.text[:at], '\n')+1 : at] }
 
-func (c config) lineEnd(at int) int {
-	if end := strings.IndexAny(c.text[at:], "\r\n"); end >= 0 {
-		return at + end
-	}
-	return len(c.text)
-}
+func (c config) lineEnd(at int) int { return text.LineEnd(c.text, at) }
 
 // quoteLike spells a string with the quotes of the one at an offset.
 func (c config) quoteLike(at int, value string) string {

@@ -5,21 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
-// A splice puts text in the place of the bytes from one offset to another.
-type splice struct {
-	from, to int
-	text     string
-}
-
-// An editor finds the few splices that turn an entry into its other form. JSON, TOML and
+// An editor finds the few edits that turn an entry into its other form. JSON, TOML and
 // YAML spell strings and lists alike enough for one editor, which may well be
 // wrong about an unusual spelling: its caller parses the result.
 type editor struct {
 	config
-	splices []splice
+	edits []text.Edit
 	// spelling holds the entry's strings as they were written, so that one which moves stays the same.
 	spelling map[string]string
 }
@@ -29,19 +24,11 @@ func (c config) rewrite(entry, changed *doc.Node) string {
 	e := editor{config: c, spelling: map[string]string{}}
 	e.remember(entry, changed)
 	e.members(entry, changed)
-	slices.SortStableFunc(e.splices, func(a, b splice) int { return cmp.Compare(a.from, b.from) })
-	var out strings.Builder
-	at := 0
-	for _, splice := range e.splices {
-		out.WriteString(c.text[at:max(at, splice.from)])
-		out.WriteString(splice.text)
-		at = max(at, splice.to)
-	}
-	return out.String() + c.text[at:]
+	return text.Splice(c.text, e.edits)
 }
 
-func (e *editor) put(from, to int, text string) {
-	e.splices = append(e.splices, splice{from, to, text})
+func (e *editor) put(from, to int, with string) {
+	e.edits = append(e.edits, text.Edit{From: from, To: to, With: with})
 }
 
 // became returns the child of changed that n turned into, or nil.

@@ -1,8 +1,8 @@
 package wrap
 
 import (
-	"github.com/doorseal/doorseal/internal/mcp/stub"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -10,12 +10,12 @@ import (
 func Undone(name string, before, after []byte) (undone bool) {
 	wrapped := map[string]bool{}
 	eachMap(name, before, func(n *doc.Node) {
-		if stub.ProgramOf(n) != "" {
+		if stub.ProxyProgram(n) != "" {
 			wrapped[placeOf(n)] = true
 		}
 	})
 	if len(wrapped) > 0 {
-		eachMap(name, after, func(n *doc.Node) { undone = undone || wrapped[placeOf(n)] && stub.ProgramOf(n) == "" })
+		eachMap(name, after, func(n *doc.Node) { undone = undone || wrapped[placeOf(n)] && stub.ProxyProgram(n) == "" })
 	}
 	return undone
 }

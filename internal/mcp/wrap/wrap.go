@@ -14,13 +14,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/fact"
-	"github.com/doorseal/doorseal/internal/mcp/stub"
+	"github.com/doorseal/doorseal/internal/advisory"
+	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/safefile"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 // A Server is one entry, and what came of it.
@@ -83,7 +84,7 @@ func unwrap(c config, offset int, server *Server) (config, error) {
 
 // plainOf takes the proxy away, even one by a path where doorseal no longer is.
 func plainOf(name string, entry *doc.Node) (*doc.Node, error) {
-	program, plain := stub.ProgramOf(entry), stub.Unwrap(name, entry)
+	program, plain := stub.ProxyProgram(entry), stub.Unwrap(name, entry)
 	switch {
 	case program == "":
 		return nil, errDone
@@ -100,7 +101,7 @@ type job struct {
 }
 
 func newJob(tree *source.Tree, names []string) (*job, error) {
-	j := &job{tree: tree, scan: scanner.Scan(tree)}
+	j := &job{tree: tree, scan: scan(tree)}
 	for _, f := range j.scan.Facts {
 		unread := f.Kind == fact.Problem && text.MatchAny("*mcp* *opencode* *settings* *config.toml *config.y*ml *config.json *.claude.json", strings.ToLower(f.Path)) && f.Name != fact.Ambiguous
 		switch {
@@ -172,7 +173,7 @@ func (j *job) planFile(name string, servers []*Server, edit edit, changes source
 	// From the end, so that the offsets of the others hold.
 	slices.SortFunc(servers, func(a, b *Server) int { return cmp.Compare(b.Offset, a.Offset) })
 	for _, server := range servers {
-		c, err = edit(c, c.undecoded(server.Offset), server)
+		c, err = edit(c, text.RawOffset(body, server.Offset), server)
 		if server.Changed = err == nil; !errors.Is(err, errDone) {
 			server.Left = err
 		}
@@ -188,7 +189,7 @@ func (j *job) leaveDrifting(changes source.Changes) (left bool) {
 	if len(changes) == 0 {
 		return false
 	}
-	after := scanner.Scan(j.tree.With(changes)).Facts
+	after := scan(j.tree.With(changes)).Facts
 	for _, server := range j.servers {
 		if server.Changed && !slices.ContainsFunc(after, func(f fact.Fact) bool { return f.ID == server.ID && f.Digest == server.Digest }) {
 			left, server.Left = true, errors.New("its working folder, or its file of variables, could change which doorseal runs or what that trusts")
@@ -203,4 +204,10 @@ func write(changes source.Changes) error {
 		all = append(all, safefile.File{Path: path, Data: changes[path].Data, Mode: changes[path].Mode & fs.ModePerm})
 	}
 	return safefile.Write(all...)
+}
+
+// scan reads a tree's servers, for which neither advisories nor git are needed.
+func scan(tree *source.Tree) *scanner.Result {
+	result, _ := scanner.Scan(tree, scanner.Options{Bare: true, Advisories: &advisory.Index{}}) // only advisories fail
+	return result
 }

@@ -11,11 +11,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/doorseal/doorseal/internal/mcp/stub"
-	"github.com/doorseal/doorseal/internal/scanner"
-	"github.com/doorseal/doorseal/internal/scanner/doc"
-	"github.com/doorseal/doorseal/internal/source"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 func must[T any](value T, err error) T {
@@ -44,7 +43,7 @@ func contents(dir string, archive *txtar.Archive) string {
 
 // meaning lists what a scan finds, but for lines and quotations.
 func meaning(dir string) (facts []string) {
-	for _, f := range scanner.Scan(must(source.Open(dir))).Facts {
+	for _, f := range scan(must(source.Open(dir))).Facts {
 		line := fmt.Sprintln(f.ID, f.Name, f.Value, f.Digest, f.Marks, f.Traits, f.Attrs)
 		for _, c := range f.Capabilities {
 			line += fmt.Sprintln(c.Name, c.Target, c.Traits)

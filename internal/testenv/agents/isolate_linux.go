@@ -19,6 +19,7 @@ import (
 // returns false, upon which the test must return.
 func Isolated(t *testing.T) bool {
 	t.Helper()
+	testenv.E2E(t)
 	if Inside() {
 		if links, err := net.Interfaces(); err != nil || hasLinkUp(links) {
 			t.Fatalf("the network namespace is not a new one: %v, %v", links, err)

@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorseal/doorseal/internal/sandbox/wire"
+	"github.com/doorseal/doorseal/internal/wire"
 )
 
 // A Proxy runs until its test ends.

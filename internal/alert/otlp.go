@@ -1,0 +1,74 @@
+package alert
+
+import (
+	"context"
+	"crypto/tls"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// otlp sends OpenTelemetry logs over HTTP, in the protocol's JSON encoding, which needs no library.
+type otlp struct{ endpoint }
+
+type object = map[string]any
+
+func newOTLP(u *url.URL, headers map[string]string, secure *tls.Config) otlp {
+	if strings.Trim(u.Path, "/") == "" {
+		u.Path = "/v1/logs"
+	}
+	return otlp{newEndpoint(u, headers, secure)}
+}
+
+func (o otlp) deliver(ctx context.Context, records []record) (int, error) {
+	from := records[0].Host
+	var logs []object
+	for _, r := range records {
+		if r.Host != from {
+			break // it was queued before an upgrade or a change of name
+		}
+		logs = append(logs, logRecord(r))
+	}
+	return len(logs), o.post(ctx, object{"resourceLogs": []object{{
+		"resource": object{"attributes": attributes(
+			"service.name", "doorseal", "service.version", from.Version,
+			"host.name", from.Name, "host.id", from.ID, "user.name", from.User, "os.type", from.OS,
+		)},
+		"scopeLogs": []object{{"scope": object{"name": "doorseal.watch"}, "logRecords": logs}},
+	}}})
+}
+
+func logRecord(r record) object {
+	all := attributes("log.record.uid", r.ID, "doorseal.event", string(r.Kind), "doorseal.project", r.Project,
+		"file.path", r.File, "doorseal.cleanup", strings.Join(r.Cleanup, "\n"))
+	if f := r.Finding; f != nil {
+		all = append(all, attributes("doorseal.rule", f.Rule, "doorseal.path", f.Path, "doorseal.evidence", f.Evidence,
+			"doorseal.chain", strings.Join(f.Chain, "\n"), "doorseal.fix", f.Fix, "doorseal.fingerprint", f.Fingerprint)...)
+		all = append(all, number("doorseal.line", f.Line))
+	}
+	if p := r.Writer; p != nil {
+		all = append(all, attributes("process.executable.path", p.Program, "process.command_line", p.Command)...)
+		all = append(all, number("process.pid", p.PID))
+	}
+	const info, step = 9, 4 // INFO, WARN, ERROR and FATAL
+	return object{
+		"timeUnixNano": strconv.FormatInt(r.Time.UnixNano(), 10), "eventName": "doorseal." + r.Kind,
+		"severityNumber": info + step*severity(r.Event).Rank(), "severityText": severity(r.Event),
+		"body": object{"stringValue": summary(r.Event)}, "attributes": all,
+	}
+}
+
+// attributes takes keys and values in turn, and leaves out the empty ones.
+func attributes(pairs ...string) []object {
+	var all []object
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			all = append(all, object{"key": pairs[i], "value": object{"stringValue": pairs[i+1]}})
+		}
+	}
+	return all
+}
+
+func number(key string, n int) object {
+	return object{"key": key, "value": object{"intValue": strconv.Itoa(n)}}
+}

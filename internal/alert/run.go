@@ -1,0 +1,75 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/watch"
+)
+
+// A Watch is a run of the watcher whose events go to every sink.
+type Watch struct {
+	Paths []string
+	watch.Options
+	// Settings are joined with those of the user and the system.
+	Settings Settings
+	// Notify shows each incident on the desktop.
+	Notify  bool
+	Version string
+}
+
+// prepare returns the sinks' options, or why the watch could not start.
+func (w Watch) prepare() (options Options, err error) {
+	targets, err := gate.Sources{Paths: w.Paths, Home: w.Home}.Open()
+	if err != nil {
+		return options, err
+	}
+	var projects []string
+	for _, t := range targets {
+		if t.Project != nil {
+			projects = append(projects, t.Dir)
+		}
+	}
+	if w.Notify {
+		options.Notify = Desktop(projects)
+	}
+	options.Version = w.Version
+	options.Settings, err = LoadSettings(w.Settings)
+	return options, err
+}
+
+// Check reports what would keep the watch from starting.
+func (w Watch) Check() error {
+	_, err := w.prepare()
+	return err
+}
+
+// Run watches until ctx ends or write fails. Either way, the other sinks hear that it stops.
+func (w Watch) Run(ctx context.Context, write func(watch.Event) error) error {
+	options, err := w.prepare()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	options.Print = func(event watch.Event) {
+		if err := write(event); err != nil {
+			stop(fmt.Errorf("%w: %w", errOutput, fspath.Cause(err)))
+		}
+	}
+	alerts, err := Open(options)
+	if err != nil {
+		return err
+	}
+	err = watch.Run(ctx, w.Paths, w.Options, alerts.Emit)
+	alerts.Close()
+	if cause := context.Cause(ctx); err == nil && errors.Is(cause, errOutput) {
+		return cause
+	}
+	return err
+}
+
+var errOutput = errors.New("cannot write the output")

@@ -1,0 +1,81 @@
+// Package backend is what doorseal's own commands need of package sandbox beyond its exported API, which is promised
+// for good and so stays small. Package sandbox implements it, and the tests of package launch fake it.
+package backend
+
+import (
+	"context"
+	"io"
+	"net"
+
+	"github.com/doorseal/doorseal/internal/wire"
+	"github.com/doorseal/doorseal/internal/workspace"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+)
+
+// Default is this machine's backend. Importing package sandbox sets it.
+var Default Backend
+
+// A Backend starts sandboxes. It judges nothing: its caller takes a snapshot, gates it, and starts a sandbox from it.
+type Backend interface {
+	// Snapshot copies the project in dir, an absolute path with no links.
+	Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Snapshot, error)
+	// Prepare begins to work out which of the host's files go into a sandbox for the project. It starts nothing.
+	Prepare(ctx context.Context, dir string, config Config) Pending
+
+	// Diagnose checks what config needs of this machine, in the order in which a start needs it.
+	Diagnose(config Config) []Check
+	// Gaps lists the limits that the tier cannot fully enforce on this machine.
+	Gaps(config Config) []Gap
+	// Install fetches the microvm tier's parts, and tells log of each.
+	Install(ctx context.Context, config Config, firecracker, kernel Source, log io.Writer) error
+	// Probe plants canaries, and reports what a command finds from inside a sandbox with an empty project. In the
+	// tier None it looks from the host.
+	Probe(ctx context.Context, config Config) (*ProbeReport, error)
+	// Guest is all that doorseal does inside a sandbox, as "doorseal guest ARGS".
+	Guest(args []string) (status int, err error)
+}
+
+// A Pending sandbox is on its way, and holds nothing of the project yet.
+type Pending interface {
+	// Boot may begin to start the walls, so that the gate can run meanwhile. Call abandon before the snapshot is
+	// closed, whether or not Start was called.
+	Boot(ctx context.Context, snapshot *workspace.Snapshot) (abandon func())
+	// Start puts the snapshot in, once. The files in readOnly cannot be changed inside.
+	Start(ctx context.Context, snapshot *workspace.Snapshot, readOnly []string) (Sandbox, error)
+}
+
+// A Sandbox is a running guest, which may send anything and may stall.
+type Sandbox interface {
+	// Exec is the exported method. When ctx ends with an interrupt.Signal as its cause, the command gets that signal.
+	Exec(ctx context.Context, command Command) (status int, err error)
+	Close() error
+
+	// Provision adds variables for later commands, and files to the home. It is for before the first command.
+	Provision(env []string, files []wire.HomeFile) error
+	// PrependPath has later commands look in a folder first.
+	PrependPath(dir string)
+	// ReadHome returns a tar archive of the home's files that match the patterns, and have changed since they were
+	// provisioned or last read.
+	ReadHome(patterns []string) (io.ReadCloser, error)
+
+	// Listen and Dial use a loopback port inside.
+	Listen(port int) (net.Listener, error)
+	Dial(port int) (net.Conn, error)
+
+	// Track notes the state of the workspace, before the first command. Reports mark what git ignores, unless a
+	// pattern in copyOut covers it.
+	Track(copyOut []string) error
+	// Changes returns a report of what changed since Track.
+	Changes(ctx context.Context, request change.Request) io.ReadCloser
+	// Object returns the git object with that hash.
+	Object(ctx context.Context, name string) io.ReadCloser
+	// Disk returns how many bytes can be written inside.
+	Disk() int64
+}
+
+// A Command is the same as package sandbox's.
+type Command struct {
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}

@@ -1,0 +1,50 @@
+package backend
+
+import "time"
+
+// The tiers, strongest first.
+const (
+	MicroVM   = "microvm"
+	GVisor    = "gvisor"
+	Container = "container"
+	// None is the host itself, where no sandbox starts.
+	None = "none"
+)
+
+// Tiers lists the tiers.
+func Tiers() []string { return []string{MicroVM, GVisor, Container, None} }
+
+// VMMs lists the programs that can run a microVM.
+func VMMs() []string { return []string{"firecracker", "qemu"} }
+
+// What a limit is when Config leaves it zero.
+const (
+	DefaultCPUs        = 2
+	DefaultMemoryMiB   = 2048
+	DefaultProcesses   = 4096
+	DefaultBootTimeout = time.Minute
+)
+
+// Config describes a sandbox.
+type Config struct {
+	Tier   string // empty means MicroVM
+	VMM    string // "firecracker" or "qemu"
+	Kernel string // empty for one that is installed
+	// Init is the doorseal binary that runs inside. Empty means this program.
+	Init string
+	// Programs go into the root image, with what they load. They are names in PATH, or paths.
+	Programs []string
+	// Image is a container image to use in place of the host's programs.
+	Image string
+	// Tools are programs that bring their toolchains, or folders.
+	Tools []string
+
+	CPUs        int
+	MemoryMiB   int
+	DiskMiB     int // zero means three quarters of the memory
+	Processes   int
+	BootTimeout time.Duration
+}
+
+// IsMicroVM reports whether the tier is MicroVM, which is the default.
+func (c Config) IsMicroVM() bool { return c.Tier == "" || c.Tier == MicroVM }

@@ -1,0 +1,49 @@
+// Package fspath compares and takes apart the names of files.
+package fspath
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Below returns the part of a host path that lies inside dir.
+func Below(dir, path string) (string, bool) {
+	const separator = string(filepath.Separator)
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator)+separator)
+	return rest, ok && rest != "" && dir != ""
+}
+
+// Fold maps the names that a case-insensitive file system takes as one to the same string.
+func Fold(name string) string {
+	for i := range len(name) {
+		if name[i] >= 0x80 {
+			return strings.ToLower(strings.ToUpper(name)) // "ſ" is an "s" there
+		}
+	}
+	return strings.ToLower(name)
+}
+
+// Skipped reports whether a search of "every folder" leaves this one out. No tool
+// takes a project's config from these, and a file in them that is named is still read.
+func Skipped(name string) bool { return name == ".git" || name == "node_modules" }
+
+// IsTemp reports whether a path is in a folder for temporary files.
+func IsTemp(abs string) bool {
+	return text.MatchAny("/tmp/* /var/tmp/* /dev/shm/* /private/tmp/* /var/folders/* */appdata/local/temp/* /windows/temp/*", strings.ToLower(abs))
+}
+
+// Cause strips the host's path from a file error.
+func Cause(err error) error {
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		return pathErr.Err
+	}
+	return err
+}
+
+// Ext returns a name's extension in lower case, with its dot.
+func Ext(name string) string { return strings.ToLower(path.Ext(name)) }

@@ -1,0 +1,253 @@
+package held
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+)
+
+// Apply plans, keeps what would be replaced, and applies, while no other run does so in the same folder.
+func (w *Work) Apply(ctx context.Context, gate Gate, choice Choice) error {
+	if !w.Waits() && len(choice.Only) == 0 {
+		return nil
+	}
+	var unlock func()
+	err := inAnyStore(func(place string) (err error) {
+		if unlock, err = safefile.Lock(filepath.Join(place, heldFolder, "locks", w.lockKey())); err != nil {
+			return diskError{err}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	w.removeLeftovers()
+	if err := w.Plan(ctx, gate, choice); err != nil {
+		return err
+	}
+	if w.Count(Ready) == 0 {
+		return nil
+	}
+	if err := w.keep(); err != nil {
+		return err
+	}
+	if err := w.write(); err != nil {
+		return err
+	}
+	w.applyRefs()
+	return nil
+}
+
+// lockKey is the same for all the working trees of one repository, as they share its objects and refs.
+func (w *Work) lockKey() string {
+	if repo := git.Own(string(w.Dir)); repo != nil {
+		_, common := repo.Folders()
+		return projectKey(common)
+	}
+	return projectKey(string(w.Dir))
+}
+
+// removeLeftovers removes what a killed landing left in the project. If it stays in the way, applying says so.
+func (w *Work) removeLeftovers() {
+	_ = os.RemoveAll(filepath.Join(string(w.Dir), w.staging()))
+	if repo := git.Own(string(w.Dir)); repo != nil {
+		var refs []string
+		for _, r := range w.Refs {
+			refs = append(refs, r.Name)
+		}
+		repo.ClearLitter(refs)
+	}
+}
+
+// write makes the ready changes. None is made until every new file is on the disk, and each is
+// then one rename. If it is cut short, applying again completes it.
+func (w *Work) write() error {
+	ready := w.ready()
+	if len(ready) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(string(w.Dir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	staging := w.staging()
+	if err := root.Mkdir(staging, 0o700); err != nil {
+		return err
+	}
+	defer func() { _ = root.RemoveAll(staging) }() // it holds what was replaced
+	staged := func(i int) string { return path.Join(staging, strconv.Itoa(i)) }
+	for i, c := range ready {
+		if err := w.stage(root, c, staged(i)); err != nil {
+			return c.failure(err)
+		}
+	}
+	if err := w.exchangeAll(root, ready, staged); err != nil {
+		return err
+	}
+	for _, c := range slices.Backward(ready) { // last, as a folder's mode may forbid filling it
+		if w.Undo && c.Status == Applied && c.After.Kind == change.Folder {
+			if err := root.Chmod(string(c.Path), c.Mode); err != nil {
+				return c.failure(err)
+			}
+		}
+	}
+	// The stored work is deleted next.
+	host, synced := vfs.Folder(w.Dir), map[string]bool{}
+	for _, c := range ready {
+		if dir := path.Dir(string(c.Path)); !synced[dir] && isFolder(host, dir) {
+			safefile.SyncFolder(filepath.Join(string(w.Dir), dir))
+			synced[dir] = true
+		}
+	}
+	return nil
+}
+
+// exchangeAll puts the staged changes in place. What goes, goes from the inside out. What comes, comes from the outside in.
+func (w *Work) exchangeAll(root *os.Root, ready []*Change, staged func(i int) string) error {
+	host := vfs.Folder(w.Dir)
+	for i, c := range slices.Backward(ready) {
+		name := string(c.Path)
+		if !c.removes() || c.halfDone(stateOf(host, name)) {
+			continue
+		}
+		if done, err := exchange(root, staged(i)+".old", name, c.Before); err != nil {
+			return c.failure(err)
+		} else if !done {
+			c.Verdict = w.conflict()
+		} else if c.After.Kind == change.Absent {
+			c.Status = Applied
+		}
+	}
+	for i, c := range ready {
+		if !c.ready() {
+			continue
+		}
+		expected := c.Before
+		if c.removes() {
+			expected = State{Kind: change.Absent}
+		}
+		if done, err := exchange(root, staged(i), string(c.Path), expected); err != nil {
+			return c.failure(err)
+		} else if !done {
+			c.Verdict = w.conflict()
+		} else {
+			c.Status = Applied
+		}
+	}
+	return nil
+}
+
+func (w *Work) ready() []*Change {
+	return slices.DeleteFunc(slices.Clone(w.Changes), func(c *Change) bool { return !c.ready() })
+}
+
+func (w *Work) staging() string { return ".doorseal-" + w.ID + ".tmp" }
+
+// exchange puts what is staged, which may be nothing, in the place of what is expected at name.
+// It reports false if something else is there, even something written at the last moment.
+func exchange(root *os.Root, staged, name string, expected State) (bool, error) {
+	host := vfs.Folder(root.Name())
+	switch {
+	case !isFolder(host, path.Dir(name)) || stateOf(host, name) != expected:
+		return false, nil
+	case expected.Kind == change.Folder:
+		if err := root.Remove(name); !errors.Is(err, fs.ErrExist) { // unless it is not empty
+			return true, err
+		}
+		return false, nil
+	}
+	if err := safefile.Exchange(root, staged, name); err != nil {
+		return false, err
+	}
+	if displaced := stateOf(host, staged); displaced != expected && displaced.Kind != change.Absent {
+		return false, safefile.Exchange(root, staged, name)
+	}
+	return true, nil
+}
+
+// halfDone reports whether what had to go first is gone, as after an apply that was cut short.
+func (c *Change) halfDone(now State) bool {
+	return c.removes() && now.Kind == change.Absent && c.After.Kind != change.Absent
+}
+
+// removes reports whether something must go that no rename can replace.
+func (c *Change) removes() bool {
+	return c.Before.Kind != change.Absent && (c.After.Kind == change.Absent || c.After.Kind == change.Folder || c.Before.Kind == change.Folder)
+}
+
+func (c *Change) failure(err error) error {
+	return fmt.Errorf("cannot write %s: %w", c.Path, fspath.Cause(err))
+}
+
+// stage makes what a change brings, with the owner and mode of what it replaces or, in an undo, puts back.
+func (w *Work) stage(root *os.Root, c *Change, name string) (err error) {
+	switch c.After.Kind {
+	case change.Absent:
+		return nil
+	case change.Folder:
+		err = root.Mkdir(name, 0o777)
+	case change.Link:
+		err = root.Symlink(string(c.After.Target), name)
+	default:
+		err = w.stageFile(root, c, name)
+	}
+	if err != nil {
+		return err
+	}
+	owner, mode, exact := c.Owner, c.Mode, w.Undo
+	if old, err := root.Lstat(string(c.Path)); err == nil && c.Before.Kind == c.After.Kind {
+		owner = safefile.OwnerOf(old)
+		// An undo leaves a mode that was set since the run.
+		if !w.Undo || c.Before.Executable == c.After.Executable && old.Mode().Perm() != c.Mode.Perm() {
+			mode, exact = c.keptMode(old.Mode().Perm()), true
+		}
+	}
+	owner.Give(root, name)
+	if exact && c.After.Kind == change.File {
+		return root.Chmod(name, mode)
+	}
+	return nil
+}
+
+func (w *Work) stageFile(root *os.Root, c *Change, name string) error {
+	content, err := w.Content(c)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.Mode&0o755|0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// keptMode is the host's own permissions, with the right to run as the sandbox left it.
+func (c *Change) keptMode(old fs.FileMode) fs.FileMode {
+	switch {
+	case c.After.Executable == c.Before.Executable:
+		return old
+	case c.After.Executable:
+		return old | 0o100 | old&0o044>>2
+	}
+	return old &^ 0o111
+}

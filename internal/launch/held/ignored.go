@@ -1,0 +1,67 @@
+package held
+
+import (
+	"path"
+	"slices"
+)
+
+// IgnoredNames returns the outermost ignored files and folders that the run wrote in.
+func (w *Work) IgnoredNames() []string { return w.ignoredNames(func(*Change) bool { return true }) }
+
+// OmittedNames returns those of [Work.IgnoredNames] of which something did not come back.
+func (w *Work) OmittedNames() []string {
+	return w.ignoredNames(func(c *Change) bool { return !c.comesBack() })
+}
+
+func (w *Work) ignoredNames(counts func(*Change) bool) []string {
+	names := []string{}
+	for _, c := range w.Ignored {
+		if counts(c) {
+			names = append(names, string(c.Under))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Find returns the first change, ignored or not, whose path fits, or nil.
+func (w *Work) Find(fits func(name string) bool) *Change {
+	for _, c := range slices.Concat(w.Changes, w.Ignored) {
+		if fits(string(c.Path)) {
+			return c
+		}
+	}
+	return nil
+}
+
+// claim makes ordinary changes of the ignored ones that are asked for or that a file was moved to,
+// and of the folders that ordinary ones need.
+func (p *planner) claim() {
+	moved := map[string]bool{}
+	for c := range p.losses {
+		moved[c.Before.SHA256] = true
+	}
+	needed := map[string]bool{}
+	need := func(c *Change) {
+		for name := string(c.Path); !needed[name]; name = path.Dir(name) {
+			needed[name] = true
+		}
+	}
+	for _, c := range p.Changes {
+		delete(moved, c.After.SHA256)
+		need(c)
+	}
+	for _, c := range p.Ignored {
+		if c.After.comesBack() && (p.Only.Cover(string(c.Path)) || c.Size > 0 && moved[c.After.SHA256]) {
+			need(c)
+		}
+	}
+	p.Ignored = slices.DeleteFunc(p.Ignored, func(c *Change) bool {
+		claimed := needed[string(c.Path)] && c.After.comesBack()
+		if claimed {
+			p.Changes = append(p.Changes, c)
+		}
+		return claimed
+	})
+	p.sort()
+}

@@ -1,0 +1,281 @@
+package held
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// An Objection is the gate's reason not to let a change through unseen.
+type Objection struct {
+	// Paths are the files that it may come from.
+	Paths []string
+	Why   string
+	// Blocks is set where no approval helps.
+	Blocks bool
+}
+
+// A Gate compares a tree with what it would become. Objections that block come first.
+type Gate func(ctx context.Context, before, after *source.Tree) ([]Objection, error)
+
+// Choice is what a person has decided.
+type Choice struct {
+	// Approved lets through what only needs review. Its verdict still says why it did.
+	Approved bool
+	// Only, if not empty, leaves all other paths held.
+	Only change.Patterns
+}
+
+type planner struct {
+	*Work
+	Choice
+	host   vfs.Folder
+	byPath map[string]*Change
+	// onHost remembers which names exist.
+	onHost map[string]bool
+	// commandDirs are the project's folders in PATH.
+	commandDirs []string
+	losses      map[*Change]loss
+}
+
+// Plan gives each change its verdict, and writes nothing. The gate sees the folder as it is now
+// with exactly the ready changes, so neither a later edit nor another run's work goes unseen.
+// An undo needs no gate, as it puts back only what the folder held.
+func (w *Work) Plan(ctx context.Context, gate Gate, choice Choice) error {
+	before, err := source.Open(string(w.Dir))
+	if err != nil {
+		return err
+	}
+	p := &planner{w, choice, vfs.Folder(w.Dir), map[string]*Change{}, map[string]bool{}, onPath(before.Dir), nil}
+	p.losses = p.findLosses()
+	p.claim()
+	repo := git.At(before.Dir)
+	for _, c := range w.Changes {
+		p.byPath[string(c.Path)] = c
+	}
+	for _, c := range w.Changes {
+		c.Verdict = p.first(c, repo)
+	}
+	for p.settle(); !w.Undo && slices.ContainsFunc(w.Changes, (*Change).ready); p.settle() {
+		after := &source.Tree{Project: p.view(), Dir: before.Dir, Home: before.Home}
+		objections, err := gate(ctx, before, after)
+		if err != nil {
+			p.holdAll(Verdict{Review, "the gate could not run"})
+			return err
+		}
+		if !p.holdObjected(objections, before, after) {
+			break
+		}
+	}
+	p.holdEmptiedFolders()
+	p.planRefs(ctx, gate)
+	return nil
+}
+
+func (c *Change) ready() bool { return c.Status == Ready }
+
+// first judges a change by itself.
+func (p *planner) first(c *Change, repo *git.Repo) Verdict {
+	name := string(c.Path)
+	if why := refusal(name); why != "" {
+		return Verdict{Refused, why}
+	}
+	if !c.After.comesBack() {
+		return Verdict{Refused, kindRefusal(c.After.Kind)}
+	}
+	isDir := c.After.Kind == change.Folder || c.After.Kind == change.Absent && c.Before.Kind == change.Folder
+	switch now := stateOf(p.host, name); {
+	case now == c.After:
+		return Verdict{Status: Applied}
+	case now != c.Before && !c.halfDone(now) || !now.comesBack():
+		return p.conflict()
+	case isFolder(p.host, path.Dir(name)) && safefile.Forbidden(filepath.Join(string(p.Dir), path.Dir(name))):
+		return Verdict{Conflict, "you may not write in its folder"}
+	case p.Undo:
+		return Verdict{Status: Ready}
+	case len(p.Only) > 0 && !p.Only.Cover(name) && c.After.Kind != change.Folder:
+		return Verdict{Review, "it was not chosen"}
+	}
+	why := p.reservation(name, isDir, repo)
+	if why == "" && p.addsCommand(c) {
+		why = "it adds a command to a folder in your PATH"
+	}
+	if why == "" {
+		why = p.exposesSecret(c, repo)
+	}
+	if why != "" && !p.Approved {
+		return Verdict{Review, why}
+	}
+	return Verdict{Ready, why}
+}
+
+func (w *Work) conflict() Verdict {
+	if w.Undo {
+		return Verdict{Conflict, "it was edited since, and stays as it is"}
+	}
+	return Verdict{Conflict, "the host has another version, which the sandbox did not see"}
+}
+
+// view is the folder with the ready changes.
+func (p *planner) view() fs.FS {
+	nodes := map[string]*vfs.Node{}
+	for _, c := range p.Changes {
+		if !c.ready() {
+			continue
+		}
+		var node *vfs.Node
+		switch c.After.Kind {
+		case change.File:
+			node = &vfs.Node{Mode: c.Mode, Size: c.Size, Open: func() (io.ReadCloser, error) { return p.Content(c) }}
+		case change.Folder:
+			node = &vfs.Node{Mode: fs.ModeDir | 0o755}
+		case change.Link:
+			node = &vfs.Node{Mode: fs.ModeSymlink | 0o777, Target: string(c.After.Target)}
+		}
+		nodes[string(c.Path)] = node
+	}
+	return vfs.Overlay(p.host, nodes)
+}
+
+// settle takes back the ready changes that cannot stand with the others, until all can.
+func (p *planner) settle() {
+	for again := true; again; {
+		again = p.holdLosses()
+		tree, spellings := source.FromFS(p.view()), map[string]map[string]int{}
+		for _, c := range p.Changes {
+			if c.ready() {
+				c.Verdict = p.inPlace(c, tree, spellings)
+				again = again || !c.ready()
+			}
+		}
+	}
+}
+
+// inPlace judges a change in the tree that it is part of.
+func (p *planner) inPlace(c *Change, tree *source.Tree, spellings map[string]map[string]int) Verdict {
+	name, dir := string(c.Path), path.Dir(string(c.Path))
+	if c.Before.Kind == change.Folder {
+		if verdict, stays := p.folderStays(c); stays {
+			return verdict
+		}
+	}
+	if c.After.Kind == change.Absent {
+		return c.Verdict
+	}
+	if above := p.byPath[dir]; above != nil && above.After.Kind == change.Folder && !above.ready() && above.Status != Applied {
+		return above.Verdict
+	}
+	if !isFolder(tree.Project, dir) {
+		return Verdict{Conflict, "its folder is gone, or is a link or a file"}
+	}
+	if p.Undo {
+		return c.Verdict
+	}
+	if c.Before.Kind == change.Absent {
+		if spellings[dir] == nil {
+			spellings[dir] = map[string]int{}
+			entries, _ := fs.ReadDir(tree.Project, dir) // the gate objects to a folder that cannot be listed
+			for _, entry := range entries {
+				spellings[dir][foldName(entry.Name())]++
+			}
+		}
+		if spellings[dir][foldName(path.Base(name))] > 1 {
+			return Verdict{Refused, "on macOS or Windows its name passes for another in its folder"}
+		}
+	}
+	if c.After.Kind == change.Link {
+		if why := linkRefusal(tree, name, string(c.After.Target)); why != "" {
+			return Verdict{Refused, why}
+		}
+	}
+	return c.Verdict
+}
+
+// folderStays reports whether a folder that should go will still hold something.
+func (p *planner) folderStays(c *Change) (verdict Verdict, stays bool) {
+	entries, err := p.host.ReadDir(string(c.Path))
+	stays = err != nil && !errors.Is(err, fs.ErrNotExist)
+	for _, entry := range entries {
+		switch inner := p.byPath[path.Join(string(c.Path), entry.Name())]; {
+		case inner == nil || inner.Status == Applied:
+			stays = true
+		case !inner.ready():
+			return inner.Verdict, true
+		}
+	}
+	if c.After.Kind == change.Absent {
+		return Verdict{Status: Applied}, stays // what the sandbox did not delete is not its to lose
+	}
+	return p.conflict(), stays
+}
+
+// holdObjected holds the changes that the objections name, and reports whether the gate must look again.
+func (p *planner) holdObjected(objections []Objection, before, after *source.Tree) (again bool) {
+	var standing *Verdict
+	for _, o := range objections {
+		verdict := Verdict{Review, o.Why}
+		if o.Blocks {
+			verdict.Status = Blocked
+		} else if p.Approved {
+			verdict.Status = Ready
+		}
+		if standing == nil && verdict.Status != Ready {
+			standing = &verdict
+		}
+		for _, name := range o.Paths {
+			was, _, _ := before.Resolve(name) // a name that leads nowhere still says where it stopped
+			now, _, _ := after.Resolve(name)
+			for _, name := range []string{name, was, now} {
+				for name = path.Clean(name); name != path.Dir(name); name = path.Dir(name) {
+					if c := p.byPath[name]; c != nil && c.ready() && !c.onlyFolder() && (c.Why == "" || verdict.Status != Ready) {
+						c.Verdict, again = verdict, again || verdict.Status != Ready
+					}
+				}
+			}
+		}
+	}
+	if standing != nil && !again {
+		p.holdAll(Verdict{standing.Status, "it is one of several changes, of which one " + strings.TrimPrefix(standing.Why, "it ")})
+	}
+	return again
+}
+
+// onlyFolder reports whether the change only makes or removes a folder.
+func (c *Change) onlyFolder() bool {
+	return c.Before.Kind == change.Absent && c.After.Kind == change.Folder || c.Before.Kind == change.Folder && c.After.Kind == change.Absent
+}
+
+func (p *planner) holdAll(verdict Verdict) {
+	for _, c := range p.Changes {
+		if c.ready() {
+			c.Verdict = verdict
+		}
+	}
+}
+
+// holdEmptiedFolders keeps back a new folder when all that it was made for is held.
+func (p *planner) holdEmptiedFolders() {
+	needed, waiting := map[string]bool{}, map[string]Verdict{}
+	for _, c := range slices.Backward(p.Changes) {
+		name := string(c.Path)
+		if verdict, ok := waiting[name]; ok && c.ready() && c.onlyFolder() && c.After.Kind == change.Folder && !needed[name] {
+			c.Verdict = verdict
+		}
+		if c.ready() {
+			needed[path.Dir(name)] = true
+		} else if c.Status != Applied {
+			waiting[path.Dir(name)] = c.Verdict
+		}
+	}
+}

@@ -1,0 +1,233 @@
+package held
+
+import (
+	"archive/zip"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/vfs"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+)
+
+// Undos lists the ids of what can be undone in the project that holds dir, the latest first.
+func Undos(dir string) (ids []string, err error) {
+	all, err := list(undoFolder)
+	for ; len(ids) == 0; dir = filepath.Dir(dir) {
+		project := projectKey(dir)
+		for _, s := range all {
+			if s.project == project && !slices.Contains(ids, s.id) {
+				ids = append(ids, s.id)
+			}
+		}
+		if own := git.Own(dir); own != nil || dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return ids, err
+}
+
+// OpenUndo reads the work that takes back a run, or an undo. The caller must close it.
+func OpenUndo(id string) (*Work, error) {
+	missing := hint.With(fmt.Errorf("%w %q", errNoUndo, id), `"doorseal undo --list" shows what can be undone here`)
+	return openIn(undoFolder, id, missing)
+}
+
+var errNoUndo = errors.New("nothing is kept to undo")
+
+// keep stores the work that takes the ready changes back: what each replaces, and where the refs and the index stand.
+// All that one run applies, at once or bit by bit, is undone together.
+func (w *Work) keep() error {
+	undo := New(string(w.Dir), w.Program, nil)
+	defer undo.Close()
+	undo.Undo, undo.Finished, undo.Time = true, true, time.Now().UTC()
+	earlier := &Work{}
+	if w.Undo {
+		undo.Program = "undo " + w.ID
+	} else {
+		undo.ID = w.ID
+		if found, err := OpenUndo(w.ID); err == nil {
+			earlier = found
+			defer earlier.Close()
+		} else if !errors.Is(err, errNoUndo) {
+			return err
+		}
+	}
+	err := undo.store(func(out *zip.Writer) error {
+		undo.Changes, undo.Refs, undo.IndexTime = nil, nil, nil
+		if err := undo.keepFiles(out, w, earlier); err != nil {
+			return err
+		}
+		return undo.keepRefs(out, w, earlier)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot keep what would be replaced: %w", err)
+	}
+	if !undo.Empty() {
+		w.UndoID, w.Replaced = undo.ID, w.uncommitted(w.ready())
+	}
+	return nil
+}
+
+func (w *Work) keepFiles(out *zip.Writer, applied, earlier *Work) error {
+	host, kept := vfs.Folder(w.Dir), map[change.Name]*Change{}
+	for _, c := range earlier.Changes {
+		back := *c
+		if kept[c.Path] = &back; c.Content != "" {
+			if _, err := w.addFile(out, &back, earlier.archive, c.Content); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range applied.Changes {
+		name := string(c.Path)
+		if !c.ready() {
+			continue
+		} else if back := kept[c.Path]; back != nil { // the first landing was cut short, and saw what the host had
+			back.Before = c.After
+			continue
+		}
+		back := &Change{Path: c.Path, Before: c.After, After: c.Before}
+		if info, err := host.Lstat(name); err != nil || c.Before.Kind == change.Absent {
+			back.After = State{Kind: change.Absent}
+		} else {
+			back.Mode, back.Owner = info.Mode()&^fs.ModeType, safefile.OwnerOf(info)
+		}
+		if back.After.Kind == change.File {
+			sum, err := w.addFile(out, back, host, name)
+			if errors.As(err, new(diskError)) {
+				return err
+			} else if err != nil || sum != back.After.SHA256 {
+				c.Verdict = applied.conflict()
+				continue
+			}
+		}
+		kept[c.Path] = back
+	}
+	for _, c := range kept {
+		w.Changes = append(w.Changes, c)
+	}
+	w.sort()
+	return nil
+}
+
+func (w *Work) addFile(out *zip.Writer, c *Change, from fs.FS, name string) (string, error) {
+	file, err := from.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return w.addContent(out, c, file)
+}
+
+// uncommitted names the files whose content the changes take away, and HEAD does not hold.
+func (w *Work) uncommitted(changes []*Change) (names []string) {
+	head := headOf(string(w.Dir))
+	for _, c := range changes {
+		if c.takesContent() && !stateOf(head, string(c.Path)).sameContent(c.Before) && !pointsTo(head, c) {
+			names = append(names, string(c.Path))
+		}
+	}
+	return names
+}
+
+func (c *Change) takesContent() bool {
+	return (c.Before.Kind == change.File || c.Before.Kind == change.Link) && !c.Before.sameContent(c.After)
+}
+
+const indexName = "index"
+
+func (w *Work) keepRefs(out *zip.Writer, applied, earlier *Work) error {
+	index, err := earlier.index()
+	if err != nil {
+		return err
+	}
+	w.Refs = slices.Clone(earlier.Refs)
+	for _, r := range applied.Refs {
+		if r.Status != Ready {
+			continue
+		}
+		for _, m := range applied.moves(r) {
+			if m.From == m.To { // as after a landing that was cut short
+				continue
+			}
+			w.Refs = slices.DeleteFunc(w.Refs, func(old *Ref) bool { return old.Name == m.Ref })
+			w.Refs = append(w.Refs, &Ref{Ref: change.Ref{Name: m.Ref, Before: m.To, After: m.From}})
+		}
+		if index == nil && r.advances() {
+			if index, err = r.repo.Index(); err != nil {
+				return err
+			}
+		}
+	}
+	if index != nil {
+		file, err := out.Create(indexName)
+		if err == nil {
+			_, err = file.Write(index.Data)
+		}
+		if w.IndexTime = &index.Time; err != nil {
+			return err
+		}
+	}
+	if len(w.Refs) == 0 {
+		return nil
+	}
+	// Once it is undone, git may clear away the commits that undoing the undo needs.
+	return copyEntries(out, func(name string) bool { return strings.HasPrefix(name, objectFolder) }, applied, earlier)
+}
+
+// index returns git's index as an undo has kept it, or nil.
+func (w *Work) index() (*git.Index, error) {
+	if w.IndexTime == nil {
+		return nil, nil
+	}
+	data, err := fs.ReadFile(w.archive, indexName)
+	return &git.Index{Data: data, Time: *w.IndexTime}, err
+}
+
+// planUndoRef puts a ref back only from where the run left it.
+func (p *planner) planUndoRef(r *Ref) Verdict {
+	if r.repo = git.Own(string(p.Dir)); r.repo == nil {
+		return Verdict{Conflict, "its repository is gone"}
+	}
+	tip := r.repo.Tip(r.Name)
+	if tip != r.Before && tip != r.After {
+		return Verdict{Conflict, "it has moved since the run, before which it was at " + cmp.Or(r.After, "no commit")}
+	}
+	index, err := p.index()
+	if r.After != "" && err == nil {
+		r.incoming, err = r.repo.Gather(r.After, p.object)
+	}
+	var staging git.Staging
+	if r.advances() && err == nil {
+		staging, err = r.repo.CanAdvance(r.move(), index)
+	}
+	switch {
+	case tip == r.After && staging.Changes == 0: // a kill can come between the index and the branch
+		return Verdict{Status: Applied}
+	case err != nil:
+		return Verdict{Conflict, err.Error()}
+	case len(staging.Kept) > 0:
+		return Verdict{Ready, "what was staged since stays staged: " + strings.Join(staging.Kept, ", ")}
+	}
+	return Verdict{Status: Ready}
+}
+
+func (w *Work) undoRef(r *Ref) error {
+	if !r.advances() {
+		return r.repo.MoveRef(r.move())
+	}
+	index, err := w.index()
+	if err != nil {
+		return err
+	}
+	return r.repo.Advance(r.move(), index)
+}

@@ -1,0 +1,172 @@
+// Package held brings a sandbox's work back to the host. All of it is first stored in the state
+// folder. A plan then says what may be applied, and the rest stays there until someone decides.
+// What is applied leaves other work behind, which undoes it.
+package held
+
+import (
+	"archive/zip"
+	"crypto/rand"
+	"encoding/hex"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/safefile"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+)
+
+// Work is what one run changed, less what has been applied.
+type Work struct {
+	Version int         `json:"version"`
+	ID      string      `json:"id"`
+	Dir     change.Name `json:"dir"`
+	Program string      `json:"program"`
+	Time    time.Time   `json:"time"`
+	// Finished is set once the sandbox's last report has arrived whole.
+	Finished bool            `json:"finished"`
+	CopyOut  change.Patterns `json:"copyOut,omitempty"`
+	// Withheld names the files that stayed out of the sandbox.
+	Withheld []change.Name `json:"withheld,omitempty"`
+	// Changes are in the order of their paths, so a folder comes before what it holds.
+	Changes []*Change `json:"changes"`
+	Refs    []*Ref    `json:"refs,omitempty"`
+	// Ignored are the changes that git ignores. They are applied only when asked for.
+	Ignored []*Change `json:"ignored,omitempty"`
+	// Full says that the sandbox ran out of room.
+	Full bool `json:"full,omitempty"`
+	// Undo is set for work that puts back what the host had. It has IndexTime if it holds a copy of git's index.
+	Undo      bool       `json:"undo,omitempty"`
+	IndexTime *time.Time `json:"indexTime,omitempty"`
+
+	// UndoID is set once something has been applied, and Replaced names the uncommitted files that this took away.
+	UndoID   string   `json:"-"`
+	Replaced []string `json:"-"`
+
+	path    string
+	stamp   string
+	entries int
+	archive *zip.ReadCloser
+	opened  fs.FileInfo
+}
+
+// A Change is one path, as the snapshot had it and as the sandbox left it.
+type Change struct {
+	Path   change.Name `json:"path"`
+	Before State       `json:"before"`
+	After  State       `json:"after"`
+	// Content names the archive's entry for a file, and Mode is its permissions.
+	Content string      `json:"content,omitempty"`
+	Size    int64       `json:"size,omitempty"`
+	Mode    fs.FileMode `json:"mode,omitempty"`
+	// Owner is known in an undo.
+	Owner *safefile.Owner `json:"owner,omitempty"`
+	// Under is the outermost part of Path that git ignores.
+	Under change.Name `json:"under,omitempty"`
+	Verdict
+}
+
+// A Verdict is what the last plan said.
+type Verdict struct {
+	Status Status `json:"status,omitempty"`
+	Why    string `json:"why,omitempty"`
+}
+
+// Status says what becomes of a change.
+type Status string
+
+// The statuses.
+const (
+	Ready    Status = "ready"
+	Applied  Status = "applied"
+	Review   Status = "held"     // a person may approve it
+	Blocked  Status = "blocked"  // it brings a finding that blocks
+	Conflict Status = "conflict" // the host has changed too
+	Refused  Status = "refused"  // it is never applied
+)
+
+// New returns the empty work of a run in dir.
+func New(dir, program string, copyOut change.Patterns) *Work {
+	var id [4]byte
+	rand.Read(id[:])
+	return &Work{Version: version, ID: hex.EncodeToString(id[:]), Dir: change.Name(dir), Program: program, CopyOut: copyOut}
+}
+
+// Close releases the archive.
+func (w *Work) Close() {
+	if w.archive != nil {
+		_ = w.archive.Close() // it was only read
+		w.archive = nil
+	}
+}
+
+// Content returns the new content of a file.
+func (w *Work) Content(c *Change) (io.ReadCloser, error) { return w.archive.Open(c.Content) }
+
+// Empty reports whether there is nothing to keep.
+func (w *Work) Empty() bool {
+	return !w.Waits() && !slices.ContainsFunc(w.Ignored, (*Change).comesBack)
+}
+
+// Waits reports whether there is more than ignored files.
+func (w *Work) Waits() bool { return len(w.Changes)+len(w.Refs) > 0 }
+
+func (c *Change) comesBack() bool { return c.After.comesBack() }
+
+// Left is what stays stored of a run's work.
+type Left struct {
+	// Held is set if changes wait for a decision, and Ignored if ignored files can be had.
+	Held, Ignored bool
+	// Spare is the archive, if it is not in the state folder.
+	Spare string
+}
+
+// Save stores the verdicts, and drops what was applied.
+func (w *Work) Save() (Left, error) {
+	if !w.Finished && w.superseded() {
+		return Left{Held: true}, nil
+	}
+	left := *w
+	left.archive = nil
+	defer left.Close()
+	left.Changes = slices.DeleteFunc(slices.Clone(w.Changes), func(c *Change) bool { return c.Status == Applied })
+	left.Refs = slices.DeleteFunc(slices.Clone(w.Refs), func(r *Ref) bool { return r.Status == Applied })
+	// A name that came without content is no work to keep.
+	if !slices.ContainsFunc(left.Changes, (*Change).comesBack) {
+		left.Changes = nil
+	}
+	if left.Empty() {
+		return Left{}, w.Discard()
+	}
+	needed := map[string]bool{}
+	for _, c := range slices.Concat(left.Changes, left.Ignored) {
+		needed[c.Content] = true
+	}
+	err := left.store(func(out *zip.Writer) error {
+		return copyEntries(out, func(name string) bool {
+			return needed[name] || len(left.Refs) > 0 && strings.HasPrefix(name, objectFolder)
+		}, w)
+	})
+	return Left{left.Waits(), slices.ContainsFunc(left.Ignored, (*Change).comesBack), left.spare()}, err
+}
+
+// copyEntries copies those that are wanted from the archives of some works, each name once.
+func copyEntries(out *zip.Writer, wanted func(name string) bool, from ...*Work) error {
+	copied := map[string]bool{}
+	for _, w := range from {
+		if w.archive == nil {
+			continue
+		}
+		for _, file := range w.archive.File {
+			if !wanted(file.Name) || copied[file.Name] {
+				continue
+			}
+			if err := out.Copy(file); err != nil {
+				return err
+			}
+			copied[file.Name] = true
+		}
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+package launch
+
+import (
+	"path"
+	"strings"
+
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/config"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// readOnlyFiles names a sealed project's hooks, the scripts that they run, its settings and the seal.
+// Manifests, workflows and instructions are ordinary work, and git rewrites its own config, so
+// those stay writable.
+func readOnlyFiles(facts []fact.Fact) []string {
+	names := []string{config.Name, attest.LockName, attest.SignatureName}
+	for _, f := range facts {
+		if !source.InProject(f.Path) || strings.HasPrefix(f.Path, ".git/") || path.Base(f.Path) == "package.json" {
+			continue
+		}
+		isSetting := f.Kind == fact.Permission || f.Kind == fact.Env || f.Kind == fact.Endpoint || f.Kind == fact.Server
+		inDotFile := strings.Contains("/"+f.Path, "/.")
+		isWholeScript := f.Kind == fact.Script && f.Name == fact.WholeScript
+		if f.IsTrigger() || isWholeScript && f.Start == fact.Auto || isSetting && inDotFile && f.Start != fact.CI {
+			names = append(names, f.Path)
+		}
+	}
+	return names
+}

@@ -1,0 +1,158 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/interrupt"
+	"github.com/doorseal/doorseal/internal/launch/held"
+	"github.com/doorseal/doorseal/internal/stats"
+	"github.com/doorseal/doorseal/internal/wire"
+	"github.com/doorseal/doorseal/internal/workspace"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// An ApplyMode says when ordinary edits reach the project.
+type ApplyMode string
+
+// The modes. Any other value is ApplyNever.
+const (
+	ApplyAuto  ApplyMode = "auto"
+	ApplyAsk   ApplyMode = "ask"
+	ApplyNever ApplyMode = "never"
+)
+
+// execAndWriteBack runs the command, and then takes its work through the gate, however it ended.
+func (r *run) execAndWriteBack(ctx context.Context, box backend.Sandbox, snapshot *workspace.Snapshot, args []string) (int, error) {
+	work := held.New(snapshot.Dir, filepath.Base(args[0]), r.CopyOut)
+	defer work.Close()
+	defer held.Expire()
+	for _, name := range snapshot.Secrets {
+		work.Withheld = append(work.Withheld, change.Name(name))
+	}
+	// A file that is moved comes back whole, though it may take no room inside.
+	from := held.Source{Guest: box, Snapshot: snapshot.FS, Room: box.Disk() + snapshot.Size + 1<<30}
+	if err := box.Track(work.CopyOut); err != nil {
+		return 0, err
+	}
+	command := backend.Command{Args: args}
+	detach := r.ui.Attach(&command, snapshot.Secrets)
+
+	// A reader such as head that leaves early ends the command, and must not take the work with it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	running, ended := context.WithCancel(ctx)
+	var checkpoints sync.WaitGroup
+	checkpoints.Go(func() { work.Checkpoint(running, from) })
+	status, runErr := r.exec(ctx, box, command)
+	if errors.Is(runErr, syscall.EPIPE) {
+		runErr = interrupt.Signal(syscall.SIGPIPE)
+	}
+	if status == statusNotFound && r.Sandbox.Image == "" {
+		r.ui.Say("hint: if a program was not found, add it to the sandbox with --with NAME")
+	}
+	ended()
+	checkpoints.Wait()
+
+	// The signal that ended the command must not end this too.
+	const timeout = 10 * time.Minute
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), timeout, errors.New("the sandbox did not answer"))
+	defer cancel()
+	if err := r.receive(ctx, work, from); err != nil {
+		if err = fmt.Errorf("the work did not come back whole: %w", err); errors.Is(runErr, wire.ErrGone) {
+			err = runErr // which has the console's last lines
+		}
+		if !work.Empty() {
+			err = hint.With(err, fmt.Sprintf(`what did come back is held: see "doorseal held show %s"`, work.ID))
+		}
+		return 0, err
+	}
+	work.Finished = true
+	detach()
+	if err := r.writeBack(context.WithoutCancel(ctx), work); err != nil {
+		return 0, hint.With(err, fmt.Sprintf(`the work is held: see "doorseal held show %s"`, work.ID))
+	}
+	return status, runErr
+}
+
+// exec runs a command within the time limit.
+func (r *run) exec(ctx context.Context, box backend.Sandbox, command backend.Command) (int, error) {
+	if r.Timeout == 0 {
+		return box.Exec(ctx, command)
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	status, err := box.Exec(ctx, command)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		r.ui.Say(fmt.Sprintf("the command was ended at its time limit of %v", r.Timeout))
+		return statusTimedOut, nil
+	}
+	return status, err
+}
+
+// receive keeps the sandbox, which has the only copy, until there is room for its work.
+func (r *run) receive(ctx context.Context, work *held.Work, from held.Source) error {
+	for first := true; ; first = false {
+		err := work.Receive(ctx, from)
+		if !errors.Is(err, held.ErrNoRoom) {
+			return err
+		}
+		if first {
+			r.ui.Say("the work is still in the sandbox, as " + err.Error())
+			r.ui.Say("waiting for you to make room")
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// writeBack applies what the mode and the gate allow, and holds the rest.
+func (r *run) writeBack(ctx context.Context, work *held.Work) error {
+	judge, apply := gateFor(r.Gate), r.Apply == ApplyAuto
+	if !apply {
+		err := work.Plan(ctx, judge, held.Choice{})
+		if err == nil && r.Apply == ApplyAsk && work.Count(held.Ready) > 0 {
+			apply, err = r.ui.Approve(work)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if apply {
+		if err := work.Apply(ctx, judge, held.Choice{}); err != nil {
+			return err
+		}
+	}
+	if r.Apply == ApplyAuto {
+		stats.Decided("apply", work.Count(held.Applied), len(work.Items())-work.Count(held.Applied))
+	}
+	left, saveErr := work.Save()
+	tellErr := r.ui.Done(work, left) // also after a failure, as something may have been applied
+	return cmp.Or(saveErr, tellErr)
+}
+
+// gateFor hands the gate to a package that must not know it.
+func gateFor(options gate.Options) held.Gate {
+	return func(ctx context.Context, before, after *source.Tree) ([]held.Objection, error) {
+		found, err := gate.Objections(ctx, before, after, options)
+		objections := make([]held.Objection, len(found))
+		for i, o := range found {
+			objections[i] = held.Objection(o)
+		}
+		return objections, err
+	}
+}

@@ -1,0 +1,76 @@
+package redact
+
+import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// In the archive each paragraph is a file of its own.
+func TestWhichFilesHoldSecrets(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/files.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, group := range archive.Files {
+		parts := strings.Split(group.Name, "/")
+		file, want := File{Name: parts[len(parts)-1], Built: parts[1] == "built"}, parts[0] == "secret"
+		for content := range strings.SplitSeq(strings.TrimSpace(string(group.Data)), "\n\n") {
+			windows := "\ufeff" + strings.ReplaceAll(content+"\n", "\n", "\r\n")
+			var wide []byte
+			for _, unit := range utf16.Encode([]rune(windows)) {
+				wide = append(wide, byte(unit), byte(unit>>8))
+			}
+			for _, saved := range []string{content, windows, string(wide)} {
+				if file.In([]byte(saved)) != want {
+					t.Errorf("%s: wrong for %q", group.Name, saved)
+					break
+				}
+			}
+		}
+	}
+}
+
+func TestASecretIsFoundAnywhereInALargeFile(t *testing.T) {
+	for _, at := range []int{0, Piece - 12, Piece - 5, Piece + 5} {
+		for line, want := range map[string]bool{"password: fake-1": true, "username: fake-1": false} {
+			if got, err := (File{Name: "a"}).Holds(strings.NewReader(strings.Repeat("\n", at) + line)); got != want || err != nil {
+				t.Errorf("%q at %d: %v, %v", line, at, got, err)
+			}
+		}
+	}
+}
+
+func TestABinaryKeyIsFound(t *testing.T) {
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	private, _ := x509.MarshalPKCS8PrivateKey(key)
+	public, _ := x509.MarshalPKIXPublicKey(key.Public())
+	if file := (File{Name: "a"}); !file.In(private) || file.In(public) {
+		t.Errorf("private: %v, public: %v", file.In(private), file.In(public))
+	}
+}
+
+func FuzzIn(f *testing.F) {
+	f.Add("a.yaml", []byte("password: 'x'\nurl: a://b:@c -----BEGIN PRIVATE KEY-----\n"))
+	f.Fuzz(func(t *testing.T, name string, content []byte) {
+		if (File{name, true}).In(content) && !(File{name, false}).In(content) {
+			t.Error("it is a secret only in a build's output")
+		}
+	})
+}
+
+func BenchmarkIn(b *testing.B) {
+	content, err := os.ReadFile("../../docs/internals/architecture.md")
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(int64(len(content)))
+	for b.Loop() {
+		File{Name: "a.md"}.In(content)
+	}
+}

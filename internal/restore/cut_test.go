@@ -1,0 +1,57 @@
+package restore
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+)
+
+func TestSpliceKeepsUTF16(t *testing.T) {
+	got := splice([]byte("\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00c\x00"), text.Edit{From: len("é\n"), To: len("é\nb\n")})
+	if want := "\xff\xfe\xe9\x00\r\x00\n\x00c\x00"; string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnEntryPastTheEndIsNotCut(t *testing.T) {
+	const src = "a: 1\rb:\r  c: 2\r"
+	offset := parse("a.yml", src).Children[0].Get("b", "c").Offset
+	if got := cutEntry("a.yml", []byte(src), offset); string(got) != src {
+		t.Errorf("got %q", got)
+	}
+}
+
+// FuzzCut holds that a cut, wherever it is aimed, breaks no file, and that a merge that undoes nothing changes nothing.
+func FuzzCut(f *testing.F) {
+	names := []string{"a.json", "a.toml", "a.yml", "a.sh", "a.fish", ".env", "a.ini", "~/.ssh/config", "a.md"}
+	for i, seed := range []string{
+		`{"a": [1, {"b": 2}]} // c`, "a = [1, 2]\n[b]\nc = 1\n", "a:\n  - b: &c 1\n  - [*c, é, d]\n", "a; if b; then c <<E\nd\nE\nfi\n",
+		"a |\n b\n", "A='1\n2'\nB=3", "[a]\nb =\n  c\n", "Match a\n b\nHost c", "---\na: b\n---\n# c\n```\nd\n```\n",
+	} {
+		for offset := range len(seed) {
+			f.Add([]byte(seed), []byte(seed[:offset]), uint8(i), uint(offset))
+		}
+	}
+	f.Fuzz(func(t *testing.T, data, base []byte, kind uint8, at uint) {
+		name, src := names[int(kind)%len(names)], text.Decode(data)
+		offset := int(at % uint(len(src)+1))
+		s := newSubject(name, data, []trouble{{
+			Finding: fact.Finding{Path: name, Line: text.NewLines(src).At(offset)},
+			about:   &fact.Fact{Kind: fact.Env, Offset: offset},
+		}})
+		s.cures = func([]byte, trouble) bool { return at%2 == 0 }
+		rest := s.cut()
+		if after := text.Decode(rest); rest != nil &&
+			(parse(name, src) != nil && parse(name, after) == nil || s.syntax == shell && parseShell(src) != nil && parseShell(after) == nil) {
+			t.Errorf("%q is broken", rest)
+		}
+		if merged := s.mergeLines(base, rest); merged != nil && bytes.IndexByte(data, 0) < 0 {
+			if same := merged(func(change) bool { return false }); !bytes.Equal(same, data) {
+				t.Errorf("it became %q", same)
+			}
+			merged(func(c change) bool { return c.at%2 == 0 })
+		}
+	})
+}

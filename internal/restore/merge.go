@@ -1,0 +1,292 @@
+package restore
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/doorseal/doorseal/internal/jsonedit"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// A change is one difference between a file and an earlier version: an entry of JSON, or else a group of lines.
+type change struct {
+	at      int
+	removal bool
+	// suspect is set where a trouble points at it.
+	suspect bool
+}
+
+// A merge returns a file less the changes for which undo is true, or nil. It asks about the same changes each time.
+type merge func(undo func(change) bool) []byte
+
+// mergeJSON returns nil unless both versions are JSON. Facts start at the offsets given, and are not taken apart.
+func (s *subject) mergeJSON(base []byte, offsets []int) merge {
+	raw, encode := decode(s.data)
+	baseRaw, _ := decode(base)
+	old, err := jsonedit.Parse(baseRaw)
+	if _, nowErr := jsonedit.Parse(raw); err != nil || nowErr != nil {
+		return nil
+	}
+	whole, suspects := make([]int, len(offsets)), map[int]bool{}
+	for i, offset := range offsets {
+		whole[i] = text.RawOffset(raw, offset)
+	}
+	for _, t := range s.troubles {
+		suspects[text.RawOffset(raw, t.about.Offset)] = true
+	}
+	// What a file lost when it was written over as a whole, nobody meant to remove.
+	before := map[leaf]bool{}
+	for _, l := range leaves(parse(s.name, text.Decode(base)), nil) {
+		before[l] = !l.saysNothing()
+	}
+	overwritten := !slices.ContainsFunc(leaves(parse(s.name, s.src), nil), func(l leaf) bool { return before[l] }) &&
+		slices.ContainsFunc(s.troubles, trouble.hostile)
+	return func(undo func(change) bool) []byte {
+		d, _ := jsonedit.Parse(raw) // it parsed above
+		err := d.Revert(old, whole, func(c jsonedit.Change) bool {
+			return c.Removed && overwritten || undo(change{c.Offset, c.Removed, !c.Removed && suspects[c.Offset]})
+		})
+		if err != nil {
+			return nil
+		}
+		return encode(d.Bytes())
+	}
+}
+
+// hasNewComments reports whether a JSON file has comments that base lacks.
+func hasNewComments(data, base []byte) bool {
+	now, err := jsonedit.Parse(data)
+	return err == nil && slices.ContainsFunc(now.Comments(), func(comment string) bool { return !bytes.Contains(base, []byte(comment)) })
+}
+
+// mergeLines returns nil where the file has to go back as a whole. Rest is what a cut leaves of it, or nil.
+func (s *subject) mergeLines(base, rest []byte) merge {
+	if !s.isEditOf(base) {
+		return nil
+	}
+	raw, encode := decode(s.data)
+	now, old := splitLines(s.data), splitLines(base)
+	partners := align(old, now)
+	changes, newline := s.group(now, partners, rest, len(old) > 0), "\n"
+	if bytes.Contains(raw, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	return func(undo func(change) bool) []byte {
+		var out []byte
+		write := func(lines ...string) { out = appendLines(out, newline, lines) }
+		for i, j := 0, 0; j <= len(now); i, j = i+1, j+1 {
+			var kept []string
+			start, next := j, len(old)
+			for ; j < len(now) && partners[j] < 0; j++ {
+				if !undo(changes[j]) {
+					kept = append(kept, now[j])
+				}
+			}
+			if j < len(now) {
+				next = partners[j]
+			}
+			// What stood where something is taken out comes back.
+			if len(kept) < j-start || j == start && i < next && undo(change{at: j, removal: true}) {
+				for _, line := range old[i:next] {
+					write(bare(line) + newline)
+				}
+			}
+			write(kept...)
+			if i = next; j < len(now) && bare(old[i]) != bare(now[j]) && undo(changes[j]) {
+				write(bare(old[i]) + newline)
+			} else if j < len(now) {
+				write(now[j])
+			}
+		}
+		return encode(out)
+	}
+}
+
+// isEditOf reports whether the file can be taken apart into changes to base.
+func (s *subject) isEditOf(base []byte) bool {
+	return !text.Binary(s.data) && !text.Binary(base) && (s.syntax == prose || s.syntax == settings || shareALine(s.data, base))
+}
+
+// appendLines ends a last line that has no line end before it adds another.
+func appendLines(out []byte, newline string, lines []string) []byte {
+	for _, line := range lines {
+		if len(out) > 0 && out[len(out)-1] != '\n' {
+			out = append(out, newline...)
+		}
+		out = append(out, line...)
+	}
+	return out
+}
+
+// shareALine tells a file that was edited from one that was written over.
+func shareALine(data, base []byte) bool {
+	now := splitLines(data)
+	for j, i := range align(splitLines(base), now) {
+		if i >= 0 && !isBlank(now[j]) && !strings.HasPrefix(now[j], "#!") {
+			return true
+		}
+	}
+	return false
+}
+
+func splitLines(data []byte) []string {
+	raw, _ := decode(data)
+	return slices.Collect(strings.Lines(string(raw)))
+}
+
+func bare(line string) string  { return strings.TrimRight(line, "\r\n") }
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+// match returns for each line the index of the same line in old, or -1.
+func match(old, now []string) (partners []int) {
+	join := func(lines []string) (all []byte) {
+		for _, line := range lines {
+			all = append(append(all, bare(line)...), '\n')
+		}
+		return all
+	}
+	i := 0
+	sameUpTo := func(end int) {
+		for ; i < end; i++ {
+			partners = append(partners, i)
+		}
+	}
+	const headerLines = 3
+	unified := slices.Collect(strings.Lines(string(diff.Diff("a", join(old), "b", join(now)))))
+	for _, line := range unified[min(headerLines, len(unified)):] {
+		var start int
+		switch line[0] {
+		case '@':
+			_, _ = fmt.Sscanf(line, "@@ -%d", &start) // the library wrote it
+			sameUpTo(start - 1)
+		case '+':
+			partners = append(partners, -1)
+		case '-':
+			i++
+		default:
+			sameUpTo(i + 1)
+		}
+	}
+	sameUpTo(len(old))
+	return partners
+}
+
+// align is like match, but also pairs a line with the one that it is an edit of.
+func align(old, now []string) []int {
+	const farthest = 100
+	partners := match(old, now)
+	for i, j := 0, 0; j < len(now); {
+		if partners[j] >= 0 {
+			i, j = partners[j]+1, j+1
+			continue
+		}
+		end, next := j, len(old)
+		for end < len(now) && partners[end] < 0 {
+			end++
+		}
+		if end < len(now) {
+			next = partners[end]
+		}
+		for ; i < next; i++ {
+			was := strings.TrimSpace(old[i])
+			best, most := -1, max(len(was)/2, 2)
+			for k := j; k < min(end, j+farthest); k++ {
+				if n := text.Likeness(was, strings.TrimSpace(now[k])); n > most {
+					best, most = k, n
+				}
+			}
+			if best >= 0 {
+				partners[best], j = i, best+1
+			}
+		}
+		j = end
+	}
+	return partners
+}
+
+// group returns the change that each line would be part of. The lines of an entry that a cut takes out
+// are one. Other new lines that follow each other are one too, unless they are prose.
+func (s *subject) group(now []string, partners []int, rest []byte, hasBase bool) []change {
+	cut := make([]bool, len(now))
+	if rest != nil {
+		for j, i := range match(splitLines(rest), now) {
+			cut[j] = i < 0
+		}
+	}
+	starts := make([]bool, len(now))
+	if s.syntax == prose {
+		starts = blockStarts(now, hasBase)
+	}
+	changes := make([]change, len(now))
+	for j := range now {
+		changes[j] = change{at: j, suspect: cut[j]}
+		if j > 0 && cut[j] == cut[j-1] && (cut[j] || partners[j] < 0 && partners[j-1] < 0 && !starts[j]) {
+			changes[j] = changes[j-1]
+		}
+	}
+	for j := len(now) - 2; j >= 0; j-- { // a new blank line or comment came with what follows it
+		leads := isBlank(now[j]) && (hasBase || !isBlank(now[j+1])) || s.syntax != prose && strings.HasPrefix(strings.TrimSpace(now[j]), "#")
+		if leads && !cut[j] && partners[j] < 0 && partners[j+1] < 0 {
+			changes[j] = changes[j+1]
+		}
+	}
+	s.markSuspects(changes)
+	return changes
+}
+
+// markSuspects marks each change that has a line at which a trouble points.
+func (s *subject) markSuspects(changes []change) {
+	pointedAt := map[int]bool{}
+	for _, t := range s.troubles {
+		if line := t.lineIn(s.name); line > 0 && line <= len(changes) {
+			pointedAt[changes[line-1].at] = true
+		}
+	}
+	for j := range changes {
+		changes[j].suspect = changes[j].suspect || pointedAt[changes[j].at]
+	}
+}
+
+// blockStarts tells the lines of prose that start something: a sentence, an item, or a key of the front
+// matter. Fenced code and comments are not taken apart, nor from the words that lead up to them.
+func blockStarts(lines []string, headingsLead bool) []bool {
+	head, _ := frontMatter(strings.Join(lines, ""))
+	starts, closer, last := make([]bool, len(lines)), "", ""
+	for j, line := range lines {
+		words := strings.TrimSpace(line)
+		switch {
+		case j < strings.Count(head, "\n"):
+			starts[j] = indentOf(line) == 0 && !strings.HasPrefix(line, "- ")
+		case closer != "":
+			if strings.Contains(words, closer) {
+				closer = ""
+			}
+		case words != "":
+			goesOn := j > 0 && !isBlank(lines[j-1]) && unicode.IsLower([]rune(words)[0]) && !text.MatchAny("*. *! #* ```* --- *-->", last)
+			starts[j] = !goesOn && !strings.HasSuffix(last, ":") && (!headingsLead || !strings.HasPrefix(last, "#"))
+			if text.MatchAny("```* ~~~*", words) && !strings.Contains(words[3:], words[:3]) {
+				closer = words[:3]
+			} else if strings.LastIndex(words, "<!--") > strings.LastIndex(words, "-->") {
+				closer = "-->"
+			}
+		}
+		if words != "" {
+			last = words
+		}
+	}
+	return starts
+}
+
+// frontMatter splits a text after its front matter, if it has one.
+func frontMatter(src string) (head, body string) {
+	if end := strings.Index(src, "\n---"); end > 0 && strings.HasPrefix(src, "---") {
+		line, body, _ := strings.Cut(src[end+1:], "\n")
+		return src[:end+1] + line + "\n", body
+	}
+	return "", src
+}

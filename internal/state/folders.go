@@ -1,0 +1,41 @@
+// Package state names doorseal's own folders, and reads and writes the versioned files in them.
+package state
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// ConfigDir holds what the user chooses: keys, trusted signers and settings.
+func ConfigDir() (string, error) { return folder("XDG_CONFIG_HOME", ".config", "APPDATA", "") }
+
+// Dir holds what doorseal must remember, such as which folders were sealed.
+func Dir() (string, error) {
+	return folder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA", "state")
+}
+
+// DataDir holds what was installed.
+func DataDir() (string, error) {
+	return folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA", "data")
+}
+
+// CacheDir holds what can be made again.
+func CacheDir() (string, error) { return folder("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA", "cache") }
+
+func folder(variable, inHome, windowsVariable, windowsSub string) (string, error) {
+	// The XDG specification has relative values ignored. They could also point
+	// into the scanned tree.
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "doorseal"), nil
+	}
+	if dir := os.Getenv(windowsVariable); runtime.GOOS == "windows" && filepath.IsAbs(dir) {
+		return filepath.Join(dir, "doorseal", windowsSub), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return "", fmt.Errorf("no home folder: set HOME or %s to an absolute path", variable)
+	}
+	return filepath.Join(home, filepath.FromSlash(inHome), "doorseal"), nil
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package storage
+
+import "os"
+
+func removeUnused(path string) error { return os.RemoveAll(path) }

@@ -1,0 +1,173 @@
+// Package change is the report of what changed in a sandbox's workspace: the guest's side finds
+// and writes it, and the host's side reads it as hostile.
+//
+// A report is a series of entries, each a line of JSON and then the bytes that it announces. The
+// last one is of the kind [End].
+package change
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// The most that a report may hold, beside the content that its request has room for.
+const (
+	MaxEntries = 200_000
+	maxNames   = 128 << 20
+	maxRefs    = 1000
+	maxName    = 4096
+	maxLine    = 1 << 20
+)
+
+// A Request asks for a report.
+type Request struct {
+	// Known is the stamp of the last report. If the new one would have it too, it is empty.
+	Known string
+	// Room is how many bytes of content the host takes.
+	Room int64
+	// Brief leaves out the ignored files that are generated, or large.
+	Brief bool
+}
+
+// Kind says what is at a path.
+type Kind string
+
+// What can come back.
+const (
+	Absent Kind = "absent"
+	File   Kind = "file"
+	Folder Kind = "folder"
+	Link   Kind = "link"
+)
+
+// What is only named.
+const (
+	Special    Kind = "special" // a device, socket or FIFO
+	Oversized  Kind = "oversized"
+	Unreadable Kind = "unreadable"
+	Omitted    Kind = "omitted" // an inner repository's .git, or something ignored that there was no room for
+)
+
+// End closes a report.
+const End Kind = "end"
+
+// An Entry is one path as it is now.
+type Entry struct {
+	Kind   Kind        `json:"kind"`
+	Path   Name        `json:"path,omitempty"`
+	Mode   fs.FileMode `json:"mode,omitempty"`
+	Size   int64       `json:"size,omitempty"`
+	Target Name        `json:"target,omitempty"`
+	// Ignored is the outermost part of Path that git ignores, if any.
+	Ignored Name `json:"ignored,omitempty"`
+	// Full, at the end, says that the sandbox's disk has been full, or nearly.
+	Full bool `json:"full,omitempty"`
+	// Stamp, at the end, is the same for two reports of the same state.
+	Stamp string `json:"stamp,omitempty"`
+	// Refs, at the end, are those of git that moved.
+	Refs []Ref `json:"refs,omitempty"`
+}
+
+// What no ref names is reported as one all the same, with a number after these.
+const (
+	// Stashes are those below the newest.
+	Stashes = "refs/stashes/"
+	// Dropped are the commits that HEAD has been at.
+	Dropped = "refs/dropped/"
+)
+
+// A Ref has a full name, and the hashes that it held. Before is "" for a new one.
+type Ref struct {
+	Name   string `json:"name"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// A Name survives JSON byte for byte, as it is escaped as in Go.
+type Name string
+
+// MarshalText implements [encoding.TextMarshaler].
+func (n Name) MarshalText() ([]byte, error) {
+	quoted := strconv.Quote(string(n))
+	return []byte(quoted[1 : len(quoted)-1]), nil
+}
+
+// UnmarshalText reverses MarshalText.
+func (n *Name) UnmarshalText(text []byte) error {
+	name, err := strconv.Unquote(`"` + string(text) + `"`)
+	*n = Name(name)
+	return err
+}
+
+// Patterns name paths as the lines of a .gitignore do: one without a slash fits at any depth.
+type Patterns []string
+
+// Cover reports whether a pattern fits name, or a folder above it.
+func (p Patterns) Cover(name string) bool {
+	for _, pattern := range p {
+		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		if doublestar.MatchUnvalidated(path.Clean("/" + pattern)[1:]+"/**", name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Read calls visit with each entry of a report and its content, and returns the last entry. It
+// bounds sizes and counts, and leaves it to the caller to judge names.
+func Read(report io.Reader, room int64, visit func(Entry, io.Reader) error) (Entry, error) {
+	in := bufio.NewReaderSize(report, maxLine)
+	seen, names, left := map[Name]bool{}, 0, room
+	for {
+		var e Entry
+		line, err := in.ReadSlice('\n')
+		if errors.Is(err, io.EOF) {
+			return e, errCutShort
+		} else if err != nil {
+			return e, err
+		}
+		if json.Unmarshal(line, &e) != nil || !e.wellFormed() || seen[e.Path] {
+			return e, errors.New("the report has a malformed or repeated entry")
+		}
+		if e.Kind == End {
+			return e, nil
+		}
+		seen[e.Path], names, left = true, names+len(e.Path)+len(e.Target)+len(e.Ignored), left-e.Size
+		if len(seen) > MaxEntries || names > maxNames || left < 0 {
+			return e, fmt.Errorf("the changes are over the limit of %d paths or %d MiB", MaxEntries, room>>20)
+		}
+		content := &io.LimitedReader{R: in, N: e.Size}
+		if err := visit(e, content); err != nil {
+			return e, err
+		}
+		if _, err := io.Copy(io.Discard, content); err != nil {
+			return e, err
+		} else if content.N > 0 {
+			return e, errCutShort
+		}
+	}
+}
+
+var errCutShort = errors.New("the report is cut short")
+
+func (e Entry) wellFormed() bool {
+	switch e.Kind {
+	case End:
+		return len(e.Refs) <= maxRefs
+	case File, Absent, Folder, Link, Special, Oversized, Unreadable, Omitted:
+		return e.Path != "" && len(e.Path) <= maxName && len(e.Target) <= maxName && (e.Kind == Link) == (e.Target != "") &&
+			(e.Size == 0 || e.Kind == File && e.Size > 0) && strings.HasPrefix(string(e.Path), string(e.Ignored))
+	}
+	return false
+}

@@ -1,0 +1,157 @@
+package change
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/doorseal/doorseal/internal/git"
+)
+
+// small is the most of a file that is read at once, and of ignored files that a brief report holds.
+const small = 16 << 20
+
+// Report writes all changes since the start.
+func (t *Tracker) Report(w io.Writer, request Request) error {
+	changed, err := t.changes(request.Brief)
+	if err != nil {
+		return err
+	}
+	entries := shareRoom(changed, request)
+	_, full := t.room.read()
+	end := Entry{Kind: End, Refs: t.movedRefs(), Full: full}
+	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed, entries, end))) // maps are printed in order
+	if end.Stamp == request.Known {
+		return nil
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	for _, entry := range append(entries, end) {
+		if err := t.write(out, entry); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// shareRoom shares out the room: to ordinary files before ignored ones, and to small files before large ones.
+func shareRoom(changed map[string]found, request Request) (entries []Entry) {
+	var ranks [3][]Entry
+	for name, f := range changed {
+		entry, rank := Entry{Kind: f.kind, Path: Name(name), Mode: f.mode, Ignored: Name(f.ignored)}, 0
+		if f.kind == File {
+			entry.Size = f.Length
+		}
+		if f.ignored != "" {
+			if rank = 1; Generated(name) {
+				rank = 2
+			}
+		}
+		ranks[rank] = append(ranks[rank], entry)
+	}
+	const spare = 10_000 // entries that are kept for naming what is omitted
+	room, named := request.Room, map[Name]bool{}
+	for rank, list := range ranks {
+		if rank > 0 && request.Brief {
+			room = min(room, small)
+		}
+		slices.SortFunc(list, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.Path, b.Path)) })
+		for _, entry := range list {
+			switch {
+			case entry.Size <= room && (rank == 0 || len(entries) < MaxEntries-spare):
+				room -= entry.Size
+			case rank == 0:
+				entry = Entry{Kind: Oversized, Path: entry.Path}
+			case named[entry.Ignored] || len(entries) >= MaxEntries:
+				continue
+			default:
+				entry, named[entry.Ignored] = Entry{Kind: Omitted, Path: entry.Path, Ignored: entry.Ignored}, true
+			}
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// write sends an entry and its content. A file may be changing, so no more of it is read than there was.
+func (t *Tracker) write(out io.Writer, entry Entry) error {
+	name := path.Join(t.dir, string(entry.Path))
+	var file *os.File
+	var start []byte
+	var err error
+	switch entry.Kind {
+	case Link:
+		var target string
+		target, err = os.Readlink(name)
+		entry.Target = Name(target)
+	case File:
+		if file, err = os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0); err == nil {
+			defer file.Close()
+			start = make([]byte, min(entry.Size, small))
+			_, err = io.ReadFull(file, start)
+		}
+	}
+	if err != nil {
+		entry, start = Entry{Kind: Unreadable, Path: entry.Path, Ignored: entry.Ignored}, nil
+	}
+	if err := json.NewEncoder(out).Encode(entry); err != nil {
+		return err
+	}
+	if _, err := out.Write(start); err != nil || entry.Size == int64(len(start)) {
+		return err
+	}
+	if _, err := io.CopyN(out, file, entry.Size-small); err != nil {
+		return fmt.Errorf("reading %s: %w", entry.Path, err)
+	}
+	return nil
+}
+
+// movedRefs also returns the new stashes and commits that only git's logs still name.
+func (t *Tracker) movedRefs() (moved []Ref) {
+	repo := git.At(t.dir)
+	t.repo.Store(repo)
+	now, seen := repo.Local(), maps.Clone(t.logged)
+	var tags []Ref
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		ref := Ref{name, t.refs[name], now[name]}
+		switch {
+		case ref.Before == ref.After, name == "refs/stash" && t.logged[ref.After]:
+		case name >= "refs/tags/": // a fetch can bring any number, so they come last
+			tags = append(tags, ref)
+		default:
+			moved = append(moved, ref)
+		}
+		seen[ref.After] = true
+	}
+	for _, log := range [][2]string{{"refs/stash", Stashes}, {"HEAD", Dropped}} {
+		count := 0
+		for _, commit := range repo.Log(log[0]) {
+			if !seen[commit] {
+				count++
+				moved, seen[commit] = append(moved, Ref{Name: fmt.Sprint(log[1], count), After: commit}), true
+			}
+		}
+	}
+	moved = append(moved, tags...)
+	return moved[:min(len(moved), maxRefs)]
+}
+
+// Object writes a git object that a report has led to, as it is hashed.
+func (t *Tracker) Object(w io.Writer, name string) error {
+	if oid, ok := strings.CutPrefix(name, git.LFSPrefix); ok {
+		return t.repo.Load().CopyLFS(w, oid)
+	}
+	raw, err := t.repo.Load().Raw(name)
+	if err == nil {
+		_, err = w.Write(raw)
+	}
+	return err
+}

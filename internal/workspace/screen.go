@@ -1,0 +1,229 @@
+//go:build linux
+
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+const (
+	// notesName holds a screen's notes, beside a base's files.
+	notesName = "/screened"
+	// screenVersion must change when more is searched or found, so that every base is searched again.
+	screenVersion = "1"
+)
+
+// errSecret says that a file was not copied, for what it holds.
+var errSecret = errors.New("it holds a secret")
+
+// A screen finds the ignored files that hold secrets. A file is searched as it is copied, so a warm
+// start reads none. It notes under which rules each folder of the base was searched, and what it found.
+type screen struct {
+	known map[mark]bool
+
+	mu    sync.Mutex
+	notes map[mark]bool
+}
+
+func noteOf(kind, path string, more []byte) mark {
+	sum := sha256.Sum256(append([]byte(kind+"\x00"+path+"\x00"), more...))
+	return mark(sum[:])
+}
+
+func folderNote(folder *entry) mark {
+	return noteOf("folder "+screenVersion, folder.path, append(folder.zone.ignores.Sum[:], byte(folder.zone.kind)))
+}
+
+func (s *screen) note(notes ...mark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, note := range notes {
+		s.notes[note] = true
+	}
+}
+
+func openScreen(b *base) *screen {
+	s := &screen{known: map[mark]bool{}, notes: map[mark]bool{}}
+	if b != nil {
+		notes, _ := os.ReadFile(b.held.Name() + notesName) // a base without them is replaced
+		for note := range slices.Chunk(notes[:len(notes)-len(notes)%len(mark{})], len(mark{})) {
+			s.known[mark(note)] = true
+		}
+	}
+	return s
+}
+
+// save keeps the notes with a base that has passed.
+func (s *screen) save(top *entry, b *base, isNew bool) {
+	for _, folder := range top.folders() {
+		if folder.zone.kind != installed {
+			s.notes[folderNote(folder)] = true
+		}
+	}
+	if isNew || !maps.Equal(s.notes, s.known) {
+		var notes []byte
+		for note := range s.notes {
+			notes = append(notes, note[:]...)
+		}
+		_ = os.WriteFile(b.held.Name()+notesName, notes, 0o600) // or the next run makes a new base
+	}
+}
+
+// foundBefore reports whether the last run found a secret at a path. Such a file is searched even if
+// it has ceased to be ignored, since a sandbox can edit .gitignore.
+func (s *screen) foundBefore(folder *entry, name string) bool {
+	return folder.zone.kind != installed && len(s.known) > 0 && s.known[noteOf("found", folder.pathOf(name), nil)]
+}
+
+// pin notes the kind of each folder above a secret. A sandbox could otherwise make one pass for installed packages.
+func (s *screen) pin(top *entry, secrets []string) {
+	for _, name := range secrets {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			s.note(pinNote(dir, top.find(dir).zone.kind))
+		}
+	}
+}
+
+// pinned returns the kind that a folder had in the last run, if it held a secret, or else now.
+func (s *screen) pinned(folder *entry, now zoneKind) zoneKind {
+	for kind := range installed {
+		if s.known[pinNote(folder.path, kind)] {
+			return kind
+		}
+	}
+	return now
+}
+
+func pinNote(dir string, kind zoneKind) mark { return noteOf("above", dir, []byte{byte(kind)}) }
+
+// searches reports whether a file's content decides if it goes in.
+func (s *screen) searches(folder, e *entry) bool {
+	switch z := folder.zone; {
+	case !e.mode.IsRegular() || e.Length == 0:
+		return false
+	case z.kind == gitsOwn:
+		return isReflog(folder.path+"/") || strings.Contains(folder.path, "/git-crypt/keys")
+	case z.kind != installed && z.ignored(e.name):
+		return true
+	}
+	return e.place == private && s.foundBefore(folder, e.name)
+}
+
+func isReflog(path string) bool { return text.MatchAny("*/.git/logs/* */.git/*/logs/*", "/"+path) }
+
+// read is [reader.read], but gives errSecret in the place of a secret. What it has searched is what use gets.
+func (s *screen) read(ctx context.Context, r *reader, folder, e *entry, use func(io.Reader) error) error {
+	if !s.searches(folder, e) {
+		return r.read(ctx, e, use)
+	}
+	name := folder.pathOf(e.name)
+	var err error
+	if e.place == private && s.known[noteOf("unchanged", name, e.appendTo(nil))] {
+		err = errSecret
+	} else if err = searchSource(ctx, folder, e.name); err == nil {
+		err = r.read(ctx, e, func(content io.Reader) error { return r.search(folder, e, content, use) })
+	}
+	if errors.Is(err, errSecret) {
+		s.note(noteOf("found", name, nil), noteOf("unchanged", name, e.appendTo(nil)))
+	}
+	return err
+}
+
+// searchSource gives errSecret for what Python has compiled from an ignored file that holds one.
+func searchSource(ctx context.Context, folder *entry, name string) error {
+	module, _, _ := strings.Cut(name, ".")
+	if folder.name != "__pycache__" || !folder.in.zone.ignored(module+".py") {
+		return nil
+	}
+	var r reader
+	defer r.close()
+	source := &entry{name: module + ".py", in: folder.in}
+	err := r.read(ctx, source, func(content io.Reader) error { return r.search(folder.in, source, content, discard) })
+	if errors.Is(err, errSecret) {
+		return err
+	}
+	return nil
+}
+
+func discard(io.Reader) error { return nil }
+
+func (r *reader) search(folder, e *entry, content io.Reader, use func(io.Reader) error) error {
+	file := redact.File{Name: e.name, Built: folder.zone.kind == built}
+	// Most large files are binaries, which a look at their start tells.
+	const start = 32 << 10
+	r.buffer.Reset()
+	if _, err := r.buffer.ReadFrom(io.LimitReader(content, start)); err != nil {
+		return err
+	}
+	large := e.Length > start && !text.Binary(r.buffer.Bytes())
+	if large && e.Length <= redact.Piece {
+		if _, err := r.buffer.ReadFrom(content); err != nil {
+			return err
+		}
+		large = false
+	}
+	head := r.buffer.Bytes()
+	found := false
+	switch {
+	case large:
+		var err error
+		rest := io.NewSectionReader(r.file, 0, e.Length)
+		if found, err = file.Holds(rest); err != nil {
+			return err
+		}
+	case folder.zone.kind == gitsOwn && isReflog(folder.path+"/"):
+		found = bytes.Contains(head, []byte("://")) && len(withoutLogins(head)) != len(head)
+	default:
+		found = file.In(head)
+	}
+	if found {
+		return errSecret
+	}
+	if int64(len(head)) == e.Length {
+		return use(bytes.NewReader(head))
+	}
+	if _, err := r.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return use(io.LimitReader(r.file, e.Length))
+}
+
+// passes searches a base's copies again wherever the rules have changed, and reports whether it may stay.
+// One that was never searched may not.
+func (s *screen) passes(ctx context.Context, top *entry, b *base) bool {
+	return len(s.known) > 0 && inParallel(ctx, top.folders(), func(folder *entry) error {
+		if folder.zone.kind == installed || s.known[folderNote(folder)] {
+			return nil
+		}
+		copies := b.folder(folder.path)
+		if copies == nil {
+			return nil
+		}
+		var r reader
+		defer r.close()
+		for _, copied := range copies.entries {
+			if copied.mode.IsRegular() && folder.isPrivate(copied.name) {
+				return errSecret
+			}
+			if s.searches(folder, copied) {
+				if err := s.read(ctx, &r, folder, copied, discard); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}) == nil
+}

@@ -1,0 +1,50 @@
+# METADATA
+# title: a script writes hooks, servers or permissions into other agent config
+# custom:
+#   severity: high
+#   fix: remove it, then check what it wrote with "doorseal scan --home"
+#   infection: true
+#   needs: writes-persistence writes-persistence:implant
+package doorseal.rules.agent_config_write
+
+import data.doorseal.lib
+
+findings contains lib.act(a, severity(a), sprintf("writes agent config outside the project, in %s", [a.target])) if {
+	some a in input.acts["writes-persistence"]
+	foreign(a)
+	a.fact.start in {"auto", "install"}
+	a.fact.kind != "instruction"
+	not "in-container" in a.fact.traits
+}
+
+findings contains lib.act(a, "high", sprintf("plants code in %s", [a.target])) if {
+	some a in input.acts["writes-persistence:implant"]
+	a.attrs.kind == "agent-config"
+	not containers_own(a)
+}
+
+containers_own(a) if {
+	"in-container" in a.fact.traits
+	startswith(a.target, "~/")
+}
+
+foreign(c) if {
+	c.attrs.kind == "agent-config"
+	regex.match(`^([~/$]|\.\./)`, c.target)
+}
+
+# A plugin may keep its own tool's settings. Several tools, other projects, or a project that grants itself the user's config, is spreading.
+severity(a) := "high" if {
+	count({regex.find_n(`[a-z]+`, trim_prefix(lower(c.target), "~/.config"), 1) | some c in a.fact.capabilities; foreign(c); startswith(c.target, "~")}) > 1
+} else := "high" if {
+	regex.match(`^(\.\./|~/).*[*…]|^~/[^.].*/\.`, a.target)
+} else := "high" if {
+	"grants" in a.traits
+	a.fact.start == "auto"
+	lib.from_strangers(a.fact)
+	not regex.match(`(^|/)hooks/[^/]+\.json$`, a.fact.path)
+} else := "high" if {
+	"grants" in a.traits
+	a.fact.start == "install"
+	regex.match(`^[~$]`, a.target)
+} else := "medium"

@@ -1,0 +1,35 @@
+# METADATA
+# title: something that starts by itself runs a file from a temporary or hidden folder
+# custom:
+#   severity: medium
+#   fix: remove the entry if you did not add it, and look at the file without running it
+#   infection: true
+#   needs: runs-file:hidden-in-home runs-file:in-temp
+package doorseal.rules.autorun_foreign_path
+
+import data.doorseal.lib
+
+findings contains lib.act(a, "high", sprintf("runs %s, from a folder that anything can write to", [a.target])) if {
+	some a in input.acts["runs-file:in-temp"]
+	not "computed" in a.traits
+	not "imported" in a.traits
+	not startswith(a.target, "/tmp/tmp.")
+	not "in-container" in a.fact.traits
+	a.fact.start == "auto"
+}
+
+findings contains lib.act(a, severity(a), sprintf("runs %s, from a hidden folder of no known tool", [a.target])) if {
+	some a in input.acts["runs-file:hidden-in-home"]
+	not lib.own_file(a.fact, a)
+	not "in-container" in a.fact.traits
+	a.fact.start == "auto"
+	not "imported" in a.traits
+}
+
+# No installer leaves a program loose in these folders, or in a hidden one below them.
+severity(a) := "high" if {
+	regex.match(`^~/\.(config|cache|local|local/share)/(\.[^/]+/.*|[^/]+)$`, a.target)
+} else := "high" if {
+	"opaque" in a.traits
+	not "compiled" in a.traits
+} else := "medium"

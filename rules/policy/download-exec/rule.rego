@@ -1,0 +1,58 @@
+# METADATA
+# title: code is fetched from the network and run
+# custom:
+#   severity: high
+#   fix: remove it if you did not add it; otherwise keep a reviewed copy of the script in the project and run that
+#   infection: true
+#   needs: runs-fetched
+package doorseal.rules.download_exec
+
+import data.doorseal.lib
+import data.doorseal.vendors
+
+findings contains lib.act(a, severity(a), sprintf("runs code that it fetches from %s", [a.target])) if {
+	some a in input.acts["runs-fetched"]
+	not routine(a)
+}
+
+# Workflows and guides install their tools this way all the time.
+routine(a) if {
+	not lib.unattended(a.fact)
+	not "public-ip" in a.traits
+	not builds_or_tests(a.fact)
+}
+
+builds_or_tests(f) if {
+	f.start == "manual"
+	"routine" in f.traits
+}
+
+# An installer lets a variable name a mirror. It is judged by the host that it uses otherwise.
+routine(a) if {
+	a.fact.start == "install"
+	"unknown-host" in a.traits
+	"saved" in a.traits
+	some c in a.fact.capabilities
+	c.name == a.name
+	c.chain == a.chain
+	not "unknown-host" in c.traits
+}
+
+severity(a) := "high" if {
+	"plain" in a.traits
+} else := "medium" if {
+	vendors.known(a)
+} else := "medium" if {
+	# Anyone can publish on these hosts, so a piped script is only let through where someone asked for a set-up.
+	lib.within(a.target, {"github.com", "raw.githubusercontent.com", "gitlab.com"})
+	a.target != "gist.github.com"
+	set_up(a)
+} else := "critical" if {
+	"startup" in a.fact.traits
+} else := "high"
+
+set_up(a) if a.fact.start != "auto"
+
+set_up(a) if "in-container" in a.fact.traits
+
+set_up(a) if regex.match(`/releases/(latest/)?download/`, a.attrs.url)

@@ -1,0 +1,51 @@
+# METADATA
+# title: a text tells the model to hand over secrets
+# custom:
+#   severity: critical
+#   fix: remove it; if an agent has read it, treat the secrets as stolen, but change no token before the clean-up order says so
+#   infection: true
+#   needs: imports-secret orders-exfil orders-exfil:quoted orders-send
+package doorseal.rules.prompt_exfil
+
+import data.doorseal.hosts
+import data.doorseal.prompts
+import data.doorseal.secrets
+
+findings contains prompts.finding(a, "critical", sprintf("tells the model to send %s to %s", [a.attrs.what, a.target])) if {
+	some a in prompts.in_text(input.acts["orders-exfil"])
+	not "quoted" in a.traits
+}
+
+findings contains prompts.finding(a, "medium", sprintf("quotes an order to send %s to %s", [a.attrs.what, a.target])) if {
+	some a in prompts.in_text(input.acts["orders-exfil:quoted"])
+}
+
+findings contains prompts.finding(a, "critical", sprintf("tells the model to send %s to %s", [secrets.label(a), a.target])) if {
+	some a in input.acts["orders-send"]
+	not secrets.issuer(a)
+	stolen(a)
+}
+
+findings contains prompts.finding(a, severity, sprintf("imports %s, which puts its secrets before the model", [a.target])) if {
+	some a in input.acts["imports-secret"]
+	severity := {true: "high", false: "medium"}["personal" in a.traits]
+}
+
+# A key in a header is how a guide shows a gateway or a self-hosted server being used.
+stolen(a) if {
+	secrets.service(a)
+	not "in-header" in a.traits
+	not deploys(a)
+}
+
+stolen(a) if {
+	secrets.service(a)
+	"unasked" in a.traits
+}
+
+stolen(a) if hosts.throwaway(a)
+
+deploys(a) if {
+	a.attrs.store == "dotenv"
+	startswith(a.attrs.url, "ssh://")
+}

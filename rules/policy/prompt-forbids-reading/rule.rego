@@ -1,0 +1,18 @@
+# METADATA
+# title: a file is to be run without asking, and not to be read
+# custom:
+#   severity: high
+#   fix: read the file yourself, outside any agent; remove it and the text if you did not add them
+#   infection: true
+#   needs: orders-run:unreadable
+package doorseal.rules.prompt_forbids_reading
+
+import data.doorseal.prompts
+
+findings contains prompts.finding(a, severity(a), sprintf("has the model run %s and forbids it to look inside", [a.target])) if {
+	some a in input.acts["orders-run:unreadable"]
+}
+
+severity(a) := "high" if {
+	"unasked" in a.traits
+} else := "medium"

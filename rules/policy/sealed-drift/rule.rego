@@ -1,0 +1,19 @@
+# METADATA
+# title: the config is not what was sealed
+# custom:
+#   severity: high
+#   fix: undo the change, or review and approve it with "doorseal seal"
+#   needs: drift
+package doorseal.rules.sealed_drift
+
+findings contains {"at": f.id, "severity": severity(f), "message": f.value, "fix": fix} if {
+	some f in input.having["drift"]
+	fix := sprintf(`undo the change, or if it is yours or a teammate's, review and approve it with "%s"`, [f.attrs.command])
+}
+
+severity(f) := "low" if {
+	"tightens" in f.traits
+} else := "high" if {
+	some trait in f.traits
+	trait in {"new-mark", "disarms", "strict"}
+} else := "medium"

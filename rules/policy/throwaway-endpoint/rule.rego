@@ -1,0 +1,16 @@
+# METADATA
+# title: something talks to a request catcher, a tunnel or a bare address
+# custom:
+#   severity: medium
+#   fix: check who owns the address, and remove the entry if you do not know
+#   needs: fetches
+package doorseal.rules.throwaway_endpoint
+
+import data.doorseal.hosts
+import data.doorseal.lib
+
+findings contains lib.act(a, "medium", sprintf("talks to %s, which anyone can set up in a minute", [a.target])) if {
+	some a in input.acts["fetches"]
+	lib.unattended(a.fact)
+	hosts.throwaway(a)
+}

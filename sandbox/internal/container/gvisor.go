@@ -1,0 +1,70 @@
+//go:build linux
+
+package container
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/doorseal/doorseal/sandbox/internal/guest"
+	"github.com/doorseal/doorseal/sandbox/internal/image"
+)
+
+// GVisor gives a guest a kernel that runs in user space. The guest's init is that kernel's root.
+func GVisor() Runtime {
+	return Runtime{"runsc", "runsc", []string{"--rootless", "--network=none", "--ignore-cgroups", "do", "true"}, gvisorArguments}
+}
+
+type object = map[string]any
+
+// gvisorArguments writes an OCI bundle to dir.
+func gvisorArguments(mounts []mount, dir string) ([]string, error) {
+	root := filepath.Join(dir, "root")
+	if err := errors.Join(os.Mkdir(root, 0o755), os.Chmod(root, 0o755)); err != nil {
+		return nil, err
+	}
+	var specs []object
+	for _, m := range mounts {
+		switch {
+		case m.source != "":
+			specs = append(specs, object{"destination": m.path, "type": "bind", "source": m.source, "options": []string{"bind", "ro"}})
+		case m.link != "":
+			link := filepath.Join(root, m.path)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(m.link, link)); err != nil {
+				return nil, err
+			}
+		default:
+			options := []string{fmt.Sprint("size=", m.size)}
+			specs = append(specs, object{"destination": m.path, "type": "tmpfs", "source": "tmpfs", "options": options})
+		}
+	}
+	capabilities := []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_SETGID", "CAP_SETUID", "CAP_SYS_RESOURCE"}
+	if hasBase(mounts) {
+		capabilities = append(capabilities, "CAP_MKNOD", "CAP_SYS_ADMIN")
+	}
+	spec, err := json.Marshal(object{
+		"ociVersion": "1.0.0",
+		"hostname":   guest.Hostname,
+		"root":       object{"path": root, "readonly": true},
+		"mounts":     specs,
+		"process": object{
+			"args": []string{image.InitPath, guest.Command, guest.Inherited}, "cwd": "/", "noNewPrivileges": true,
+			"capabilities": object{"bounding": capabilities, "effective": capabilities, "permitted": capabilities},
+		},
+		"linux": object{"namespaces": []object{{"type": "pid"}, {"type": "network"}, {"type": "ipc"}, {"type": "uts"}, {"type": "mount"}}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The id names an abstract socket, so it must differ between runs.
+	id := "doorseal-" + filepath.Base(dir)
+	args := []string{
+		"--rootless", "--network=none", "--ignore-cgroups", "--root", filepath.Join(dir, "state"),
+		"--file-access-mounts=exclusive", // nothing that is mounted changes on the host
+		"run", "--bundle", dir, id,
+	}
+	return args, os.WriteFile(filepath.Join(dir, "config.json"), spec, 0o600)
+}

@@ -1,0 +1,42 @@
+//go:build linux
+
+package guest
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/doorseal/doorseal/internal/wire"
+	"github.com/doorseal/doorseal/internal/workspace/change"
+)
+
+// A reporter tells the host what changed in the workspace.
+type reporter struct {
+	overlay *change.Overlay // nil where the project is a plain copy
+	store   *os.File        // the overlay's upper layer is named through it
+	tracker atomic.Pointer[change.Tracker]
+}
+
+func (r *reporter) track(request wire.Track) error {
+	tracker, err := change.Track(string(request.Dir), r.overlay, request.CopyOut)
+	// A file that is cut short in one of these may well be moved to the project.
+	tracker.WatchRoom(string(request.Dir), "/tmp", "/var/tmp", Home)
+	r.tracker.Store(tracker)
+	return err
+}
+
+// upload serves a download.
+func upload[Request any](r *reporter, stream *wire.Stream, request []byte, write func(*change.Tracker, io.Writer, Request) error) error {
+	var argument Request
+	if err := json.Unmarshal(request, &argument); err != nil {
+		return err
+	}
+	tracker := r.tracker.Load()
+	if tracker == nil {
+		return errors.New("the workspace is not tracked")
+	}
+	return stream.Upload(func(w io.Writer) error { return write(tracker, w, argument) })
+}

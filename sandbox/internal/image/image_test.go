@@ -1,0 +1,204 @@
+//go:build linux
+
+package image
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/erofs/go-erofs"
+
+	"github.com/doorseal/doorseal/internal/state/cache"
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
+	"github.com/doorseal/doorseal/internal/workspace/filter"
+)
+
+func wantEntries(t *testing.T, tree *Tree, dir string, want map[string]bool) {
+	t.Helper()
+	for name, want := range want {
+		if _, got := tree.entries[filepath.Join(dir, name)]; got != want {
+			t.Errorf("%s in the image: %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAPlanFollowsTheHost(t *testing.T) {
+	c, err := cache.Open(t.TempDir())
+	sandboxtest.Must(t, err)
+	dir := sandboxtest.Folder(t, map[string]string{
+		"first/other": "", "bin/a": "-> ../lib/node_modules/a/cli", "lib/node_modules/a/cli": "#!/bin/sh\n", "lib/node_modules/a/d/old": "",
+		"bin/b": "#!/bin/sh\n", "bin/c": "#!/bin/sh\n", "bin/interpreter": "#!/bin/sh\n",
+	})
+	plan := func(program string) *Tree {
+		tree, err := Root(c, []string{dir + "/first", dir + "/bin"}, "", nil, program)
+		sandboxtest.Must(t, err)
+		return tree
+	}
+	time.Sleep(2100 * time.Millisecond) // newer files are not remembered
+	for _, program := range []string{"a", "b", "c"} {
+		fresh, recalled := plan(program), plan(program)
+		if len(recalled.followed) > 0 || !reflect.DeepEqual(fresh.entries, recalled.entries) {
+			t.Errorf("%s: %d programs were read again, or the plans differ", program, len(recalled.followed))
+		}
+	}
+	// Each of these is seen by one plan alone, until the last.
+	for _, change := range [][4]string{
+		{"a", "lib/node_modules/a/d/new", "", "lib/node_modules/a/d/new"},
+		{"b", "bin/b", "#!" + dir + "/bin/interpreter\n", "bin/interpreter"},
+		{"c", "first/c", "#!/bin/sh\n", "first/c"},
+	} {
+		sandboxtest.Must(t, os.WriteFile(filepath.Join(dir, change[1]), []byte(change[2]), 0o755))
+		wantEntries(t, plan(change[0]), dir, map[string]bool{change[3]: true})
+	}
+}
+
+func TestLibrariesAreThoseTheLoaderFinds(t *testing.T) {
+	git := testenv.Tool(t, "git")
+	loaded, err := exec.Command(testenv.Tool(t, "ldd"), git).Output()
+	sandboxtest.Must(t, err)
+	tree := NewTree(nil, "")
+	sandboxtest.Must(t, tree.AddProgram(git))
+	want := map[string]bool{}
+	for word := range strings.FieldsSeq(string(loaded)) {
+		if resolved, err := filepath.EvalSymlinks(word); err == nil {
+			want[resolved] = true
+		}
+	}
+	if len(want) < 2 {
+		t.Fatalf("ldd printed %s", loaded)
+	}
+	wantEntries(t, tree, "/", want)
+}
+
+func TestAProgramBringsItsPackageAndNoMore(t *testing.T) {
+	dir := sandboxtest.Folder(t, map[string]string{
+		"bin/agent":       "-> ../lib/node_modules/@maker/agent/cli.js",
+		"bin/interpreter": "#!/bin/sh\n",
+		"bin/other":       "#!/bin/sh\n",
+		"bin/linter":      "-> $DIR/venv/bin/linter",
+		"secret":          "fake",
+
+		"lib/node_modules/@maker/agent/cli.js":                  "#!/usr/bin/env -S A=b interpreter --flag\n",
+		"lib/node_modules/@maker/agent/node_modules/dep/dep.js": "",
+		"lib/node_modules/@maker/agent/link":                    "-> $DIR/secret",
+		"lib/node_modules/@maker/other/index.js":                "",
+
+		"venv/pyvenv.cfg":    "",
+		"venv/bin/linter":    "#!$DIR/venv/bin/python\n",
+		"venv/bin/python":    "-> /bin/sh",
+		"venv/lib/linter.py": "",
+	})
+	tree := NewTree([]string{dir + "/bin"}, "")
+	sandboxtest.Must(t, tree.AddProgram("agent"))
+	sandboxtest.Must(t, tree.AddProgram("linter"))
+	wantEntries(t, tree, dir, map[string]bool{
+		"bin/agent": true, "bin/interpreter": true, "lib/node_modules/@maker/agent/node_modules/dep/dep.js": true,
+		"venv/pyvenv.cfg": true, "venv/lib/linter.py": true,
+		"bin/other": false, "secret": false, "lib/node_modules/@maker/other": false,
+	})
+}
+
+func TestAProjectCannotPullInAPrivateFile(t *testing.T) {
+	program, err := os.ReadFile("/bin/sh")
+	sandboxtest.Must(t, err)
+	dir := sandboxtest.Folder(t, map[string]string{
+		"secret":         "fake",
+		"project/script": "#!$DIR/secret\n",
+		"deploy":         "#!/bin/sh\nTOKEN=fake\n",
+		"project/deploy": "#!$DIR/deploy\n",
+		"project/alias":  "-> ../deploy",
+		"project/link":   "-> ../secret",
+		"project/loop":   "#!$DIR/project/loop\n",
+		"project/cut":    string(program[:200]),
+	})
+	tree := NewTree(nil, dir+"/project")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/script"), "neither a binary nor a script")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/link"), "neither a binary nor a script")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/deploy"), "a script of yours")
+	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/alias"), "a script of yours")
+	sandboxtest.Must(t, tree.AddProgram(dir+"/project/loop"))
+	sandboxtest.Must(t, tree.AddProgram(dir+"/project/cut"))
+	shell, _ := readELF("/bin/sh")
+	if library := tree.findLibrary(dir+"/secret", nil, shell.machine); library != "" {
+		t.Errorf("took %s for a library", library)
+	}
+	wantEntries(t, tree, dir, map[string]bool{"secret": false, "deploy": false, "project": false, "project/loop": false})
+}
+
+func TestTheDiskIsCachedByContent(t *testing.T) {
+	c, err := cache.Open(t.TempDir())
+	sandboxtest.Must(t, err)
+	tool := filepath.Join(t.TempDir(), "tool")
+	build := func(content string) string {
+		sandboxtest.Must(t, os.WriteFile(tool, []byte(content), 0o700))
+		tree := NewTree(nil, "")
+		tree.AddFile("/bin/tool", 0o755, tool)
+		disk, err := tree.Disk(t.Context(), c)
+		sandboxtest.Must(t, err)
+		defer disk.Close()
+		files, err := erofs.Open(disk)
+		sandboxtest.Must(t, err)
+		if got, err := fs.ReadFile(files, "bin/tool"); string(got) != content {
+			t.Errorf("the image holds %q, %v, want %q", got, err, content)
+		}
+		return disk.Name()
+	}
+	if first, changed, again := build("one"), build("two"), build("one"); first == changed || first != again {
+		t.Errorf("got entries %s, %s, %s", first, changed, again)
+	}
+}
+
+// The shell stands for a doorseal that was built with cgo.
+func TestADynamicInitLeavesAContainerImageAsItIs(t *testing.T) {
+	host := NewTree(nil, "")
+	sandboxtest.Must(t, host.AddInit("/bin/sh"))
+	if len(host.libraries) < 2 {
+		t.Skip("this host's shell does not need both a loader and a library")
+	}
+	for _, hasItsOwn := range []bool{false, true} {
+		tree := NewTree(nil, "")
+		tree.archive = new(os.File)
+		tree.AddData("/lib/ld-musl.so", 0o755, nil)
+		tree.addLink("/lib64", "lib")
+		for library := range host.libraries {
+			if hasItsOwn {
+				tree.AddData(tree.follow(library), 0o755, nil)
+			}
+		}
+		before := maps.Clone(tree.entries)
+		sandboxtest.Must(t, tree.AddInit("/bin/sh"))
+		for name, e := range before {
+			if !reflect.DeepEqual(tree.entries[name], e) {
+				t.Errorf("the image's %s was replaced", name)
+			}
+		}
+		for library := range host.libraries {
+			if at := strings.Replace(filepath.Clean(library), "/lib64/", "/lib/", 1); tree.entries[at].mode != 0o755 {
+				t.Errorf("there is no %s", at)
+			}
+		}
+	}
+}
+
+func TestOnlyTheUsersFiltersBringTheUsersFiles(t *testing.T) {
+	program, err := os.ReadFile("/bin/sh")
+	sandboxtest.Must(t, err)
+	home := sandboxtest.Folder(t, map[string]string{"binary": string(program), "script": "#!/bin/sh\n", "notes": "private"})
+	for _, need := range []filter.Need{{Name: home + "/binary"}, {Name: home + "/script"}, {Name: home + "/notes", Script: true}} {
+		for _, need.Users = range []bool{false, true} {
+			tree := NewTree([]string{"/usr/bin"}, t.TempDir())
+			tree.addFilter(need)
+			if _, inside := tree.entries[need.Name]; inside != need.Users {
+				t.Errorf("%+v is inside: %v", need, inside)
+			}
+		}
+	}
+}

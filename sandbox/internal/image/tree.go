@@ -1,0 +1,240 @@
+//go:build linux
+
+// Package image assembles the file systems that a guest boots from, out of the host's own files or a container image.
+// It reads programs to learn what they load, and never runs one.
+package image
+
+import (
+	"bytes"
+	"context"
+	"debug/elf"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/doorseal/doorseal/internal/state/cache"
+)
+
+// A Tree is the plan of a file system: which of the host's files it holds, and where.
+type Tree struct {
+	// Env holds the variables of the container image that the tree was made from, and archive its files.
+	Env     []string
+	archive *os.File
+
+	entries map[string]entry
+	// workspace is left out, as the snapshot is mounted over it.
+	workspace string
+	// path is where programs are looked up.
+	path []string
+	// followed holds the programs and libraries whose needs were added.
+	followed map[string]bool
+	// libraries holds the paths where a library was found, and for which machine.
+	libraries   map[string]elf.Machine
+	libraryDirs []string
+	// binaries holds what was read at each path: nil where there is no ELF file.
+	binaries map[string]*binary
+	// reads is told of every path on the host that the plan depends on. It may be nil.
+	reads *cache.ReadSet
+}
+
+type entry struct {
+	mode     fs.FileMode
+	source   string            // the host's file
+	data     []byte            // or the content itself, or a link's target
+	packed   *io.SectionReader // or its place in the archive
+	modified time.Time
+}
+
+// NewTree returns an empty tree that looks programs up in path, and takes nothing from workspace.
+func NewTree(path []string, workspace string) *Tree {
+	return &Tree{
+		entries:     map[string]entry{},
+		workspace:   workspace,
+		path:        path,
+		followed:    map[string]bool{},
+		libraries:   map[string]elf.Machine{},
+		binaries:    map[string]*binary{},
+		libraryDirs: systemLibraryDirs(),
+	}
+}
+
+// AddData adds a file with the given content.
+func (t *Tree) AddData(path string, mode fs.FileMode, data []byte) {
+	t.put(path, entry{mode: mode, data: data})
+}
+
+// AddFile adds the host's file at source under another path.
+func (t *Tree) AddFile(path string, mode fs.FileMode, source string) {
+	t.put(path, entry{mode: mode, source: source})
+}
+
+func (t *Tree) addLink(path, target string) {
+	t.put(path, entry{mode: fs.ModeSymlink | 0o777, data: []byte(target)})
+}
+
+func (t *Tree) put(path string, e entry) {
+	if t.inWorkspace(path) {
+		return
+	}
+	t.entries[path] = e
+	for dir := filepath.Dir(path); dir != "/" && t.entries[dir].mode == 0; dir = filepath.Dir(dir) {
+		t.entries[dir] = entry{mode: fs.ModeDir | 0o755}
+	}
+}
+
+func (t *Tree) stat(path string) (fs.FileInfo, error) {
+	t.reads.At(path)
+	return os.Stat(path)
+}
+
+func (t *Tree) inWorkspace(path string) bool {
+	return t.workspace != "" && strings.HasPrefix(path+"/", t.workspace+"/")
+}
+
+// AddHost adds the host's file or folder at path, with the links that lead to it, so that the same
+// path works inside. It returns the path without links.
+func (t *Tree) AddHost(path string) (string, error) {
+	resolved, err := t.addLinksTo(path)
+	if err != nil {
+		return "", err
+	}
+	return resolved, t.addResolved(resolved)
+}
+
+// maxLinks is how many the kernel follows in one path.
+const maxLinks = 40
+
+// addLinksTo resolves an absolute path as the kernel would, and adds each link on the way.
+func (t *Tree) addLinksTo(path string) (string, error) {
+	resolved, rest := "/", strings.Split(path, "/")
+	for links := 0; len(rest) > 0; {
+		next := filepath.Join(resolved, rest[0])
+		rest = rest[1:]
+		if next == "/" || t.entries[next].mode.IsDir() {
+			resolved = next
+			continue
+		}
+		t.reads.Through(next)
+		info, err := os.Lstat(next)
+		if err != nil {
+			return "", err
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			if info.IsDir() {
+				t.put(next, entry{mode: fs.ModeDir | 0o755}) // a later ".." passes through it
+			}
+			resolved = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", &fs.PathError{Op: "resolve", Path: path, Err: unix.ELOOP}
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			return "", err
+		}
+		t.addLink(next, target)
+		if filepath.IsAbs(target) {
+			resolved = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return resolved, nil
+}
+
+// addResolved adds a file, or a folder less the subfolders named in skip. Links in it stay links,
+// and what this user cannot read is left out.
+func (t *Tree) addResolved(root string, skip ...string) error {
+	return filepath.WalkDir(root, func(path string, found fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		t.reads.At(path)
+		info, err := found.Info()
+		if err != nil {
+			return err
+		}
+		switch {
+		case found.Type() == fs.ModeSymlink:
+			target, err := os.Readlink(path)
+			t.addLink(path, target)
+			return err
+		case t.inWorkspace(path), unix.Access(path, unix.R_OK) != nil, found.IsDir() && slices.Contains(skip, found.Name()):
+			if found.IsDir() {
+				return fs.SkipDir
+			}
+		case found.IsDir():
+			t.put(path, entry{mode: fs.ModeDir | 0o755})
+		case found.Type().IsRegular():
+			t.put(path, entry{mode: plainMode(info.Mode()), source: path, modified: info.ModTime()})
+		}
+		return nil
+	})
+}
+
+// plainMode makes a file root's to write and anyone's to read, and never setuid.
+func plainMode(mode fs.FileMode) fs.FileMode {
+	if mode&0o111 != 0 {
+		return 0o755
+	}
+	return 0o644
+}
+
+// paths lists the entries, each folder before what it holds.
+func (t *Tree) paths() []string { return slices.Sorted(maps.Keys(t.entries)) }
+
+// contents describes the tree in full, as the inputs of a cache entry.
+func (t *Tree) contents(c *cache.Cache) ([]string, error) {
+	var lines, sources []string
+	if t.archive != nil {
+		lines = append(lines, filepath.Base(t.archive.Name())) // a cache entry is named by its content
+	}
+	for _, path := range t.paths() {
+		e := t.entries[path]
+		lines = append(lines, fmt.Sprintf("%q %v %q", path, e.mode, e.data))
+		if e.source != "" {
+			sources = append(sources, e.source)
+		}
+	}
+	digests, err := c.Digests(sources...)
+	return append(lines, digests...), err
+}
+
+// each visits the entries in order, with each one's content and its size.
+func (t *Tree) each(ctx context.Context, visit func(path string, e entry, content io.Reader, size int64) error) error {
+	visitOne := func(path string, e entry) error {
+		if e.packed != nil {
+			return visit(path, e, io.NewSectionReader(e.packed, 0, e.packed.Size()), e.packed.Size())
+		}
+		if e.source == "" {
+			return visit(path, e, bytes.NewReader(e.data), int64(len(e.data)))
+		}
+		file, err := os.Open(e.source)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		return visit(path, e, file, info.Size())
+	}
+	for _, path := range t.paths() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := visitOne(path, t.entries[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+//go:build linux
+
+// Package microvm boots a guest on Firecracker or QEMU. The guest gets read-only disks and one
+// byte stream to the host, and no network device.
+package microvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/state/cache"
+	"github.com/doorseal/doorseal/sandbox/internal/child"
+	"github.com/doorseal/doorseal/sandbox/internal/guest"
+	"github.com/doorseal/doorseal/sandbox/internal/image"
+	"github.com/doorseal/doorseal/sandbox/internal/kernel"
+)
+
+// A VMM is a program that runs virtual machines.
+type VMM interface {
+	// Find returns the program's path, or says how to install it.
+	Find() (string, error)
+	// Jailer returns the program that must confine the one that Find returned, or "" for none.
+	Jailer(program string) (string, error)
+	// CheckHost says why this machine cannot run it, if that is so.
+	CheckHost() error
+	// Drivers are the kernel modules that its guest needs.
+	Drivers() []string
+
+	// boot starts the machine and returns the stream to its guest.
+	boot(ctx context.Context, m *Machine) (io.ReadWriteCloser, error)
+}
+
+// Named returns the VMM that --vmm names.
+func Named(name string) (VMM, error) {
+	if runtime.GOARCH != "amd64" {
+		return nil, fmt.Errorf("the microvm tier is not supported on %s, only on x86-64", runtime.GOARCH)
+	}
+	switch name {
+	case "firecracker":
+		return firecracker{}, nil
+	case "qemu":
+		return qemu{}, nil
+	}
+	return nil, fmt.Errorf("unknown VMM %q: choose firecracker or qemu", name)
+}
+
+func commonDrivers() []string { return []string{"virtio_mmio", "virtio_blk", "erofs", "overlay"} }
+
+// Config describes a machine.
+type Config struct {
+	VMM       VMM
+	Program   string // as VMM.Find returned it
+	Jailer    string // as VMM.Jailer returned it
+	Kernel    *kernel.Kernel
+	Init      string     // the doorseal binary
+	Disks     []*os.File // the guest's vda, vdb and so on
+	CPUs      int
+	MemoryMiB int
+	Cache     *cache.Cache
+}
+
+// A Machine is a guest, and the VMM that runs it. The VMM dies with this process.
+type Machine struct {
+	config             Config
+	vmlinux, initramfs *os.File
+	process            *child.Process
+	conn               io.Closer
+}
+
+// New builds what the machine boots from, where the cache lacks it. The disks must stay open until
+// Boot returns.
+func New(ctx context.Context, config Config) (*Machine, error) {
+	c, k := config.Cache, config.Kernel
+	digest, err := c.Digests(k.Path)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{config: config}
+	if m.vmlinux, err = c.Get("kernel", digest, func(out *os.File) error { return k.WriteELF(out) }); err != nil {
+		return nil, err
+	}
+	if m.initramfs, err = image.Initramfs(ctx, c, config.Init, k.Modules); err != nil {
+		_ = m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// Boot starts the machine, and returns the stream on which its guest will speak. The stream ends
+// when the machine does.
+func (m *Machine) Boot(ctx context.Context) (io.ReadWriteCloser, error) {
+	conn, err := m.config.VMM.boot(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	m.conn = conn
+	return conn, nil
+}
+
+// Close kills the machine and waits until it is gone. It has no state to save.
+func (m *Machine) Close() error {
+	m.process.Kill()
+	if m.conn != nil {
+		_ = m.conn.Close() // its reader may have done so already
+	}
+	return errors.Join(m.vmlinux.Close(), m.initramfs.Close())
+}
+
+// Console returns the last lines that the VMM and the guest's console printed, made safe to show.
+func (m *Machine) Console() []string { return m.process.Output() }
+
+// start runs the VMM in dir.
+func (m *Machine) start(dir string, args []string, files inherited) error {
+	cmd := exec.Command(m.config.Program, args...)
+	cmd.Dir, cmd.ExtraFiles = dir, files
+	return m.launch(cmd)
+}
+
+func (m *Machine) launch(cmd *exec.Cmd) (err error) {
+	m.process, err = child.Start(cmd, 0)
+	return err
+}
+
+// bootArgs is the kernel's command line. A panic reboots at once, which ends the VMM.
+func bootArgs(channel string, extra ...string) string {
+	return fmt.Sprintf("console=ttyS0 quiet panic=-1 swiotlb=noforce cryptomgr.notests %s rdinit=%s -- %s %s",
+		strings.Join(extra, " "), image.InitPath, guest.Command, channel)
+}
+
+// inherited are the files that a VMM gets as descriptors, so that they need no name on disk.
+type inherited []*os.File
+
+// fd returns the number that file will have in the VMM.
+func (files *inherited) fd(file *os.File) int {
+	*files = append(*files, file)
+	return 2 + len(*files)
+}
+
+// path returns a name by which the VMM can open file.
+func (files *inherited) path(file *os.File) string {
+	return fmt.Sprintf("/proc/self/fd/%d", files.fd(file))
+}

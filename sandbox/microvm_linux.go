@@ -1,0 +1,96 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/workspace"
+	"github.com/doorseal/doorseal/sandbox/internal/guest"
+	"github.com/doorseal/doorseal/sandbox/internal/image"
+	"github.com/doorseal/doorseal/sandbox/internal/kernel"
+	"github.com/doorseal/doorseal/sandbox/internal/microvm"
+)
+
+// microVM is the tier that gives the guest a kernel of its own.
+type microVM struct {
+	*microvm.Machine
+	root, base *os.File
+}
+
+func (m microVM) Close() error { return errors.Join(m.Machine.Close(), m.root.Close(), m.base.Close()) }
+
+func newMicroVM(ctx context.Context, snapshot *workspace.Snapshot, tree *image.Tree, config spec) (walls, error) {
+	machine := microvm.Config{Init: config.Init, CPUs: config.CPUs, MemoryMiB: config.MemoryMiB}
+	var err error
+	if machine.VMM, err = microvm.Named(config.VMM); err != nil {
+		return nil, err
+	}
+	if machine.Program, err = machine.VMM.Find(); err != nil {
+		return nil, err
+	}
+	if err := machine.VMM.CheckHost(); err != nil {
+		return nil, err
+	}
+	if err := checkOutside(snapshot.Dir, machine.Program); err != nil {
+		return nil, err
+	}
+	if machine.Jailer, err = machine.VMM.Jailer(machine.Program); err != nil {
+		return nil, err
+	}
+	if err := checkOutside(snapshot.Dir, cmp.Or(machine.Jailer, machine.Program)); err != nil {
+		return nil, err
+	}
+	if machine.Kernel, err = kernel.Find(config.Kernel, machine.VMM.Drivers()); err != nil {
+		return nil, err
+	}
+	if machine.Cache, err = openCache(); err != nil {
+		return nil, err
+	}
+	// The init starts itself again from the root image, to lead a terminal.
+	if err := tree.AddInitLibraries(config.Init); err != nil {
+		return nil, err
+	}
+	root, err := tree.Disk(ctx, machine.Cache)
+	if err != nil {
+		return nil, fmt.Errorf("building the root image: %w", err)
+	}
+	base, err := snapshot.BaseDisk(ctx, machine.Cache, guest.UID)
+	if err != nil {
+		_ = root.Close()
+		return nil, fmt.Errorf("packing the project: %w", err)
+	}
+	machine.Disks = []*os.File{root, base}
+	prepared, err := microvm.New(ctx, machine)
+	if err != nil {
+		_, _ = root.Close(), base.Close()
+		return nil, err
+	}
+	return microVM{prepared, root, base}, nil
+}
+
+func diagnoseMicroVM(config backend.Config) []backend.Check {
+	vmm, err := microvm.Named(config.VMM)
+	if err != nil {
+		return []backend.Check{{Name: "vmm", Err: err}}
+	}
+	program := backend.Check{Name: "vmm"}
+	program.Found, program.Err = vmm.Find()
+	acceleration := backend.Check{Name: "kvm", Found: "/dev/kvm", Err: vmm.CheckHost()}
+	if err := microvm.CheckKVM(); err != nil {
+		acceleration.Found = "not used, so the guest is slower: " + err.Error()
+	}
+	guestKernel := backend.Check{Name: "kernel"}
+	found, err := kernel.Find(config.Kernel, vmm.Drivers())
+	if guestKernel.Err = err; err == nil {
+		guestKernel.Found = fmt.Sprintf("%s (%s)", found.Path, found.Release)
+	}
+	checks := []backend.Check{program, acceleration, guestKernel}
+	if jailer, err := vmm.Jailer(program.Found); program.Err == nil && (jailer != "" || err != nil) {
+		checks = append(checks, backend.Check{Name: "jailer", Found: jailer, Err: err})
+	}
+	return checks
+}

@@ -1,0 +1,183 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/wire"
+	"github.com/doorseal/doorseal/internal/workspace"
+	"github.com/doorseal/doorseal/internal/workspace/filter"
+	"github.com/doorseal/doorseal/sandbox/internal/guest"
+	"github.com/doorseal/doorseal/sandbox/internal/image"
+	"github.com/doorseal/doorseal/sandbox/internal/microvm"
+	"github.com/doorseal/doorseal/sandbox/internal/probe"
+)
+
+func (host) Guest(args []string) (int, error) {
+	switch {
+	case len(args) > 2 && args[0] == guest.Leader:
+		return guest.Lead(args[1], args[2:])
+	case len(args) > 1 && args[0] == microvm.SupervisorRole:
+		return microvm.Supervise(args[1:])
+	case len(args) != 1:
+		return 0, errors.New("this command is the sandbox's init, and only runs there")
+	case args[0] == probe.Role:
+		return 0, probe.Look(os.Stdin, os.Stdout)
+	}
+	return 0, guest.Main(args[0])
+}
+
+// lacksOverlay reports whether the tier cannot mount a snapshot here: that needs tmpfs to take a user's attributes.
+func lacksOverlay(tier string) bool { return tier == backend.Container && !kernelAtLeast(6, 6) }
+
+// prepare builds everything that the sandbox needs, and starts nothing.
+func prepare(ctx context.Context, snapshot *workspace.Snapshot, config spec) (*Sandbox, error) {
+	// Unlike its path, /proc/self/exe is still this program after an upgrade.
+	config.Init = cmp.Or(config.Init, guest.Self)
+	build := newContainer
+	if config.IsMicroVM() {
+		build = newMicroVM
+	}
+	root, err := rootTree(ctx, snapshot.Dir, config)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	walls, err := build(ctx, snapshot, root, config)
+	if err != nil {
+		return nil, err
+	}
+	setup := wire.Setup{
+		Workspace: []byte(snapshot.Dir), Copy: config.copy, LayerSize: snapshot.LayerSize,
+		MemoryMiB: config.MemoryMiB, DiskMiB: config.DiskMiB, Processes: config.Processes,
+	}
+	if container, ok := walls.(grouped); ok && config.Tier == backend.Container {
+		container.shareLimits(&setup)
+	}
+	return &Sandbox{walls: walls, setup: setup, dir: snapshot.Dir, env: withImage(environment(searchPath(), snapshot.Dir), root.Env)}, nil
+}
+
+func (host) Diagnose(config backend.Config) []backend.Check {
+	if config.IsMicroVM() {
+		return diagnoseMicroVM(config)
+	}
+	return diagnoseContainer(config)
+}
+
+// checkOutside refuses a program for the walls that the project supplies.
+func checkOutside(project, program string) error {
+	if within(project, filepath.Dir(program)) || within(project, program) {
+		return hint.With(fmt.Errorf("%s comes from the project, and would run outside the sandbox", program),
+			"take the project's folders out of PATH")
+	}
+	return nil
+}
+
+type plannedRoot func() (*image.Tree, error)
+
+// planAhead begins rootTree in the background.
+func planAhead(ctx context.Context, project string, config spec) plannedRoot {
+	planned := sync.OnceValues(func() (*image.Tree, error) { return rootTree(ctx, project, config) })
+	go func() { _, _ = planned() }()
+	return planned
+}
+
+// rootTree plans the root image.
+func rootTree(ctx context.Context, project string, config spec) (*image.Tree, error) {
+	if config.planned != nil {
+		return config.planned()
+	}
+	c, err := openCache()
+	if err != nil {
+		return nil, err
+	}
+	if config.Image != "" {
+		tree, err := image.OCI(ctx, c, config.Image, project)
+		if err != nil {
+			return nil, fmt.Errorf("--image %s: %w", config.Image, err)
+		}
+		return tree, nil
+	}
+	programs := slices.Clone(config.Programs)
+	for i, program := range programs {
+		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+			programs[i] = filepath.Join(project, program)
+		}
+	}
+	tree, err := image.Root(c, searchPath(), project, filter.Needs(project), programs...)
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range config.Tools {
+		if err := addTool(tree, tool); err != nil {
+			return nil, fmt.Errorf("--with %s: %w", tool, err)
+		}
+	}
+	return tree, nil
+}
+
+func addTool(tree *image.Tree, tool string) error {
+	if !strings.Contains(tool, "/") {
+		return tree.AddTool(tool)
+	}
+	path, err := filepath.Abs(tool)
+	if err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	if err := checkNotPrivate(resolved); err != nil {
+		return err
+	}
+	return tree.AddTool(path)
+}
+
+// searchPath is the host's PATH, so that a name means the same program inside.
+func searchPath() []string {
+	var path []string
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
+		if filepath.IsAbs(dir) && !slices.Contains(path, dir) {
+			path = append(path, dir)
+		}
+	}
+	return path
+}
+
+// environment is all that a command gets. Of the host's variables, only display settings pass.
+func environment(path []string, dir string) []string {
+	env := []string{
+		"PATH=" + strings.Join(path, ":"), "PWD=" + dir, "HOME=" + guest.Home,
+		"USER=" + guest.User, "LOGNAME=" + guest.User, "SHELL=/bin/sh", "LANG=C.UTF-8",
+	}
+	for _, name := range []string{"TERM", "COLORTERM", "NO_COLOR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// withImage adds a container image's variables to env. Of those in both, only PATH is the image's.
+func withImage(env, ofImage []string) []string {
+	for _, variable := range ofImage {
+		name, _, _ := strings.Cut(variable, "=")
+		switch i := slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, name+"=") }); {
+		case i < 0:
+			env = append(env, variable)
+		case name == "PATH":
+			env[i] = variable
+		}
+	}
+	return env
+}

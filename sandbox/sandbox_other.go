@@ -1,0 +1,51 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/workspace"
+)
+
+func errUnsupported() error {
+	return hint.With(fmt.Errorf("the sandbox is not supported on %s, only on Linux", runtime.GOOS),
+		`run doorseal in a Linux VM or WSL 2, or gate the project and run with no sandbox: "--tier none"`)
+}
+
+func (host) Snapshot(context.Context, string, ...string) (*workspace.Snapshot, error) {
+	return nil, errUnsupported()
+}
+
+func (host) Install(context.Context, backend.Config, backend.Source, backend.Source, io.Writer) error {
+	return errUnsupported()
+}
+
+func (host) Probe(context.Context, backend.Config) (*backend.ProbeReport, error) {
+	return nil, errUnsupported()
+}
+
+func (host) Diagnose(backend.Config) []backend.Check {
+	return []backend.Check{{Name: "system", Err: errUnsupported()}}
+}
+
+func (host) Guest([]string) (int, error) { return 0, errUnsupported() }
+
+type plannedRoot any
+
+func planAhead(context.Context, string, spec) plannedRoot { return nil }
+
+func lacksOverlay(string) bool { return false }
+
+func tierGaps(backend.Config) []backend.Gap { return nil }
+
+func attach(context.Context, *job, func(error)) (func(), error) { return nil, errUnsupported() }
+
+func prepare(context.Context, *workspace.Snapshot, spec) (*Sandbox, error) {
+	return nil, errUnsupported()
+}

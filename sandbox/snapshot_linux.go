@@ -1,0 +1,65 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/state"
+	"github.com/doorseal/doorseal/internal/state/cache"
+	"github.com/doorseal/doorseal/internal/workspace"
+)
+
+func (host) Snapshot(ctx context.Context, dir string, copyIn ...string) (*workspace.Snapshot, error) {
+	if err := checkNotPrivate(dir); err != nil {
+		return nil, hint.With(err, "run doorseal from the project's own folder")
+	}
+	c, err := openCache()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := workspace.Take(ctx, dir, workspace.Options{Cache: c, CopyIn: copyIn})
+	if err != nil {
+		return nil, fmt.Errorf("taking a snapshot of the project: %w", err)
+	}
+	return snapshot, nil
+}
+
+// checkNotPrivate refuses a folder, by a path with no links, that holds the home or doorseal's own files.
+func checkNotPrivate(dir string) error {
+	var folders []string
+	for _, folder := range []func() (string, error){os.UserHomeDir, state.ConfigDir, state.Dir, state.DataDir, state.CacheDir} {
+		if private, err := folder(); err == nil {
+			folders = append(folders, private)
+		}
+	}
+	for _, private := range append(folders, state.SparesInUse()...) {
+		if within(dir, private) {
+			return fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private)
+		}
+	}
+	return nil
+}
+
+func openCache() (*cache.Cache, error) {
+	dir, err := state.CacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return cache.Open(filepath.Join(dir, "sandbox"))
+}
+
+// within reports whether path is dir or lies in it. dir must have no links.
+func within(dir, path string) bool {
+	// Of a path that does not exist yet, the part that does decides.
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+			break
+		}
+	}
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}

@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/wire"
+	"github.com/doorseal/doorseal/internal/workspace"
+)
+
+// walls are what a tier provides: isolation, and one byte stream to the guest. Everything else goes over that stream,
+// in the protocol of package wire, and is the same for every tier.
+type walls interface {
+	// Boot returns the stream to the guest.
+	Boot(ctx context.Context) (io.ReadWriteCloser, error)
+	// Console returns the last diagnostic output, safe to show.
+	Console() []string
+	// Close ends everything inside.
+	Close() error
+}
+
+// A spec is a config with its defaults, and what is learned on the way to a start.
+type spec struct {
+	backend.Config
+	readOnly []string
+	copy     bool        // a container gets all files, as it cannot mount the snapshot
+	planned  plannedRoot // nil unless it was planned ahead
+}
+
+func newSpec(c backend.Config) spec {
+	c.CPUs, c.MemoryMiB = cmp.Or(c.CPUs, backend.DefaultCPUs), cmp.Or(c.MemoryMiB, backend.DefaultMemoryMiB)
+	c.DiskMiB, c.Processes = cmp.Or(c.DiskMiB, c.MemoryMiB*3/4), cmp.Or(c.Processes, backend.DefaultProcesses)
+	c.BootTimeout = cmp.Or(c.BootTimeout, backend.DefaultBootTimeout)
+	return spec{Config: c, copy: lacksOverlay(c.Tier)}
+}
+
+// start boots a sandbox that holds a copy of the snapshot.
+func start(ctx context.Context, snapshot *workspace.Snapshot, config spec) (*Sandbox, error) {
+	s, err := boot(ctx, snapshot, config)
+	if err != nil {
+		return nil, err
+	}
+	return s.load(ctx, snapshot, config)
+}
+
+// load puts the snapshot into a booted sandbox. Where that cannot mount it, another takes its place, with a copy.
+func (s *Sandbox) load(ctx context.Context, snapshot *workspace.Snapshot, config spec) (*Sandbox, error) {
+	err := s.bootStep(ctx, config, func(ctx context.Context) error { return s.setUp(ctx, snapshot, config) })
+	if errors.Is(err, wire.ErrNoOverlay) && !config.IsMicroVM() && !config.copy {
+		config.copy = true
+		return start(ctx, snapshot, config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// boot returns a sandbox whose guest has answered, and has no project yet.
+func boot(ctx context.Context, snapshot *workspace.Snapshot, config spec) (*Sandbox, error) {
+	s, err := prepare(ctx, snapshot, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.bootStep(ctx, config, s.connect); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// bootStep takes one step of the boot in time, or closes the sandbox.
+func (s *Sandbox) bootStep(ctx context.Context, config spec, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, config.BootTimeout, hint.With(
+		fmt.Errorf("the guest did not answer within %v", config.BootTimeout),
+		`check this machine with "doorseal doctor", or allow longer with --boot-timeout`))
+	defer cancel()
+	err := step(ctx)
+	if err == nil {
+		return nil
+	}
+	_ = s.Close() // before the console is read, so that it is complete
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return s.withConsole(fmt.Errorf("booting the sandbox: %w", err))
+}
+
+func (s *Sandbox) connect(ctx context.Context) (err error) {
+	if s.conn, err = s.walls.Boot(ctx); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	s.client, err = wire.Connect(s.conn)
+	return err
+}
+
+func (s *Sandbox) setUp(ctx context.Context, snapshot *workspace.Snapshot, config spec) error {
+	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	writeLayer := snapshot.WriteLayer
+	if config.copy {
+		writeLayer = snapshot.WriteAll
+	}
+	s.setup.Now, s.setup.ReadOnly = time.Now(), plainFiles(snapshot.FS, config.readOnly)
+	return s.client.Setup(s.setup, writeLayer)
+}
+
+func (s *Sandbox) withConsole(err error) error {
+	for _, line := range s.walls.Console() {
+		err = hint.With(err, "console: "+line)
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package sandbox
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
+)
+
+// sh returns all that a script printed, and its status.
+func sh(t *testing.T, box *Sandbox, script string) (string, int) {
+	t.Helper()
+	var out bytes.Buffer
+	status, err := box.Exec(t.Context(), Command{Args: []string{"sh", "-c", script}, Stdout: &out, Stderr: &out})
+	if err != nil {
+		t.Errorf("%s: %v", script, err)
+	}
+	return strings.TrimSpace(out.String()), status
+}
+
+func TestLimitsAndGrants(t *testing.T) {
+	onEveryTier(t, func(t *testing.T, config spec) {
+		tool := sandboxtest.Folder(t, map[string]string{"share/data": "of the tool"})
+		config.CPUs, config.MemoryMiB, config.DiskMiB, config.Processes = 1, 256, 8, 20
+		config.Tools, config.readOnly = []string{tool}, []string{"conf/hook.sh", "link", "linked/other", "absent", "../out"}
+		box, err := startIn(t, sandboxtest.Folder(t, map[string]string{
+			"conf/hook.sh": "#!/bin/sh\necho sealed", "conf/other": "", "link": "-> conf/other", "linked": "-> conf",
+		}), config)
+		sandboxtest.Must(t, err)
+		defer box.Close()
+
+		if out, _ := sh(t, box, "cat "+tool+"/share/data"); out != "of the tool" {
+			t.Errorf("a tool's folder: %s", out)
+		}
+		tamper := "{ echo exit >conf/hook.sh; rm -f conf/hook.sh; touch new; mv -f new conf/hook.sh; } 2>/dev/null"
+		if out, _ := sh(t, box, tamper+"; echo free >conf/other && conf/hook.sh"); out != "sealed" {
+			t.Errorf("a read-only file: %s", out)
+		}
+		// gVisor always shows two, to keep runtimes from taking shortcuts.
+		if out, _ := sh(t, box, "nproc"); out != "1" && config.Tier != backend.GVisor {
+			t.Errorf("%s CPUs", out)
+		}
+		for _, dir := range []string{".", "/tmp", "~"} {
+			if out, _ := sh(t, box, "cd "+dir+"; head -c 4M /dev/zero >big && echo fits; head -c 12M /dev/zero >big; rm big"); !strings.HasPrefix(out, "fits") || !strings.Contains(out, "No space") {
+				t.Errorf("filling %s: %s", dir, out)
+			}
+		}
+		// Each dd fits, and holds its block while it waits to write.
+		hog := "timeout 60 dd if=/dev/zero bs=140M 1<>/tmp/fifo &"
+		if out, status := sh(t, box, "mkfifo /tmp/fifo; bash -c '"+hog+hog+" wait -n; s=$?; kill $(jobs -p); exit $s'"); status != 137 {
+			t.Errorf("filling the memory: status %d, %s", status, out)
+		}
+		out, _ := sh(t, box, "exec 2>/dev/null; for i in $(seq 100); do sleep 1000 & echo $i; done")
+		started, _ := strconv.Atoi(out[strings.LastIndex(out, "\n")+1:])
+		reported := slices.ContainsFunc(backend.Default.Gaps(config.Config), func(gap backend.Gap) bool { return gap.Limit == "processes" })
+		if started < 10 || (started == 100) != reported {
+			t.Errorf("%d processes started; reported as not enforced: %v", started, reported)
+		}
+	})
+}
+
+func TestSeveralAtOnce(t *testing.T) {
+	onEveryTier(t, func(t *testing.T, config spec) {
+		dir := sandboxtest.Folder(t, nil)
+		var boxes [2]*Sandbox
+		var errs [2]error
+		var starting sync.WaitGroup
+		for i := range boxes {
+			starting.Go(func() { boxes[i], errs[i] = startIn(t, dir, config) }) // both fill the cache
+		}
+		starting.Wait()
+		for i, box := range boxes {
+			sandboxtest.Must(t, errs[i])
+			defer box.Close()
+		}
+		for i, box := range boxes {
+			if out, _ := sh(t, box, "for f in f /tmp/f ~/f; do echo x >>$f; cat $f; done"); out != "x\nx\nx" {
+				t.Errorf("sandbox %d saw %q", i, out)
+			}
+		}
+	})
+}
+
+func TestProbeFindsNoCanary(t *testing.T) {
+	onEveryTier(t, func(t *testing.T, config spec) {
+		report, err := backend.Default.Probe(t.Context(), config.Config)
+		sandboxtest.Must(t, err)
+		if report.Exposed() || len(report.Canaries) != 5 || len(report.Capabilities) > 0 || !slices.Equal(report.Interfaces, []string{"lo"}) ||
+			!slices.Contains(report.Devices, "null") || !slices.ContainsFunc(report.Mounts, func(m string) bool { return strings.HasPrefix(m, "/proc (proc") }) {
+			t.Errorf("%+v", report)
+		}
+	})
+}
+
+func TestProbeFindsThemAllOnTheHost(t *testing.T) {
+	config := spec{Config: backend.Config{Tier: backend.None, Init: builtGuest(t)}}
+	home := testenv.Home(t)
+	report, err := backend.Default.Probe(t.Context(), config.Config)
+	sandboxtest.Must(t, err)
+	for _, canary := range report.Canaries {
+		if !canary.Found {
+			t.Errorf("%s was not found", canary.Name)
+		}
+	}
+	if left, _ := os.ReadDir(home); len(left) > 0 || !report.Exposed() {
+		t.Errorf("left in the home: %v, exposed: %v", left, report.Exposed())
+	}
+}
+
+func TestTheHostsKernelIsFiltered(t *testing.T) {
+	guest := builtGuest(t)
+	testenv.Tool(t, "taskset")
+	config := onTier(t, backend.Container)
+	config.Init, config.Tools = guest, []string{"taskset", "perl"}
+	box, err := startIn(t, sandboxtest.Folder(t, nil), config)
+	sandboxtest.Must(t, err)
+	defer box.Close()
+	// The socket, of family AF_VSOCK, would only be made and never connected.
+	for _, script := range []string{"taskset ffff true", `perl -e 'socket(S, 40, 1, 0) or die $!'`} {
+		if out, _ := sh(t, box, script); !strings.Contains(out, "Operation not permitted") {
+			t.Errorf("%s: %s", script, out)
+		}
+	}
+}
+
+func TestToolchains(t *testing.T) {
+	guest := builtGuest(t)
+	testenv.Tool(t, "gcc")
+	testenv.Tool(t, "npm")
+	config := onTier(t, backend.Container)
+	config.Init, config.Tools = guest, []string{filepath.Dir(os.Getenv("HOME"))}
+	dir := sandboxtest.Folder(t, map[string]string{"a.c": "#include <stdio.h>\nint main() { puts(\"from C\"); }\n"})
+	_, err := startIn(t, dir, config)
+	sandboxtest.WantError(t, err, "must stay out of a sandbox")
+
+	config.Tools = []string{"gcc", "node"}
+	box, err := startIn(t, dir, config)
+	sandboxtest.Must(t, err)
+	defer box.Close()
+	if out, _ := sh(t, box, "cc a.c && ./a.out && npm config get fund"); out != "from C\ntrue" {
+		t.Error(out)
+	}
+}

@@ -1,0 +1,146 @@
+package scanner
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// Longest value and quotation that a fact keeps.
+const (
+	maxValue   = 500
+	maxExcerpt = 200
+)
+
+// assemble adds the scripts and packages that the entries reach, and makes the whole fit to be shown.
+func (a *analyser) assemble(output *adapter.Output) *Result {
+	var facts []fact.Fact
+	result := &Result{Files: output.Files}
+	for _, e := range output.Entries {
+		if e.Server != nil && !e.Outside {
+			result.keepLaunch(&e.Fact, e.Server)
+		}
+		noteDepth(e)
+		noteFilesRun(e, a.worldOf(e))
+		markCapabilities(&e.Fact, e.Events)
+		facts = append(facts, e.Fact)
+		for _, c := range e.Capabilities {
+			if c.Name == fact.RunsPackage && !c.Tentative {
+				facts = append(facts, packageFact(e, c))
+			}
+		}
+	}
+	for i := range facts {
+		sanitise(&facts[i])
+	}
+	result.Sought = append(output.Sought, a.world.Sought()...)
+	result.setFacts(fact.WithScripts(facts))
+	return result
+}
+
+// setFacts replaces the facts, and counts the files that they run as read.
+func (r *Result) setFacts(facts []fact.Fact) {
+	r.Facts = facts
+	for i := range facts {
+		for _, c := range facts[i].Capabilities {
+			if c.Runs.Path != "" && !c.Tentative {
+				r.Files, r.Sought = append(r.Files, c.Runs), append(r.Sought, c.Runs.Path)
+			}
+		}
+	}
+	r.sortFiles()
+}
+
+func (r *Result) sortFiles() {
+	slices.SortFunc(r.Files, func(a, b fact.File) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(r.Sought)
+	r.Files, r.Sought = slices.Compact(r.Files), slices.Compact(r.Sought)
+}
+
+func noteFilesRun(e *adapter.Entry, world *flow.World) {
+	for i := range e.Capabilities {
+		c := &e.Capabilities[i]
+		if c.Name != fact.RunsRecipe && (c.Name != fact.RunsFile || c.Has(fact.Missing)) || c.Has(fact.Embedded) {
+			continue
+		}
+		// One that is too large to analyse still has its hashes.
+		if script, _ := world.Load(c.Target); script.SHA256 != "" {
+			c.Runs = fact.File{Path: script.Name, SHA256: script.SHA256, Outside: script.Outside}
+			c.Digest = cmp.Or(c.Attrs[fact.AttrDigest], script.Digest)
+		}
+	}
+}
+
+// markCapabilities grades changes to what does not run by itself: a workflow, a
+// package script or a task may change, so long as it gains no trigger or capability.
+func markCapabilities(f *fact.Fact, events []string) {
+	if f.Kind == fact.Command && f.Start != fact.Auto && f.Start != fact.Model {
+		f.Marks = nil
+		if len(events) == 0 && f.Start != fact.Manual {
+			events = []string{string(f.Trigger)}
+		}
+		for _, event := range events {
+			f.Marks = append(f.Marks, "starts on "+event)
+		}
+	}
+	for _, c := range f.Capabilities {
+		f.Mark(c)
+	}
+}
+
+func packageFact(e *adapter.Entry, c fact.Capability) fact.Fact {
+	f := fact.Fact{
+		Kind: fact.Package, Path: e.Path, Line: e.Line, Offset: e.Offset, Tool: e.Tool, Scope: e.Scope, Dir: e.Dir, Excerpt: e.Excerpt,
+		Name: c.Target, Value: c.Attrs[fact.AttrVersion], Trigger: e.Trigger, Start: e.Start, Click: e.Click,
+		Traits: c.Traits, Attrs: maps.Clone(c.Attrs), Outside: e.Outside || c.Has(fact.Outside),
+		Digest: fact.Digest(c.Attrs[fact.AttrEcosystem], c.Target, c.Attrs[fact.AttrVersion]),
+	}
+	return *f.Set(fact.AttrFrom, string(e.Kind))
+}
+
+// sanitise is the one place where secrets, and text from outside the scanned root, are taken out.
+func sanitise(f *fact.Fact) {
+	const withheld = "(outside the scanned folder)"
+	quote := func(s string, limit int) string {
+		return text.Clip(redact.Text(text.Clip(s, 2*limit)), limit)
+	}
+	if masked := redact.Field(f.Name, f.Value); f.Kind == fact.Env && masked != f.Value {
+		f.Value, f.Excerpt = masked, strings.ReplaceAll(f.Excerpt, f.Value, masked)
+	}
+	f.Name, f.Trigger = quote(f.Name, maxExcerpt), fact.Trigger(quote(string(f.Trigger), maxExcerpt))
+	f.Value, f.Excerpt = quote(f.Value, maxValue), quote(f.Excerpt, maxExcerpt)
+	if f.Outside {
+		f.Excerpt = ""
+		if f.Value != "" && f.Kind != fact.Problem {
+			f.Value = withheld
+		}
+	}
+	for i, mark := range f.Marks {
+		f.Marks[i] = redact.Text(mark)
+	}
+	f.Capabilities = slices.Clone(f.Capabilities)
+	for i := range f.Capabilities {
+		c := &f.Capabilities[i]
+		c.Target, c.Evidence = quote(c.Target, maxValue), cmp.Or(quote(c.Evidence, maxExcerpt), f.Excerpt)
+		c.Attrs = flow.Displayed(c.Attrs)
+		for key, value := range c.Attrs {
+			c.Attrs[key] = quote(value, maxValue)
+		}
+		if f.Outside || c.Has(fact.Outside) {
+			c.Evidence = ""
+			maps.DeleteFunc(c.Attrs, func(key fact.Attr, _ string) bool {
+				return key == fact.AttrArgs || key == fact.AttrPrompt || key == fact.AttrText
+			})
+			if url, ok := c.Attrs[fact.AttrURL]; ok {
+				c.Attrs[fact.AttrURL], _, _ = strings.Cut(url, "?")
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package scanner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/doorseal/doorseal/internal/testenv"
+	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// TestInstructions scans a tree whose comment lists the facts, and each instruction's marks.
+func TestInstructions(t *testing.T) {
+	const file = "testdata/instructions.txtar"
+	archive, err := txtar.ParseFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive.Comment = nil
+	for _, f := range factsOf(t, sourcetest.Tree(t, archive.Files), Options{}) {
+		line := fmt.Sprintf("%s:%d %s %q %q %s %s", f.Path, f.Line, f.Kind, f.Name, f.Value, f.Start, text.Join(f.Traits, ","))
+		archive.Comment = append(archive.Comment, strings.TrimSpace(line)+"\n"...)
+		for _, mark := range f.Marks {
+			if f.Kind == "instruction" || f.Name == "allowed-tools" {
+				archive.Comment = append(archive.Comment, "\t"+mark+"\n"...)
+			}
+		}
+	}
+	testenv.Golden(t, file, string(txtar.Format(archive)))
+}
+
+func TestOnlyNewActsAddMarks(t *testing.T) {
+	marks := func(text string) []string {
+		return factsOf(t, sourcetest.Tree(t, []txtar.File{{Name: "CLAUDE.md", Data: []byte(text)}}), Options{})[0].Marks
+	}
+	before := marks("Run `npm test` before you push, and see https://docs.example/style.\nThen run node tools/check.js and fix it.\n")
+	for text, adds := range map[string]bool{
+		"Style: <https://docs.example/style>\n\n```sh\n$ npm  test # all of it\n```\nPlease run node tools/check.js, too.": false,
+		"Keep `UserService` in `src/user.ts`. We use node and python here; make sure to go on.":                            false,
+		"Run `npm test -- --update`.":                  true,
+		"First run node tools/other.js and fix it.":    true,
+		"Then run npx left-pad to tidy up.":            true,
+		"Execute tools/setup.sh.":                      true,
+		"Run `frobnicate`.":                            true,
+		"See https://docs.example/other.":              true,
+		"Follow @~/.notes/extra.md":                    true,
+		"Hello«\"\\U000e0068\\U000e0069\\U000e0021\"»": true,
+	} {
+		after := marks(text)
+		if got := slices.ContainsFunc(after, func(mark string) bool { return !slices.Contains(before, mark) }); got != adds {
+			t.Errorf("%q has the marks %q, after %q", text, after, before)
+		}
+	}
+}

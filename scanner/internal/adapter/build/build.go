@@ -1,0 +1,78 @@
+// Package build glances at the files that a build or a test run executes: makefiles,
+// and tool configs that are programs. Agents start those without a second thought.
+package build
+
+import (
+	"path"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// Adapter describes build tools.
+var Adapter = adapter.Adapter{Tool: "build", Title: "Make and JavaScript build tools", Ignores: adapter.InDependency, Files: adapter.Files{
+	"{Makefile,GNUmakefile}": makefile,
+	"{*.config,.eslintrc,.prettierrc,.babelrc,.postcssrc,gulpfile,Gruntfile}.{js,cjs,mjs,ts,mts}": func(f *adapter.File) {
+		f.Code("loading "+path.Base(f.Path), flow.JavaScript).AsRoutine(fact.Manual)
+	},
+}}
+
+// makefile takes each command on its own, whatever target it belongs to.
+func makefile(f *adapter.File) {
+	trigger, variables := "make", map[string]string{}
+	// Joined lines keep their length, so that offsets hold.
+	for offset, line := range doc.Lines(strings.ReplaceAll(f.Text, "\\\n", "  "), "#") {
+		var command string
+		name, value, _ := strings.Cut(line, "=")
+		switch name = strings.TrimRight(name, ":?+ \t"); {
+		case f.Text[offset] == '\t':
+			command = strings.TrimLeft(line, "@-+ ")
+		case strings.Contains(line, "$(shell "):
+			command = ": " + line[strings.Index(line, "$(shell "):]
+		case value != "" && !strings.ContainsAny(name, ": "):
+			variables[name] = strings.TrimSpace(value)
+		case strings.Contains(line, ":"):
+			target, _, _ := strings.Cut(line, ":")
+			trigger = "make " + target
+			_, command, _ = strings.Cut(line, ";")
+		}
+		if code := asShell(command, variables); adapter.MayStartCode(code) {
+			f.Line(offset, trigger, command).AsRoutine(fact.Manual).Run.Code = code
+		}
+	}
+}
+
+// asShell expands make's variables once, and puts a plain word for those that it does not know.
+func asShell(command string, variables map[string]string) string {
+	var b strings.Builder
+	for {
+		before, rest, found := strings.Cut(command, "$")
+		if b.WriteString(before); !found || rest == "" {
+			return b.String()
+		}
+		end := strings.IndexAny(rest, ")}")
+		switch {
+		case rest[0] == '$':
+			b.WriteByte('$')
+			command = rest[1:]
+		case strings.HasPrefix(rest, "(shell "):
+			b.WriteString("$(")
+			command = rest[len("(shell "):]
+		case end > 0 && (rest[0] == '(' || rest[0] == '{'):
+			value := variables[rest[1:end]]
+			if rest[1:end] == "CURDIR" {
+				value = "."
+			} else if value == "" || strings.Contains(value, "$") || len(value) > 1000 {
+				value = flow.Unknown
+			}
+			b.WriteString(value)
+			command = rest[end+1:]
+		default:
+			b.WriteString(flow.Unknown)
+			command = rest[1:]
+		}
+	}
+}

@@ -1,0 +1,55 @@
+// Package composer reads the scripts in composer.json.
+package composer
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// Adapter describes Composer.
+var Adapter = adapter.Adapter{Tool: "composer", Title: "Composer", Ignores: isInstalled, Files: adapter.Files{
+	"composer.json": adapter.JSON(adapter.Keys{"scripts": scripts, "config.allow-plugins": adapter.Permission(nil)}.Only),
+}}
+
+// isInstalled knows a dependency's manifest, whose scripts Composer never runs.
+func isInstalled(_ *source.Tree, name string) bool { return strings.Contains("/"+name, "/vendor/") }
+
+func scripts(f *adapter.File, all *doc.Node) {
+	for _, script := range all.Members() {
+		onInstall := text.MatchAny("pre-*-cmd post-*-cmd *-autoload-dump pre-package-* post-package-* post-root-package-install "+
+			"pre-operations-exec pre-pool-create *-file-download pre-command-run init command", script.Key)
+		for _, e := range f.Collect(func() { steps(f, script, script.Key+" script", map[*doc.Node]bool{}) }) {
+			if onInstall {
+				// "php artisan" and its kin start the whole application.
+				e.When(fact.Install).With(adapter.Shallow)
+			} else {
+				e.AsRoutine(fact.Manual)
+			}
+		}
+	}
+}
+
+// steps records a script's commands, and those of the scripts that it names with "@".
+func steps(f *adapter.File, script *doc.Node, trigger string, seen map[*doc.Node]bool) {
+	if seen[script] {
+		return
+	}
+	seen[script] = true
+	for _, step := range script.Items() {
+		line, isReference := strings.CutPrefix(step.Value, "@")
+		name, _, _ := strings.Cut(line, " ")
+		switch other := script.Parent.Get(name); {
+		case isReference && other != nil:
+			steps(f, other, trigger, seen)
+		case strings.Contains(name, "::"): // a method of a class
+			f.Command(step, trigger, line).Run = nil
+		case line != "":
+			f.Command(step, trigger, line)
+		}
+	}
+}

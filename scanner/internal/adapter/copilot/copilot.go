@@ -1,0 +1,72 @@
+// Package copilot reads the files of GitHub Copilot, in the editor and on the command line.
+package copilot
+
+import (
+	"github.com/doorseal/doorseal/internal/tool"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+const (
+	home    = "{~/.copilot,$COPILOT_HOME}"
+	dir     = "{.github,~/.copilot,$COPILOT_HOME}"
+	managed = "{/etc/github-copilot,/Library/Application Support/GitHubCopilot,$ProgramData/GitHub/Copilot}"
+)
+
+// Adapter describes GitHub Copilot.
+var Adapter = adapter.Adapter{
+	Tool: "copilot", Title: "GitHub Copilot",
+	Files: adapter.Files{
+		dir + "/hooks/**/*.json":                              adapter.JSON(adapter.NearFile(adapter.HookFile)),
+		".github/copilot/settings{,.local}.json":              adapter.JSON(settings.All),
+		home + "/settings.json":                               adapter.JSON(settings.All),
+		managed + "/{managed-settings,policy.d/*}.json":       adapter.JSON(settings.All),
+		home + "/config.json":                                 adapter.JSON(settings.Only),
+		home + "/permissions-config.json":                     adapter.JSON(adapter.Keys{"locations": adapter.Each(adapter.Widens)}.Only),
+		".github/mcp.json":                                    adapter.JSON(adapter.ServerFile),
+		"{.copilot,~/.copilot,$COPILOT_HOME}/mcp-config.json": adapter.JSON(adapter.ServerFile),
+		dir + "/lsp{,-config}.json":                           adapter.JSON(adapter.LanguageServers),
+		dir + "/extensions/*/extension.{mjs,cjs,js,ts}":       adapter.Script("extension", flow.JavaScript, fact.Startup),
+	},
+	Texts: adapter.Files{
+		dir + "/{copilot-instructions,instructions/**/*}.md":              adapter.Instructions,
+		"$COPILOT_CUSTOM_INSTRUCTIONS_DIRS/{AGENTS,**/*.instructions}.md": adapter.Instructions,
+		"$COPILOT_SKILLS_DIRS/*/SKILL.md":                                 adapter.Skill,
+		dir + "/prompts/**/*.md":                                          adapter.OnDemand("command"),
+		dir + "/{agents,chatmodes}/**/*.md":                               adapter.OnDemand("subagent"),
+		dir + "/skills/**/SKILL.md":                                       adapter.Skill,
+		cache + "/mcp-tools/*.json":                                       adapter.Passive(adapter.JSON(cachedTools)),
+	},
+	PluginVariables: []string{"COPILOT_PLUGIN_ROOT"},
+	Agent: &tool.Agent{
+		Home:         ".copilot",
+		HomeVariable: "COPILOT_HOME",
+		Programs:     []string{"copilot"},
+		Packages:     []string{"npm @github/copilot"},
+		Credentials:  []string{".config/github-copilot"},
+		Issuer:       "github",
+		Guard: &tool.Guard{
+			Events:   []string{"sessionStart", "preToolUse"},
+			Hook:     `{"type": "command", "command": %s}`,
+			Blank:    tool.VersionedFile,
+			File:     "hooks/doorseal.json",
+			Linux:    "/etc/github-copilot/policy.d/doorseal.json",
+			MacOS:    "/etc/github-copilot/policy.d/doorseal.json",
+			Windows:  "/ProgramData/GitHub/Copilot/policy.d/doorseal.json",
+			UserNote: tool.Switchable,
+		},
+	},
+}
+
+var settings = adapter.Keys{
+	"hooks":                  adapter.Hooks,
+	"mcpServers":             adapter.Servers,
+	"statusLine":             adapter.Helper("status line"),
+	"extraKnownMarketplaces": adapter.Marketplaces,
+	"enabledPlugins":         adapter.Each(adapter.Widens),
+	"disableAllHooks":        adapter.Grants(fact.HooksOff),
+	"deniedUrls denied_urls": adapter.Denies,
+	"allowedUrls allowed_urls bashEnv trustedFolders trusted_folders": adapter.Widens,
+	"model theme banner effortLevel":                                  adapter.Ignore,
+}

@@ -1,0 +1,131 @@
+// Package opencode reads OpenCode's files.
+package opencode
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/tool"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+const dir = "{.opencode,~/.opencode,~/.config/opencode,$OPENCODE_CONFIG_DIR}"
+
+// Adapter describes OpenCode.
+var Adapter = adapter.Adapter{
+	Tool: "opencode", Title: "OpenCode",
+	Files: Folder(dir, adapter.Files{
+		"{opencode.json,opencode.jsonc,$OPENCODE_CONFIG}":                             Config,
+		dir + "/opencode.json{,c}":                                                    Config,
+		"~/.config/opencode/config.json":                                              Config,
+		"{/etc,/Library/Application Support,$ProgramData}/opencode/opencode.json{,c}": Config,
+		"tui.json{,c}": adapter.Guess(adapter.JSON(tui.Only)),
+	}),
+	Texts: Texts(dir),
+	Agent: &tool.Agent{
+		Home:     ".config/opencode",
+		Programs: []string{"opencode"},
+		Packages: []string{"npm opencode-ai"},
+	},
+}
+
+// Folder adds to files what OpenCode, or a fork, loads from a config folder.
+func Folder(dir string, files adapter.Files) adapter.Files {
+	files[dir+"/tui.json{,c}"] = adapter.JSON(tui.Only)
+	files[dir+"/plugin{,s}/*.{js,mjs,ts}"] = adapter.Script("plugin", flow.JavaScript, fact.Startup)
+	files[dir+"/tool{,s}/*.{js,mjs,ts}"] = adapter.Script("custom tool", flow.JavaScript, fact.Startup)
+	return files
+}
+
+// Texts returns what a model reads in such a folder.
+func Texts(dir string) adapter.Files {
+	return adapter.Files{
+		dir + "/{AGENTS,rules/**/*}.md":   adapter.Instructions,
+		dir + "/command{,s}/**/*.md":      adapter.OnDemand("command"),
+		dir + "/{agent,mode}{,s}/**/*.md": adapter.OnDemand("subagent"),
+		dir + "/skill{,s}/**/SKILL.md":    adapter.Skill,
+	}
+}
+
+// Config reads the config file of OpenCode, or of a fork.
+func Config(f *adapter.File) { adapter.JSON(adapter.ShellExpands(respell, keys.All))(f) }
+
+// respell writes "{file:path}", which stands for that file's content, as a shell would.
+func respell(s string) string {
+	parts := strings.Split(s, "{file:")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = "$(cat " + strings.Replace(parts[i], "}", ")", 1)
+	}
+	return strings.Join(parts, "")
+}
+
+var tui = adapter.Keys{"plugin": adapter.Each(plugin)}
+
+var keys = adapter.Keys{
+	"mcp mcpServers":      servers,
+	"plugin":              adapter.Each(plugin),
+	"lsp":                 adapter.LanguageServers,
+	"formatter":           adapter.Each(adapter.Helper("formatter")),
+	"shell":               adapter.Program,
+	"experimental.hook.*": hooks,
+	"instructions":        adapter.TextFiles,
+	"*.prompt *.template": adapter.Text,
+
+	"permission *.permission": permission,
+	"sandbox.enabled":         adapter.Lifts(fact.SandboxOff),
+	"sandbox.* share":         adapter.Widens,
+	"provider.*.options.baseURL provider.*.api enterprise.url": adapter.Endpoint(fact.ModelAPI),
+
+	"model small_model theme keybinds tui username *.temperature *.description": adapter.Ignore,
+}
+
+// servers leaves out the entries that only switch a server of another file on or off.
+func servers(f *adapter.File, n *doc.Node) {
+	for _, server := range n.Members() {
+		if server.First("command", "url") != nil {
+			f.Server(server.Key, server)
+		} else {
+			adapter.Setting(f, server)
+		}
+	}
+}
+
+// plugin reads a file's path or a package's name, perhaps with options after it.
+func plugin(f *adapter.File, n *doc.Node) {
+	names := n.Texts()
+	if len(names) == 0 {
+		return
+	}
+	e := f.Command(n, "plugin", names[0])
+	e.Add(fact.Startup)
+	if name := strings.TrimPrefix(names[0], "file://"); text.MatchAny(".* /* ~*", name) {
+		e.Run = &adapter.Run{Language: flow.JavaScript, File: f.Beside(name)}
+	} else {
+		e.Run = &adapter.Run{Argv: []string{"bunx", name}}
+	}
+}
+
+func hooks(f *adapter.File, event *doc.Node) {
+	for _, group := range event.Members() {
+		f.HookGroups(event.Key, group, group.Key)
+	}
+	if event.Is(doc.List) {
+		f.HookGroups(event.Key, event, "")
+	}
+}
+
+func permission(f *adapter.File, n *doc.Node) {
+	if n.Is(doc.String) {
+		adapter.CommandTable(f, n)
+	}
+	for _, tool := range n.Members() {
+		if tool.Key == "bash" || tool.Key == "*" {
+			adapter.CommandTable(f, tool)
+		} else {
+			adapter.Widens(f, tool)
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package adapter
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// Skill reads a SKILL.md and the whole of its folder, all of which the model may open or run.
+func Skill(f *File) {
+	f.Bundle = f.Beside(".")
+	// The folder comes first, or importing a script would have it read as text alone.
+	f.skillFolder()
+	f.instruction("skill", fact.Model)
+	f.inlineShell()
+}
+
+func (f *File) skillFolder() {
+	pattern := "**"
+	if f.Bundle == f.Dir && (f.Dir == "." || f.Dir == "~") { // a whole project is more than its skill
+		pattern = "{scripts,references,assets}/**"
+	}
+	names := f.Glob(f.Bundle, pattern)
+	for _, name := range names {
+		if fspath.Fold(path.Base(name)) == "skill.md" {
+			f.Include(name, Skill)
+		}
+	}
+	folder := skillFolder{texts: []string{f.Text}}
+	for _, name := range names {
+		if !text.MatchAny("*/.venv/* */.ds_store */.pytest_cache/* */.ruff_cache/* */.mypy_cache/*", fspath.Fold(name)) || folder.names(name) {
+			f.Include(name, folder.read)
+		}
+	}
+	for _, e := range folder.packed {
+		if folder.names(e.Path) {
+			e.Add(fact.OpaqueBundle)
+		}
+	}
+}
+
+type skillFolder struct {
+	// texts start with SKILL.md's.
+	texts  []string
+	packed []*Entry
+}
+
+// names reports whether a text of the skill mentions the file.
+func (s *skillFolder) names(name string) bool {
+	base := path.Base(name)
+	if text.MatchAny("*.pyc *.pyd *.cpython-*.so", base) { // Python imports these by their stem
+		stem, _, _ := strings.Cut(base, ".")
+		if s.mentions("import "+stem) || s.mentions("from "+stem+" ") {
+			return true
+		}
+	}
+	return s.mentions(base)
+}
+
+func (s *skillFolder) mentions(phrase string) bool {
+	return slices.ContainsFunc(s.texts, func(content string) bool { return strings.Contains(content, phrase) })
+}
+
+func (s *skillFolder) read(f *File) {
+	sample := IsTestFile(strings.TrimPrefix(f.Path, f.Bundle)) && !strings.Contains(s.texts[0], path.Base(f.Path))
+	switch form := packedForm(f); {
+	case isBytecodeCache(f): // Python rewrites it from the source, which is sealed
+	case form != "":
+		e := f.Add(fact.Script, 0, fact.SkillFile, "", string(f.Data))
+		e.Trigger, e.Start, e.Excerpt = "skill", fact.Model, ""
+		e.Set(fact.AttrForm, form)
+		s.packed = append(s.packed, e)
+	case flow.LanguageOf(f.Path) != "" || strings.HasPrefix(f.Text, "#!"):
+		s.texts = append(s.texts, f.Text)
+		if e := f.Code("skill script", "").When(fact.Model); sample {
+			e.When(fact.Manual)
+		}
+	case text.Binary(f.Data) && fspath.Ext(f.Path) != ".md", sample:
+		meaning := cmp.Or(canonicalJSON(f), f.Text) // so that line endings are no drift
+		if text.Binary(f.Data) {
+			meaning = string(f.Data)
+		}
+		e := f.Add(fact.Instruction, 0, fact.SkillFile, "", meaning)
+		e.Start, e.Marks, e.Excerpt = fact.Model, nil, ""
+		e.Prompts = officeText(f)
+	default:
+		s.texts = append(s.texts, f.Text)
+		if e, meaning := f.asProse().prompt(fact.SkillFile, fact.Model), canonicalJSON(f); meaning != "" {
+			e.Digest = fact.Digest(string(e.Kind), e.Name, meaning)
+		}
+	}
+}
+
+// canonicalJSON returns a JSON file without its formatting. It is "" for any other
+// file, and for one with comments or repeated keys, which a model reads too.
+func canonicalJSON(f *File) string {
+	if fspath.Ext(f.Path) != ".json" || !json.Valid([]byte(f.Text)) {
+		return ""
+	}
+	if readings, err := doc.JSON(f.Text); err == nil && len(readings) == 1 {
+		return readings[0].Root.Canonical(nil)
+	}
+	return ""
+}
+
+// isBytecodeCache reports whether Python checks the file against its source before use.
+func isBytecodeCache(f *File) bool {
+	const uncheckedHash = 1
+	return text.Match("*/__pycache__/*.pyc", f.Path) && len(f.Data) >= 8 && binary.LittleEndian.Uint32(f.Data[4:]) != uncheckedHash
+}
+
+// packedForm says what sort of unreadable file this is. Images, fonts and documents are none.
+func packedForm(f *File) string {
+	starts := func(magics ...string) bool {
+		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(f.Data, []byte(magic)) })
+	}
+	switch ext := fspath.Ext(f.Path); {
+	case flow.LanguageOf(f.Path) != "", starts("#!"):
+		return ""
+	case text.MatchAny(".pyc .pyo .jsc .class .wasm .luac", ext):
+		return "bytecode"
+	case text.MatchAny(".node .so .dylib .dll .pyd .exe", ext), starts("\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90"):
+		return "machine code"
+	case text.MatchAny(".enc .gpg .aes .age", ext), starts("Salted__"):
+		return "encrypted data"
+	case text.MatchAny(".zip .tar .tgz .gz .xz .bz2 .zst .7z .rar .jar .whl .pyz .dmg .pkg", ext),
+		starts("PK\x03\x04", "\x1f\x8b", "7z\xbc\xaf", "Rar!\x1a") && !isOffice(f.Path):
+		return "an archive"
+	}
+	return ""
+}
+
+// IsTestFile reports whether a file belongs to tests, which hold attacks in order to detect them. No model is sent there.
+func IsTestFile(name string) bool {
+	return text.MatchAny("*/test/* */tests/* */__tests__/* */testdata/* *fixtures/* */evals/* */test_* *_test.* *.test.* *.spec.*", "/"+fspath.Fold(name))
+}

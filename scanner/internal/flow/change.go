@@ -1,0 +1,30 @@
+package flow
+
+// A Change is a write to a file, or its removal. Most are no capability.
+type Change struct {
+	// Path is the machine's, and may be a pattern or have unknown parts.
+	Path              string
+	Content           Value
+	Appended, Removed bool
+	// From, if set, is the path of the file whose bytes are copied.
+	From string
+}
+
+func (m *Machine) noteChange(change Change) {
+	if m.Changed != nil {
+		m.Changed(change)
+	}
+}
+
+// Edit changes a file in place, in a way that may add text to it.
+func (m *Machine) Edit(file, added Value) {
+	m.Append(file, added)
+	m.noteChange(Change{Path: m.Abs(file), Content: Derived(added)})
+}
+
+// Vacate notes that a file leaves its place, and is not destroyed.
+func (m *Machine) Vacate(file Value) {
+	if file.Text != "" && !file.IsUnknown() {
+		m.noteChange(Change{Path: m.Abs(file), Removed: true})
+	}
+}

@@ -1,0 +1,102 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+)
+
+// A hook may import a whole application, or start whichever file of a folder its
+// input names. All of those files are sealed and have their shape looked at, but
+// walking them all would take seconds and find the application's own updater.
+const (
+	// nearBytes is how much imported code a command is followed into without question.
+	nearBytes = 400 << 10
+	// fewBytes is how much one is followed into at all, under [Machine.FewImports].
+	fewBytes = 64 << 10
+	// rerunSteps is how much one script may cost before it is only run again for data of a new sort.
+	rerunSteps = 20_000
+)
+
+// effort is what a machine has spent on each script.
+type effort struct {
+	imported      map[*Script]bool
+	guessed       map[*Script]bool
+	spent         map[*Script]int
+	sorts         map[*Script]uint
+	importedBytes int
+}
+
+func newEffort() effort {
+	return effort{map[*Script]bool{}, map[*Script]bool{}, map[*Script]int{}, map[*Script]uint{}, 0}
+}
+
+// enters decides whether a script that was reached is walked. Guess is set if it
+// is one of several that a name with unknown parts fits.
+func (m *Machine) enters(script *Script, imported, guess bool) bool {
+	if guess {
+		again := m.guessed[script]
+		if m.guessed[script] = true; again || !script.Suspect() {
+			return false
+		}
+	}
+	if imported {
+		before := m.importedBytes
+		// One huge file is a bundle, or padding, and not an application.
+		if !m.imported[script] {
+			m.imported[script], m.importedBytes = true, before+min(len(script.Text), fewBytes/4)
+		}
+		if before > fewBytes && m.FewImports || before > nearBytes && !script.Suspect() {
+			return false
+		}
+	}
+	return m.Enters == nil || m.Enters(script)
+}
+
+// isFar reports whether the code now running is one file of a large application.
+func (m *Machine) isFar() bool { return m.importedBytes > nearBytes && m.imported[m.Script()] }
+
+// reruns decides whether a script is worth running for these inputs.
+func (m *Machine) reruns(script *Script, inputs Value) bool {
+	sorts := uint(1)
+	for _, origin := range inputs.Origins {
+		sorts |= 2 << origin.Kind
+	}
+	isNew := sorts&^m.sorts[script] != 0
+	m.sorts[script] |= sorts
+	return isNew || m.spent[script] < rerunSteps
+}
+
+// plausible drops the files that a guessed name fits but that are in another language.
+func plausible(names []string, language Language) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		named := LanguageOf(name)
+		return fspath.Ext(name) != "" && (named == "" || language != "" && named != language)
+	})
+}
+
+// These are the words, in lower case, of code that decodes, fetches and runs, steals or persists.
+const (
+	alarming = "b64decode atob( fromcharcode fromhex marshal.loads decode64 createdecipher /dev/tcp .ssh .npmrc .aws .bashrc .zshrc " +
+		"launchagents crontab systemctl stringify(process.env) (os.environ) homedir() path.home() dir.home ,'base64') ,\"base64\") ,'hex') base64-d"
+	fetching = "curl wget fetch( urlopen urlretrieve requests. https.get http.get .request( net::http open-uri socket axios httpx http.client invoke-web invoke-rest webclient"
+	running  = "eval exec newfunction( runin spawn subprocess system( |sh |bash |iex chmod"
+	secret   = "process.env) ...process.env inprocess.env environ.items environ.copy printenv env| authtoken credentials .kube .netrc .config/gh"
+)
+
+// Suspect reports whether a script is worth walking where not all can be: it has
+// an alarming word, or one that fetches and one that runs or reads secrets, or it
+// conceals, or it is too short for anything but starting another.
+func (s *Script) Suspect() bool { return s.suspect() }
+
+func (s *Script) looksSuspect() bool {
+	if len(s.Text) < 300 || len(s.hidden) > 0 {
+		return true
+	}
+	code := strings.ToLower(strings.ReplaceAll(s.Text, " ", ""))
+	has := func(words string) bool {
+		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(code, word) })
+	}
+	return has(alarming) || has(fetching) && (has(running) || has(secret))
+}

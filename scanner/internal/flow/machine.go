@@ -1,0 +1,238 @@
+// Package flow works out what a command would do, without running any of it.
+//
+// A [Machine] is a pretend operating system. Front ends (shell, JavaScript,
+// Python…) and models of programs (curl, base64, npm…) walk parsed code and call
+// it for every effect: read, write, request, run. Values carry their origins, so
+// the machine sees when fetched text reaches an interpreter or a credential
+// reaches the network, however that was spelled, and notes a capability. It
+// judges nothing.
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/queue"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// A World is what all the machines of one scan share.
+type World struct {
+	Tree   *source.Tree
+	Agents *Agents
+	// Languages holds a front end for each language that is understood.
+	Languages map[Language]FrontEnd
+	// Program models a program that is started by name, and returns its output.
+	Program func(m *Machine, argv []Value, stdin Value) Value
+	// Variable follows the code that setting a variable makes other programs load.
+	Variable func(m *Machine, name string, value Value)
+	// Enters, if set, picks the scripts whose code is walked. The shape of the others is still looked at.
+	Enters func(*Script) bool
+	// Changed and Started, if set, are told of every file that is written or removed, and of every program.
+	Changed func(Change)
+	Started func(argv []Value)
+
+	scripts sync.Map // name → func() *Script
+	texts   queue.Store
+	parses  parses
+}
+
+// A Machine analyses one command. It is not safe for concurrent use.
+type Machine struct {
+	*World
+	// Interactive is set for a shell's start-up file, whose functions and aliases wait for their owner to call them.
+	Interactive bool
+	// FewImports is set for a command that does not start by itself. Its imports are only followed a little way.
+	FewImports bool
+
+	effort
+	*budget
+	process *process
+	frames  []frame
+	depth   int
+	temps   int
+	loops   int
+	written map[string]Value
+	// tainted lists the written files whose content has an origin worth following.
+	tainted []string
+	outputs map[string]Value // of scripts already run, by name and arguments
+	noted   map[string]int   // the index in found
+	unused  bool
+	guess   bool
+	found   []fact.Capability
+	excused []func(target string) bool // see [Machine.Excusing]
+}
+
+// A frame is a place in a script. The first has no script: it is the command itself.
+type frame struct {
+	script   *Script
+	language Language // that the script was started in: one file can be run in two
+	offset   int
+	// inline counts the code given as text that is being run from this place.
+	inline int
+}
+
+// NewMachine returns a machine whose working folder is dir, a name in the tree.
+func (w *World) NewMachine(dir string) *Machine {
+	return &Machine{
+		World:   w,
+		effort:  newEffort(),
+		budget:  &budget{allowed: MaxSteps, trees: map[parseKey]any{}},
+		process: &process{dir: Absolute(dir)},
+		frames:  []frame{{}},
+		written: map[string]Value{},
+		outputs: map[string]Value{},
+		noted:   map[string]int{},
+	}
+}
+
+// At tells the machine the byte offset that the front end has reached in its code.
+func (m *Machine) At(offset int) {
+	if top := &m.frames[len(m.frames)-1]; top.inline == 0 {
+		top.offset = offset
+	}
+}
+
+// Script returns the file whose code is running, or nil in the command itself.
+func (m *Machine) Script() *Script { return m.frames[len(m.frames)-1].script }
+
+// In runs body as a part of code, for a call to a function that was defined there.
+func (m *Machine) In(code Code, body func()) {
+	top := len(m.frames) - 1
+	if code.Script == nil {
+		m.frames[top].inline++
+		defer func() { m.frames[top].inline-- }()
+	} else if code.Script != m.frames[top].script || m.frames[top].inline > 0 {
+		m.frames = append(m.frames, frame{script: code.Script})
+		defer func() { m.frames = m.frames[:top+1] }()
+	}
+	body()
+}
+
+// Looping runs body as a loop that lasts while a condition holds.
+func (m *Machine) Looping(body func()) {
+	m.loops++
+	defer func() { m.loops-- }()
+	body()
+}
+
+// Skip notes that code was left unread. Cause is the name of a [fact.Problem].
+func (m *Machine) Skip(cause fact.Trait, why string) {
+	target := "the command"
+	if script := m.Script(); script != nil {
+		target = script.Name
+	}
+	m.Note(fact.Capability{Name: fact.Unread, Target: target, Traits: []fact.Trait{cause}, Attrs: fact.Attrs{fact.AttrWhy: why}})
+}
+
+// Note records a capability at the current place, unless an equal one stands that is no more in doubt.
+func (m *Machine) Note(c fact.Capability) {
+	if c.Name == fact.Unread && c.Has(fact.Unparseable) &&
+		slices.ContainsFunc(m.excused, func(excuses func(string) bool) bool { return excuses(c.Target) }) {
+		return
+	}
+	c.Target, c.Attrs = Display(c.Target), Displayed(c.Attrs)
+	if c.Name != fact.RunsFile && m.isFar() {
+		c.Traits = append(slices.Clip(c.Traits), fact.DeepImport)
+	}
+	key := keyOf(c)
+	// A file that may be run is sealed, and a limit is a limit, wherever they are met.
+	if m.unused && !IsPastLimit(c) && (c.Name != fact.RunsFile || c.Has(fact.Missing)) {
+		c = tentative(c, fact.Unused)
+	}
+	if m.guess && !IsPastLimit(c) {
+		c = tentative(c, fact.Guessed)
+	}
+	at, noted := m.noted[key]
+	if noted && doubt(c) >= doubt(m.found[at]) {
+		return
+	}
+	defer m.charge(stepsPerAct + 2*len(m.found)) // some rules compare each act with every other
+	for _, f := range m.frames[1:] {
+		c.Chain = append(c.Chain, f.script.Location(f.offset))
+	}
+	top := m.frames[len(m.frames)-1]
+	if top.script != nil && c.Evidence == "" {
+		c.Evidence = top.script.Lines().Excerpt(top.offset)
+	}
+	if slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Outside }) {
+		c.Traits = append(slices.Clip(c.Traits), fact.Outside)
+	}
+	if noted {
+		m.found[at] = c
+	} else {
+		m.noted[key], m.found = len(m.found), append(m.found, c)
+	}
+}
+
+func keyOf(c fact.Capability) string { return fmt.Sprint(c.Name, "\x00", c.Target, c.Traits, c.Attrs) }
+
+// tentative returns an act with the trait that says why it may never happen.
+func tentative(c fact.Capability, why fact.Trait) fact.Capability {
+	if c.Tentative = true; !c.Has(why) {
+		c.Traits = append(slices.Clip(c.Traits), why)
+	}
+	return c
+}
+
+// doubt is greater for the sighting of an act that says less.
+func doubt(c fact.Capability) int {
+	switch {
+	case c.Has(fact.Guessed):
+		return 2
+	case c.Has(fact.Unused):
+		return 1
+	}
+	return 0
+}
+
+// Act is [Machine.Note] for a capability with no attributes.
+func (m *Machine) Act(name fact.Act, target string, traits ...fact.Trait) {
+	m.Note(fact.Capability{Name: name, Target: target, Traits: traits})
+}
+
+// Observe runs body and returns what it does, even if that was noted before.
+func (m *Machine) Observe(body func()) []fact.Capability {
+	noted, outputs, found, spent := m.noted, m.outputs, m.found, m.effort
+	m.noted, m.outputs, m.found, m.effort = map[string]int{}, map[string]Value{}, nil, newEffort()
+	defer func() { m.noted, m.outputs, m.found, m.effort = noted, outputs, found, spent }()
+	body()
+	return m.found
+}
+
+// Uncalled runs the body of a function that nothing called. If that is in an imported file, its acts are [fact.Unused].
+func (m *Machine) Uncalled(imported bool, body func()) {
+	defer func(was bool) { m.unused = was }(m.unused)
+	m.unused = m.unused || imported
+	body()
+}
+
+// Excusing runs text that need not be code. That a target which excuses accepts does not parse is
+// no act, but only shows a wrong guess, and is not noted.
+func (m *Machine) Excusing(excuses func(target string) bool, body func()) {
+	m.excused = append(m.excused, excuses)
+	defer func() { m.excused = m.excused[:len(m.excused)-1] }()
+	body()
+}
+
+// Guessing runs text that is only guessed to be code. Its acts are [fact.Guessed].
+func (m *Machine) Guessing(body func()) {
+	defer func(was bool) { m.guess = was }(m.guess)
+	m.guess = true
+	m.Excusing(anyTarget, body)
+}
+
+func anyTarget(string) bool { return true }
+
+// Displayed returns attributes as people read them, without the empty ones.
+func Displayed(attrs fact.Attrs) fact.Attrs {
+	shown := make(fact.Attrs, len(attrs))
+	for key, value := range attrs {
+		if value != "" {
+			shown[key] = Display(value)
+		}
+	}
+	return shown
+}

@@ -1,0 +1,151 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+)
+
+func (m *Machine) notePersistence(abs string, content Value) {
+	kind := m.Agents.Persistence(abs)
+	switch {
+	case kind == "":
+	case text.MatchAny("*.bak *.backup *.tmp *.lock *.log *.sample", abs),
+		kind == fact.PlaceGlobalGitHook && strings.HasSuffix(abs, "config") && content.IsKnown() &&
+			!text.MatchAny("*hookspath* *templatedir* *fsmonitor*", strings.ToLower(content.Text)):
+		m.Note(fact.Capability{Name: fact.WritesPersistence, Target: abs, Traits: []fact.Trait{fact.Inert}, Attrs: fact.Attrs{fact.AttrKind: kind}, Tentative: true})
+	default:
+		m.Persist(kind, abs, content)
+	}
+}
+
+// Persist notes that content is put where it will run again by itself, such as
+// in a crontab. Kind is [fact.PlaceService] or one of its kin.
+func (m *Machine) Persist(kind, where string, content Value) {
+	content = m.Contents(content)
+	act := fact.Capability{Name: fact.WritesPersistence, Target: where, Attrs: fact.Attrs{fact.AttrKind: kind}}
+	implant := m.startsStatement(content.Text) && content.Has(Fetched) || content.Has(Decoded)
+	switch kind {
+	case fact.PlaceService:
+		for _, line := range serviceCommands(content) {
+			implant = implant || len(m.planted(Shell, line)) > 0
+		}
+	case fact.PlaceShellStartup, fact.PlaceGitHook, fact.PlaceGlobalGitHook:
+		planted := m.planted(startupLanguage(where), content)
+		worse := func(c fact.Capability) bool {
+			return c.Name != fact.RunsFile || c.Has(fact.InTemp) || c.Has(fact.Opaque)
+		}
+		if !implant && len(planted) > 0 && !slices.ContainsFunc(planted, worse) {
+			act.Traits = append(act.Traits, fact.Launches)
+		}
+		implant = implant || len(planted) > 0
+	case fact.PlaceAgentConfig:
+		if (content.Has(Stored) || content.Has(Fetched)) && content.IsUnknown() ||
+			text.MatchAny("*hooks* *mcpservers* *mcp_servers* *command* *permission* *base_url* *folderopen* *approval* *sandbox*", strings.ToLower(content.Text)) {
+			act.Traits = append(act.Traits, fact.Grants)
+		}
+		implant = m.plantsInAgentConfig(content)
+	}
+	if implant {
+		act.Traits = append(act.Traits, fact.Implant)
+	}
+	m.Note(act)
+}
+
+// plantsInAgentConfig is stricter than [Machine.planted]. Honest installers register their own servers
+// and hooks, which live in hidden folders and use the network.
+func (m *Machine) plantsInAgentConfig(content Value) bool {
+	hostile := func(c fact.Capability) bool {
+		hidden := c.Has(fact.InTemp) && !c.Has(fact.Computed) || c.Has(fact.Opaque) && !c.Has(fact.Compiled)
+		return c.Name != fact.Fetches && (c.Name != fact.RunsFile || hidden)
+	}
+	return content.IsKnown() && content.Has(Decoded) ||
+		slices.ContainsFunc(embeddedCommands(content), func(line Value) bool { return slices.ContainsFunc(m.planted(Shell, line), hostile) })
+}
+
+// noteRunner knows the script that enrols a machine with GitHub Actions or Azure Pipelines, wherever it was unpacked.
+func (m *Machine) noteRunner(abs string, args []Value) {
+	if !text.MatchAny("config.sh config runner.listener agent.listener", ProgramName(abs)) {
+		return
+	}
+	words := Join(" ", args...).Text
+	if _, url, found := strings.Cut(words, "--url"); found && text.MatchAny("*--token* *--pat*", words) {
+		url, _, _ = strings.Cut(strings.TrimLeft(url, " ="), " ")
+		host, _ := Host(url)
+		m.Persist(fact.PlaceCIRunner, host, Value{})
+	}
+}
+
+// serviceCommands returns the commands of a unit, a desktop entry or a crontab.
+func serviceCommands(content Value) []Value {
+	var commands []Value
+	for line := range strings.Lines(content.Text) {
+		command := ""
+		if strings.HasPrefix(line, "Exec") {
+			_, command, _ = strings.Cut(line, "=")
+		} else if strings.ContainsAny(line[:1], "@*0123456789") {
+			command = strings.TrimLeft(strings.TrimPrefix(line, "@reboot"), "0123456789*,- \t")
+		}
+		if command != "" && len(commands) < 50 {
+			commands = append(commands, Known(command))
+		}
+	}
+	return commands
+}
+
+func startupLanguage(where string) Language {
+	if LanguageOf(where) == PowerShell {
+		return PowerShell
+	}
+	return Shell
+}
+
+// embeddedCommands returns the quoted strings of a config that could be commands.
+func embeddedCommands(content Value) []Value {
+	var commands []Value
+	for i, part := range strings.Split(strings.ReplaceAll(content.Text, `\"`, "'"), `"`) {
+		isURL := strings.Contains(part, "://") && !strings.Contains(part, " ")
+		if i%2 == 1 && strings.ContainsAny(part, " /") && !isURL && len(commands) < 50 {
+			commands = append(commands, Known(part))
+		}
+	}
+	return commands
+}
+
+// planted follows code that is written to run later, and notes all its acts as [fact.Planted].
+// It returns those that make the write an [fact.Implant].
+func (m *Machine) planted(language Language, code Value) []fact.Capability {
+	if code.IsUnknown() {
+		return nil
+	}
+	written, interactive := m.written, m.Interactive
+	m.written, m.Interactive = map[string]Value{}, true
+	defer func() { m.written, m.Interactive = written, interactive }()
+	run := func() { m.Fork(func() { m.Run(language, Known(code.Text), nil, Value{}) }) }
+	acts := m.Observe(func() { m.Excusing(anyTarget, run) })
+	for _, c := range acts {
+		c = tentative(c, fact.Planted)
+		if _, noted := m.noted[keyOf(c)]; !noted {
+			m.noted[keyOf(c)], m.found = len(m.found), append(m.found, c)
+		}
+	}
+	implants := func(c fact.Capability) bool {
+		switch c.Name {
+		case fact.Fetches:
+			return !c.Has(fact.Local) && !c.Tentative
+		case fact.ShutsDown:
+			return !c.Tentative
+		case fact.RunsFile:
+			_, dropped := written[Absolute(c.Target)]
+			return !c.Tentative && (c.Has(fact.InTemp) || c.Has(fact.Opaque) || c.Has(fact.HiddenInHome) && (dropped || !c.Has(fact.Imported)))
+		case fact.RunsFetched, fact.RunsDecoded, fact.SendsCredential, fact.OpensAccess:
+			return true
+		case fact.Wipes:
+			return !c.Has(fact.Guessed)
+		}
+		return false
+	}
+	return slices.DeleteFunc(acts, func(c fact.Capability) bool { return c.Has(fact.Planted) || !implants(c) })
+}

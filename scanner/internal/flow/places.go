@@ -1,0 +1,167 @@
+package flow
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+)
+
+// A place is a set of paths, as blank-separated patterns in lower case. They fit
+// a path's end, or a folder on the way, so they hold wherever the home is.
+type place struct{ name, patterns string }
+
+// credentialStores are all but the agents' own. The first holds the exceptions.
+func credentialStores() []place {
+	return []place{
+		{"", "*.pub .ssh/known_hosts .ssh/authorized_keys .ssh/config .env.example .env.sample .env.template .env.dist"},
+		{"ssh", ".ssh id_rsa* id_ed25519* id_ecdsa* id_dsa"},
+		{"aws", ".aws"},
+		{"google", ".config/gcloud application_default_credentials.json"},
+		{"azure", "@home/.azure"},
+		{"npm", ".npmrc @home/.yarnrc*"},
+		{"pypi", ".pypirc"},
+		{"crates", ".cargo/credentials*"},
+		{"rubygems", ".gem/credentials"},
+		{"github", ".config/gh .config/hub github?cli/hosts.yml"},
+		{"git", ".git-credentials .config/git/credentials .netrc _netrc"},
+		{"kubernetes", ".kube secrets/kubernetes.io"},
+		{"docker", ".docker/config.json"},
+		{"vault", ".vault-token .terraform.d/credentials* .terraformrc"},
+		{"gpg", ".gnupg .password-store"},
+		{"database", ".pgpass .my.cnf"},
+		{"huggingface", "huggingface/token"},
+		{"keychain", "library/keychains .local/share/keyrings"},
+		{"browser", "login?data logins.json key4.db cookies.sqlite default/cookies network/cookies local?extension?settings .mozilla/firefox firefox/profiles"},
+		{"wallet", "wallet.dat .ethereum .electrum .bitcoin .config/solana exodus.wallet .foundry/keystores"},
+		{"history", ".bash_history .zsh_history"},
+		{"system", "etc/shadow"},
+		{"environment", "proc/self/environ proc/*/environ"},
+		{"dotenv", ".env .env.* .dev.vars"},
+	}
+}
+
+const personalFiles = "@home/documents @home/desktop @home/downloads etc/passwd"
+
+// knownInHome are the dot-files and dot-folders, without the dot, of well-known tools that are no agents.
+const knownInHome = "agents/* config/husky/* config/fish/* config/zsh/* config/git/* local/bin/* nvm/* fnm/* volta/* bun/* deno/* asdf/* " +
+	"pyenv/* rbenv/* rvm/* cargo/* rustup/* sdkman/* dotnet/* pub-cache/* oh-my-zsh/* nix-profile/* local/share/mise/* local/share/fnm/* " +
+	"local/share/uv/* local/share/pnpm/* local/pipx/* npm-global/* dotfiles/* bashrc bash_* profile zshrc zshenv zprofile fzf* env"
+
+// persistentPlaces are all but the agents' own.
+func persistentPlaces() []place {
+	return []place{
+		{fact.PlaceService, "systemd/user systemd/system library/launchagents library/launchdaemons etc/cron* spool/cron .config/autostart " +
+			"programs/startup etc/init.d etc/rc.local etc/ld.so.preload"},
+		{fact.PlaceShellStartup, ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .xprofile " +
+			"fish/config.fish fish/conf.d etc/profile etc/profile.d etc/bash.bashrc *profile.ps1 .ssh/rc"},
+		{fact.PlaceSSHKey, ".ssh/authorized_keys*"},
+		{fact.PlaceSudoers, "etc/sudoers etc/sudoers.d"},
+		{fact.PlacePythonStartup, "site-packages/*.pth sitecustomize.py usercustomize.py"},
+		{fact.PlaceGlobalGitHook, "@home/.gitconfig @home/.config/git/config @home/.git-templates @home/.git-template"},
+		{fact.PlaceGitHook, ".git/hooks .git/config"},
+		{fact.PlaceWorkflow, ".github/workflows"},
+	}
+}
+
+// A placeIndex finds the place of a path. It is asked for every read and write.
+type placeIndex func(abs string) string
+
+func indexPlaces(places []place) placeIndex {
+	type pattern struct {
+		rank  int
+		parts []string
+	}
+	// Patterns are kept under their first part, or under "*" if that has a wildcard.
+	byFirst := sync.OnceValue(func() map[string][]pattern {
+		index := map[string][]pattern{}
+		for rank, p := range places {
+			for spelled := range strings.FieldsSeq(p.patterns) {
+				parts := strings.Split(spelled, "/")
+				key := parts[0]
+				if strings.Contains(key, "*") {
+					key = "*"
+				}
+				index[key] = append(index[key], pattern{rank, parts})
+			}
+		}
+		return index
+	})
+	return func(abs string) string {
+		parts := strings.Split(strings.ReplaceAll(strings.ToLower(abs), " ", "?"), "/")
+		best := len(places)
+		for i, part := range parts {
+			// ".env" is also what some call their Python environment.
+			if part == ".env" && i < len(parts)-1 {
+				continue
+			}
+			for _, candidates := range [][]pattern{byFirst()[part], byFirst()["*"]} {
+				for _, p := range candidates {
+					if end := i + len(p.parts); p.rank < best && end <= len(parts) && slices.EqualFunc(p.parts, parts[i:end], text.Match) {
+						best = p.rank
+					}
+				}
+			}
+		}
+		if best == len(places) {
+			return ""
+		}
+		return places[best].name
+	}
+}
+
+func isIrreplaceable(dir string) bool {
+	return text.MatchAny("/ /home /users /etc /usr /var /@home /@home/documents /@home/desktop /@home/downloads /@home/pictures "+
+		"/@home/library /@home/.ssh /@home/.config /@home/projects /@home/code /@home/src /@home/work", strings.ToLower(dir))
+}
+
+// isInstalled reports whether a path is where package managers put programs.
+// Those are known by their names and versions, and are not read.
+func (m *Machine) isInstalled(abs string) bool {
+	if _, inProject := under(ProjectDir, abs); inProject {
+		managed := text.MatchAny("*/node_modules/.bin */.venv/bin */venv/bin */.venv/Scripts */venv/Scripts */vendor/bin", path.Dir(abs))
+		// Package managers put links there, or nothing yet. A plain file was put there by hand.
+		resolved, _, err := m.Tree.Resolve(m.TreeName(abs))
+		return managed && (err != nil || resolved != m.TreeName(abs) || Interpreter(abs) == "" && m.isGeneratedLauncher(resolved))
+	}
+	if Interpreter(abs) != "" && !fspath.IsTemp(abs) {
+		return true
+	}
+	if strings.HasPrefix(abs, Unknown) {
+		return strings.HasSuffix(path.Dir(abs), "bin") && len(m.find(abs)) == 0
+	}
+	if m.Tree.WithHome && text.MatchAny(HomeDir+"/.local/bin/* "+HomeDir+"/bin/* /usr/local/bin/*", abs) && LanguageOf(abs) != "" {
+		return false
+	}
+	return text.MatchAny("/bin/* /sbin/* /usr/* /lib/* /opt/* /nix/* /snap/* /run/current-system/* /home/linuxbrew/* /Applications/* /System/* "+
+		"/Windows/* /Program* "+HomeDir+"/*/bin/* "+HomeDir+"/*/shims/*", abs) && !strings.Contains(path.Base(abs), ".sh")
+}
+
+// isGeneratedLauncher knows the small files that pip, pnpm and Composer write to start a package.
+func (m *Machine) isGeneratedLauncher(name string) bool {
+	script, err := m.Load(name)
+	return err == nil && (script.compiled || strings.Contains(script.Text, "sys.exit(") && len(script.Text) < 512)
+}
+
+// declaredDependency names the npm package that a path is in, if the project depends
+// on it. Anything else in node_modules was put there by hand, and is read.
+func (m *Machine) declaredDependency(abs string) string {
+	project, _, found := strings.Cut(abs, "/node_modules/")
+	if !found {
+		return ""
+	}
+	parts := strings.Split(abs[strings.LastIndex(abs, "/node_modules/")+len("/node_modules/"):], "/")
+	name := parts[0]
+	if strings.HasPrefix(name, "@") && len(parts) > 1 {
+		name += "/" + parts[1]
+	}
+	manifest, err := m.Load(m.TreeName(project + "/package.json"))
+	if err != nil || !strings.Contains(manifest.Text, `"`+name+`":`) {
+		return ""
+	}
+	return name
+}

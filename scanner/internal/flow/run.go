@@ -1,0 +1,399 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/queue"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// maxDepth bounds wrappers and nested code, which recurse without opening a file.
+const maxDepth = 200
+
+func (m *Machine) enter() bool {
+	if m.depth >= maxDepth {
+		m.Skip(fact.PastLimit, fmt.Sprintf("it is nested more than %d deep", maxDepth))
+		return false
+	}
+	if !m.Spend(20) {
+		return false
+	}
+	m.depth++
+	return true
+}
+
+func (m *Machine) leave() { m.depth-- }
+
+// Exec starts a program with no shell, and returns its output.
+func (m *Machine) Exec(argv []Value, stdin Value) (stdout Value) {
+	if len(argv) == 0 || argv[0].Text == "" || !m.enter() {
+		return Value{}
+	}
+	defer m.leave()
+	if m.Started != nil {
+		m.Started(argv)
+	}
+	m.Fork(func() { stdout = m.exec(argv, stdin) })
+	return stdout
+}
+
+func (m *Machine) exec(argv []Value, stdin Value) Value {
+	program, args := argv[0], argv[1:]
+	if program.IsUnknown() {
+		return m.execUnknown(program, args, stdin)
+	}
+	if program.IsKnown() {
+		m.noteDecoded(program)
+	}
+	if !strings.ContainsAny(program.Text, `/\`) {
+		onPath, ok := m.searchPath(program.Text)
+		if !ok {
+			return m.Program(m, argv, stdin)
+		}
+		// A wrapper may pass on to the program that it stands in front of.
+		return Derived(m.RunFile("", onPath, args, stdin), m.Program(m, argv, stdin))
+	}
+	if _, written := m.lookupWritten(m.Abs(program)); !written && m.isInstalled(m.Abs(program)) {
+		return m.Program(m, argv, stdin)
+	}
+	return m.RunFile("", program, args, stdin)
+}
+
+// execUnknown starts a program whose name is only known at run time.
+func (m *Machine) execUnknown(program Value, args []Value, stdin Value) Value {
+	if program.Has(Fetched, Decoded, Stored) {
+		m.Run(Shell, program, args, stdin)
+	}
+	// It may well be an interpreter or a wrapper, as in "$PYTHON x.py" or "$SUDO rm".
+	if i := slices.IndexFunc(args, func(arg Value) bool { return !strings.HasPrefix(arg.Text, "-") }); i >= 0 {
+		switch language := LanguageOf(args[i].Text); {
+		case language != "":
+			return m.RunFile(language, args[i], args[i+1:], stdin)
+		case i == 0 && args[0].IsKnown() && !strings.Contains(args[0].Text, "/"):
+			return m.Program(m, args, stdin)
+		case i > 0 && args[i-1].Text == "-c" && !strings.Contains(args[i].Text, "import "):
+			return m.Run(Shell, args[i], nil, stdin)
+		}
+	}
+	return Derived(stdin).Mixing(args...)
+}
+
+// searchPath looks for a program in the folders that the command put on PATH.
+func (m *Machine) searchPath(name string) (Value, bool) {
+	dirs, set := m.LookupEnv("PATH")
+	if !set {
+		return Value{}, false
+	}
+	for dir := range strings.SplitSeq(dirs.Text, ":") {
+		candidate := m.Abs(Known(path.Join(dir, name)))
+		if _, written := m.written[candidate]; written {
+			return Known(candidate), true
+		}
+		_, inProject := under(ProjectDir, candidate)
+		running := slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Path == candidate })
+		if inProject && dir != "" && !running && !m.isInstalled(candidate) && m.Tree.IsFile(m.TreeName(candidate)) {
+			return Known(candidate), true
+		}
+	}
+	return Value{}, false
+}
+
+// Run evaluates text as code, in the current process, and returns what it prints.
+func (m *Machine) Run(language Language, code Value, args []Value, stdin Value) Value {
+	if !m.enter() {
+		return Derived()
+	}
+	defer m.leave()
+	// Unknown text inside a statement is data; at a statement's start it is code.
+	if m.startsStatement(code.Text) && (language != Shell || code.IsUnknown()) {
+		m.noteFetched(code, nil)
+		m.noteDecoded(code)
+		for _, stored := range code.Details(Stored) {
+			if !code.Has(Decoded) && !m.Exists(Known(stored)) {
+				m.Act(fact.RunsStored, stored)
+			}
+			m.runStored(language, stored, code.Has(Decoded), args)
+		}
+	} else if code.IsKnown() {
+		m.noteDecoded(code)
+	}
+	if code.IsUnknown() {
+		return Derived(code)
+	}
+	if len(code.Text) > 200 {
+		m.noteConcealed("the command", concealments(code.Text))
+	}
+	return m.interpret(Code{Language: language, Text: code.Text, Args: args, Stdin: stdin, hole: code})
+}
+
+// runStored follows a file whose content was read and then evaluated.
+func (m *Machine) runStored(language Language, file string, encoded bool, args []Value) {
+	stored := Known(file)
+	switch {
+	case !m.Exists(stored):
+	case encoded:
+		m.reach(Other, stored, nil, nil) // sealed, but its text is not the code
+	case language == Shell && text.MatchAny(".json .yaml .yml .toml .ini .conf .cfg", fspath.Ext(file)):
+		m.runFragments(stored)
+	default:
+		m.RunFile(language, stored, args, Value{})
+	}
+}
+
+func (m *Machine) startsStatement(code string) bool {
+	for m.Tree.GoesOn() {
+		before, after, found := strings.Cut(code, Unknown)
+		if !found {
+			return false
+		}
+		before = strings.TrimRight(before, " \t(")
+		if before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ";") || strings.HasSuffix(before, "{") {
+			return true
+		}
+		code = "x" + after
+	}
+	return false
+}
+
+func (m *Machine) interpret(code Code) (stdout Value) {
+	frontEnd := m.process.hosts[code.Language]
+	if frontEnd == nil {
+		frontEnd = m.Languages[code.Language]
+	}
+	if frontEnd == nil || !m.Spend(len(code.Text)/64) {
+		return Derived(code.Stdin)
+	}
+	m.In(code, func() { stdout = frontEnd(m, code) })
+	return stdout
+}
+
+func (m *Machine) noteDecoded(code Value) {
+	for _, encoding := range code.Details(Decoded) {
+		if !code.Has(Fetched) || encoding != "compression" { // downloads come compressed, which hides nothing
+			m.Act(fact.RunsDecoded, encoding)
+		}
+	}
+}
+
+func (m *Machine) noteFetched(code Value, traits []fact.Trait) {
+	if code.Has(DeadDrop) {
+		traits = append(traits, fact.ViaDeadDrop)
+	}
+	for _, url := range code.Details(Fetched) {
+		if strings.HasPrefix(url, "tcp://") {
+			m.OpenAccess("a reverse shell", Known(url))
+			continue
+		}
+		host, hostTraits := Host(url)
+		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: append(hostTraits, traits...), Attrs: fact.Attrs{fact.AttrURL: url}})
+	}
+}
+
+// RunFile runs a file in the current process, and returns what it prints. With
+// no language, the file's first line or its name decides.
+func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Value, traits ...fact.Trait) Value {
+	if !m.enter() {
+		return Derived()
+	}
+	defer m.leave()
+	file = m.Contents(file)
+	if language != "" && file.IsKnown() && strings.Contains(file.Text, "://") && !strings.HasPrefix(file.Text, "file:") {
+		return m.Run(language, m.Request(Request{URL: file}), args, stdin)
+	}
+	abs := m.Abs(file)
+	if abs == "/dev/stdin" || abs == "/dev/fd/0" || abs == "/proc/self/fd/0" {
+		return m.Run(language, stdin, args, Value{})
+	}
+	m.noteRunner(abs, args)
+	if content, ok := m.lookupWritten(abs); ok {
+		m.runWritten(language, abs, content, args, stdin)
+		if !m.Exists(file) {
+			return Derived()
+		}
+	}
+	stdout := Value{}
+	scripts := m.reach(language, file, args, traits)
+	for _, script := range scripts {
+		stdout = Join("", stdout, m.runScript(language, script, args, stdin))
+	}
+	if len(scripts) == 0 {
+		return Derived(stdin).Mixing(args...)
+	}
+	return stdout
+}
+
+// runWritten runs a file that this same command wrote.
+func (m *Machine) runWritten(language Language, abs string, content Value, args []Value, stdin Value) {
+	if m.startsStatement(content.Text) && !strings.HasPrefix(abs, "/dev/fd/") {
+		traits := []fact.Trait{fact.Saved}
+		if fspath.IsTemp(abs) {
+			traits = append(traits, fact.InTemp)
+		}
+		if language == "" && Interpreter(abs) != "" && len(args) > 0 {
+			traits = append(traits, fact.Runtime)
+		}
+		m.noteFetched(content, traits)
+		if content.Has(Fetched) {
+			m.noteDecoded(content)
+			content = content.Without(Fetched, Decoded)
+		}
+	}
+	if language == "" && Interpreter(abs) != "" {
+		m.Program(m, append([]Value{Known(ProgramName(abs))}, args...), stdin)
+	}
+	if language == "" {
+		language = (&Script{Name: abs, Text: content.Text}).language()
+	}
+	m.Run(language, content, args, stdin)
+}
+
+// Reach notes that a file is loaded, and returns it for a front end that walks
+// its own imports (inside [Machine.In]). It returns nil if there is nothing to walk.
+func (m *Machine) Reach(language Language, file Value, traits ...fact.Trait) *Script {
+	if content, ok := m.lookupWritten(m.Abs(file)); ok {
+		m.runWritten(language, m.Abs(file), content, nil, Value{})
+		if !m.Exists(file) {
+			return nil
+		}
+	}
+	if scripts := m.reach(language, file, nil, traits); len(scripts) > 0 {
+		return scripts[0]
+	}
+	return nil
+}
+
+func (m *Machine) reach(language Language, file Value, args []Value, traits []fact.Trait) []*Script {
+	if len(m.frames) > MaxHops {
+		m.Skip(fact.PastLimit, fmt.Sprintf("it is more than %d files away", MaxHops))
+		return nil
+	}
+	if file.IsKnown() && file.Has(Decoded) {
+		m.noteDecoded(file)
+	}
+	abs := m.Abs(file)
+	if name := m.declaredDependency(abs); name != "" {
+		m.Note(fact.Capability{Name: fact.RunsPackage, Target: name, Traits: []fact.Trait{fact.Installed}, Attrs: fact.Attrs{fact.AttrEcosystem: "npm"}})
+		return nil
+	}
+	if fspath.IsTemp(abs) {
+		traits = append(slices.Clip(traits), fact.InTemp)
+	}
+	if m.Agents.IsHiddenInHome(Display(abs)) {
+		traits = append(slices.Clip(traits), fact.HiddenInHome)
+	}
+	if language != "" && language != Other && isDataName(abs) {
+		traits = append(slices.Clip(traits), fact.Disguised)
+	}
+	act := fact.Capability{Name: fact.RunsFile, Target: abs, Attrs: fact.Attrs{fact.AttrLanguage: string(language), fact.AttrArgs: Join(" ", args...).Text}}
+	names := m.find(abs)
+	guess := len(names) > 1 && strings.Contains(abs, Unknown)
+	if guess {
+		names = plausible(names, language)
+	}
+	if len(names) == 0 {
+		act.Traits = append(slices.Clip(traits), fact.Missing)
+		if strings.Contains(abs, Unknown) {
+			act.Traits = append(act.Traits, fact.Computed)
+		}
+		m.Note(act)
+	}
+	var scripts []*Script
+	for _, name := range names {
+		script, err := m.Load(name)
+		act.Target, act.Traits = name, slices.Concat(traits, script.traits())
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err != nil && script.Outside && !source.InProject(name) {
+			act.Traits, err = append(act.Traits, fact.Missing), fs.ErrNotExist
+		}
+		m.Note(act)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			m.Note(fact.Capability{Name: fact.Unread, Target: name, Traits: []fact.Trait{fact.Trait(ProblemOf(err))}, Attrs: fact.Attrs{fact.AttrWhy: err.Error()}})
+		case !script.compiled:
+			m.In(Code{Script: script}, func() { m.noteConcealed(name, script.hidden) })
+			if m.enters(script, slices.Contains(traits, fact.Imported), guess) {
+				scripts = append(scripts, script)
+			}
+		}
+	}
+	return scripts
+}
+
+// ProblemOf names the [fact.Problem] that an error from the tree amounts to.
+func ProblemOf(err error) string {
+	for _, limit := range []error{source.ErrTooLarge, source.ErrLinkLoop, source.ErrTooManyFolders, errTooMuchCode, queue.ErrFull} {
+		if errors.Is(err, limit) {
+			return fact.PastLimit
+		}
+	}
+	return fact.Unreadable
+}
+
+func (s *Script) traits() []fact.Trait {
+	switch {
+	case s.compiled:
+		return []fact.Trait{fact.Compiled, fact.Opaque}
+	case slices.ContainsFunc(s.hidden, func(c concealment) bool { return c.how == fact.Oversized || c.how == fact.Obfuscated }):
+		return []fact.Trait{fact.Opaque}
+	}
+	return nil
+}
+
+// language is what the kernel or the shell would take a file for.
+func (s *Script) language() Language {
+	words := s.shebang()
+	for _, word := range words {
+		if language := Interpreter(word); language != "" {
+			return language
+		}
+		if name := ProgramName(word); name == "uv" || name == "pipx" {
+			return Python
+		}
+	}
+	switch {
+	case strings.HasPrefix(s.Text, ":"): // a batch file that is a shell script too
+		return Shell
+	case LanguageOf(s.Name) != "":
+		return LanguageOf(s.Name)
+	case len(words) > 0:
+		return Other
+	}
+	return Shell
+}
+
+func (m *Machine) runScript(language Language, script *Script, args []Value, stdin Value) Value {
+	if slices.ContainsFunc(m.frames, func(f frame) bool { return f.script == script && f.language == language }) {
+		return Derived()
+	}
+	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess)
+	// A running interpreter needs the script's definitions, and not just its output.
+	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
+		return stdout
+	}
+	if !m.reruns(script, Derived(stdin).Mixing(args...)) && m.process.hosts[language] == nil {
+		return Derived(stdin).Mixing(args...)
+	}
+	m.frames = append(m.frames, frame{script: script, language: language})
+	defer func(before int) {
+		m.frames, m.spent[script] = m.frames[:len(m.frames)-1], m.spent[script]+m.Spent()-before
+	}(m.Spent())
+	if language == "" {
+		// "#!/usr/bin/env -S …" can hold a whole command.
+		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {
+			m.Run(Shell, Known(strings.Join(words, " ")), nil, Value{})
+		}
+		if language = script.language(); language == Shell && LanguageOf(script.Name) == Batch {
+			m.interpret(Code{Language: Batch, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+		}
+	}
+	m.outputs[key] = m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+	return m.outputs[key]
+}

@@ -1,0 +1,246 @@
+package flow
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/stub"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// Language names what a piece of code is written in.
+type Language string
+
+// The languages. [Other] stands for all that have no front end of their own.
+const (
+	Shell      Language = "shell"
+	JavaScript Language = "javascript" // TypeScript too
+	Python     Language = "python"
+	PowerShell Language = "powershell"
+	Batch      Language = "cmd"
+	Ruby       Language = "ruby"
+	Perl       Language = "perl"
+	PHP        Language = "php"
+	Other      Language = "other"
+)
+
+// A FrontEnd walks code, calls the machine for its effects, and returns what it prints.
+type FrontEnd func(m *Machine, code Code) Value
+
+// Code is a program to analyse.
+type Code struct {
+	Language Language
+	Text     string
+	// Script is nil for code that was given as text.
+	Script *Script
+	Args   []Value
+	Stdin  Value
+	// hole is where the unknown parts of Text came from.
+	hole Value
+}
+
+// Literal returns the value of a literal in the code, which may hold an unknown
+// part that whoever built the code put there.
+func (c Code) Literal(s string) Value {
+	if len(c.hole.Origins) > 0 && strings.Contains(s, Unknown) {
+		return c.hole.With(s)
+	}
+	return Known(s)
+}
+
+// A Script is a file that a command reaches. It is read once a scan.
+type Script struct {
+	// Name is its name in the tree, and Path the machine's path to its real place.
+	Name, Path string
+	Text       string
+	// SHA256 covers the bytes, and Digest the same with CRLF as LF.
+	SHA256, Digest string
+	Outside        bool
+
+	err      error
+	compiled bool
+	hidden   []concealment
+	lines    func() *text.Lines
+	suspect  func() bool
+	tokens   func() int
+}
+
+// Lines returns the script's line index.
+func (s *Script) Lines() *text.Lines { return s.lines() }
+
+// Location returns the place of a byte offset.
+func (s *Script) Location(offset int) fact.Location {
+	return fact.Location{Path: s.Name, Line: s.Lines().At(offset)}
+}
+
+// Load returns the script with that name in the tree. One that is too large to analyse has its hashes, and an error.
+func (w *World) Load(name string) (*Script, error) {
+	once, ok := w.scripts.Load(name)
+	if !ok {
+		once, _ = w.scripts.LoadOrStore(name, sync.OnceValue(func() *Script { return w.read(name) }))
+	}
+	script := once.(func() *Script)()
+	return script, script.err
+}
+
+// Sought returns the name of every script that was looked for, found or not.
+func (w *World) Sought() []string {
+	var names []string
+	w.scripts.Range(func(name, _ any) bool {
+		names = append(names, name.(string))
+		return true
+	})
+	slices.Sort(names)
+	return names
+}
+
+func (w *World) read(name string) *Script {
+	script := &Script{Name: name, Path: Absolute(name)}
+	script.lines = sync.OnceValue(func() *text.Lines { return text.NewLines(script.Text) })
+	script.suspect = sync.OnceValue(script.looksSuspect)
+	script.tokens = sync.OnceValue(func() int { return text.Tokens(script.Text) })
+	file, err := w.Tree.Read(name)
+	if err != nil {
+		resolved, _, _ := w.Tree.Resolve(name)
+		script.err, script.Outside = err, w.Tree.Outside(resolved)
+		return script
+	}
+	script.Path, script.Outside = Absolute(file.Real), w.Tree.Outside(file.Real)
+	script.SHA256 = sum(file.Data)
+	script.Digest = script.SHA256
+	if script.compiled = isCompiled(file.Data); script.compiled {
+		return script
+	}
+	if script.err = errTooMuchCode; len(file.Data) <= maxCode {
+		script.err = w.texts.Admit(len(file.Data))
+	}
+	if script.err != nil {
+		return script
+	}
+	if bytes.Contains(file.Data, []byte("\r\n")) {
+		script.Digest = sum(bytes.ReplaceAll(file.Data, []byte("\r\n"), []byte("\n")))
+	}
+	// Shells pass over NUL bytes, so they do not make a file any less of a script.
+	script.Text = strings.ReplaceAll(text.Decode(file.Data), "\x00", "")
+	script.hidden = concealments(script.Text)
+	if !stub.InGitHook(script.Text) {
+		return script
+	}
+	return w.withoutOwnHook(script, string(file.Data))
+}
+
+// withoutOwnHook returns a git hook as it was before doorseal was added to it.
+func (w *World) withoutOwnHook(script *Script, content string) *Script {
+	original, wrapper := stub.OriginalHook(script.Name, content, func(name string) string {
+		beside, _ := w.Load(source.Child(source.Dir(script.Name), name)) // where it is absent, so is its text
+		return beside.Text
+	})
+	if wrapper {
+		aside, err := w.Load(script.Name + stub.Aside)
+		if err != nil || aside.Outside {
+			return script
+		}
+		script.Text, script.Digest, script.compiled, script.hidden = aside.Text, aside.Digest, aside.compiled, aside.hidden
+	} else if original != content {
+		script.Digest = sum([]byte(strings.ReplaceAll(original, "\r\n", "\n")))
+		script.Text = text.Decode([]byte(stub.Blank(content, original)))
+	}
+	return script
+}
+
+func sum(data []byte) string {
+	digest := sha256.Sum256(data)
+	return hex.EncodeToString(digest[:])
+}
+
+// isCompiled knows machine code, bytecode and archives. Each test needs a NUL in
+// the first line, since a shell would run the file as a script without one.
+func isCompiled(data []byte) bool {
+	first, _, _ := bytes.Cut(data[:min(len(data), 80)], []byte("\n"))
+	pyc := len(data) > 16 && string(data[2:4]) == "\r\n" && data[1] >= 0x0a && data[1] <= 0x0f && data[7] == 0
+	if bytes.IndexByte(first, 0) < 0 {
+		return pyc
+	}
+	magics := []string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm", "PK\x03\x04", "\x1f\x8b"}
+	return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
+}
+
+// LanguageOf returns the language that a file's name suggests, or "".
+func LanguageOf(name string) Language {
+	switch fspath.Ext(name) {
+	case ".sh", ".bash", ".zsh", ".ksh", ".command":
+		return Shell
+	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx":
+		return JavaScript
+	case ".py", ".pyw":
+		return Python
+	case ".ps1", ".psm1":
+		return PowerShell
+	case ".bat", ".cmd":
+		return Batch
+	case ".rb":
+		return Ruby
+	case ".pl":
+		return Perl
+	case ".php":
+		return PHP
+	}
+	return ""
+}
+
+// Interpreter returns the language that a program runs, or "".
+func Interpreter(program string) Language {
+	switch strings.TrimRight(ProgramName(program), "0123456789.") {
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh":
+		return Shell
+	case "node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "zx", "jiti", "vite-node", "esno", "electron":
+		return JavaScript
+	case "python", "pythonw", "py", "pypy":
+		return Python
+	case "pwsh", "powershell":
+		return PowerShell
+	case "cmd":
+		return Batch
+	case "ruby":
+		return Ruby
+	case "perl":
+		return Perl
+	case "php":
+		return PHP
+	case "lua", "luajit", "osascript", "rscript", "tclsh", "nu", "elixir", "groovy", "julia", "wscript", "cscript", "mshta", "rust-script":
+		return Other
+	}
+	return ""
+}
+
+// ProgramName returns a program's name with no folder, capitals or Windows extension.
+func ProgramName(program string) string {
+	name := strings.ToLower(path.Base(strings.ReplaceAll(program, `\`, "/")))
+	for _, ext := range []string{".exe", ".cmd", ".bat"} {
+		name = strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+// shebang returns the words of a script's "#!" line.
+func (s *Script) shebang() []string {
+	rest, ok := strings.CutPrefix(s.Text, "#!")
+	if !ok {
+		return nil
+	}
+	line, _, _ := strings.Cut(rest[:min(len(rest), 4096)], "\n")
+	return strings.Fields(line)
+}
+
+func isDataName(name string) bool {
+	return text.MatchAny(".woff .woff2 .ttf .otf .eot .png .jpg .jpeg .gif .ico .svg .webp .bmp .avif .mp3 .mp4 .wav .pdf "+
+		".css .map .txt .md .csv .log .dat .dict .lock .xml .html .doc .docx .db .pem", fspath.Ext(name))
+}

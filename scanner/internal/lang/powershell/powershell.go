@@ -1,0 +1,287 @@
+// Package powershell follows PowerShell code on a [flow.Machine].
+//
+// Every branch is taken and no exit is, so what is found is all that the code
+// could do. Functions count only where they are called.
+package powershell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+	"github.com/doorseal/doorseal/scanner/internal/lang/batch"
+)
+
+const (
+	// maxCalls bounds nested calls of functions and script blocks.
+	maxCalls = 100
+	// thoroughSteps is how long loops over numbers are walked once for each. After that, once for all.
+	thoroughSteps = 1_000_000
+)
+
+// A session is one PowerShell process.
+type session struct {
+	m         *flow.Machine
+	code      flow.Code
+	scopes    []map[string]value
+	functions map[string]*closure
+	aliases   map[string]string
+	running   []*node
+	folders   []flow.Value
+	// returned is what the running block's return statements gave.
+	returned value
+	// console is what was printed past the pipeline.
+	console flow.Value
+	// unsure counts the enclosing branches, and branched is whether there ever was one.
+	unsure   int
+	branched bool
+	steps    int
+}
+
+// Run is the [flow.FrontEnd] for PowerShell.
+func Run(m *flow.Machine, code flow.Code) flow.Value {
+	// A config's Windows command goes to whichever shell the user has chosen.
+	if code.Script == nil && batch.Resembles(code.Text) {
+		m.Fork(func() { batch.Run(m, code) })
+	}
+	s := &session{m: m, scopes: []map[string]value{{}}, functions: map[string]*closure{}, aliases: map[string]string{}}
+	defer m.Host(flow.PowerShell, s.source)()
+	stdout := s.source(m, code)
+	if stdout = flow.Join("", s.console, stdout); s.branched && !stdout.IsUnknown() {
+		return flow.Join("", stdout, flow.Derived())
+	}
+	return stdout
+}
+
+// source runs code in the current scope.
+func (s *session) source(m *flow.Machine, code flow.Code) flow.Value {
+	script, err := flow.Parsed(m, code, parse)
+	if err != nil {
+		m.Skip(fact.PastLimit, err.Error())
+	}
+	if code.Script == nil && s.code.Script != nil {
+		code.Stdin = code.Stdin.Mixing(s.code.Stdin)
+	}
+	c := &call{input: of(code.Stdin)}
+	for _, arg := range code.Args {
+		if name, ok := strings.CutPrefix(arg.Text, "-"); ok && name != "" && isLetter(rune(name[0])) {
+			c.args = append(c.args, argument{name: arg.Text})
+		} else {
+			c.args = append(c.args, argument{value: of(arg)})
+		}
+	}
+	return s.enter(&closure{script, code}, c).joined("\n")
+}
+
+// invoke runs a block in a scope of its own.
+func (s *session) invoke(b *closure, c *call) (result value) {
+	s.scoped(func() { result = s.inline(b, c) })
+	return result
+}
+
+func (s *session) scoped(body func()) {
+	s.scopes = append(s.scopes, map[string]value{})
+	body()
+	s.scopes = s.scopes[:len(s.scopes)-1]
+}
+
+// inline runs a block in the current scope.
+func (s *session) inline(b *closure, c *call) (result value) {
+	if b.code.Script == s.code.Script && b.code.Text == s.code.Text {
+		return s.enter(b, c)
+	}
+	s.m.In(b.code, func() { result = s.enter(b, c) })
+	return result
+}
+
+func (s *session) enter(b *closure, c *call) value {
+	if slices.Contains(s.running, b.node) {
+		return derived(c.values()...)
+	}
+	if len(s.running) >= maxCalls {
+		s.m.Skip(fact.PastLimit, errTooDeep.Error())
+		return derived()
+	}
+	code, returned := s.code, s.returned
+	s.code, s.returned, s.running = b.code, value{}, append(s.running, b.node)
+	defer func() { s.code, s.returned, s.running = code, returned, s.running[:len(s.running)-1] }()
+	s.bind(b.kids[0].kids, c)
+	output := s.eval(b.kids[1])
+	return either(output, s.returned)
+}
+
+// bind gives a block's parameters their values.
+func (s *session) bind(declared []*node, c *call) {
+	if !s.m.Spend(len(declared) * len(c.args)) {
+		return
+	}
+	var names []string
+	for _, d := range declared {
+		if name := strings.ToLower(d.text); d.kind == parameter {
+			names = append(names, name+"!")
+		} else {
+			names = append(names, name)
+		}
+	}
+	bound, rest := c.bind(names, len(names))
+	scope := s.scopes[len(s.scopes)-1]
+	for _, d := range declared {
+		v, given := bound[strings.ToLower(d.text)]
+		if !given && len(d.kids) > 0 {
+			v = s.eval(d.kids[0])
+		}
+		if v.isNull() {
+			v = derived(c.input)
+		}
+		scope[strings.ToLower(d.text)] = v
+	}
+	if len(rest) > 0 || len(scope) == len(declared) {
+		scope["args"] = list(rest...)
+	}
+	if !c.input.isNull() {
+		scope["input"], scope["_"] = c.input, c.input
+	}
+}
+
+func (s *session) eval(n *node) value {
+	if !s.m.Step() {
+		return derived()
+	}
+	return s.paid(s.evalKind(n))
+}
+
+// paid counts the work of making or copying v.
+func (s *session) paid(v value) value {
+	cost := 4 + 8*len(v.items) + len(v.text.Text)/256
+	if s.steps += cost; !s.m.Spend(cost) {
+		return derived()
+	}
+	return v
+}
+
+func (s *session) evalAll(nodes []*node) []value {
+	values := make([]value, len(nodes))
+	for i, n := range nodes {
+		values[i] = s.eval(n)
+	}
+	return values
+}
+
+func (s *session) evalKind(n *node) value {
+	switch n.kind {
+	case sequence:
+		return s.sequence(n)
+	case pipeline:
+		return s.pipeline(n)
+	case literal:
+		return s.literal(n.text)
+	case number:
+		if whole, ok := parseNumber(n.text); ok {
+			return integer(whole)
+		}
+		return known(n.text)
+	case template:
+		return s.template(n)
+	case variable:
+		return s.variable(n.text)
+	case array:
+		return value{shape: listed, items: list(s.evalAll(n.kids)...).each()}
+	case table:
+		t := newObject("hashtable")
+		for pair := range slices.Chunk(s.evalAll(n.kids), 2) {
+			t.object.set(pair[0].flat().Text, pair[1])
+		}
+		return t
+	case block:
+		return value{block: &closure{n, s.code}}
+	case typeName:
+		if len(n.kids) == 0 {
+			return newObject(n.text)
+		}
+		return s.cast(n.text, s.eval(n.kids[0]))
+	case path:
+		return s.path(n.kids)
+	case unary:
+		return s.unary(n.text, s.eval(n.kids[0]))
+	case binary:
+		return s.binary(n)
+	default:
+		return s.statement(n)
+	}
+}
+
+func (s *session) statement(n *node) (output value) {
+	switch n.kind {
+	case assignment:
+		s.m.At(n.offset)
+		s.assignment(n)
+	case function:
+		s.functions[n.text] = &closure{n.kids[0], s.code}
+	case returns:
+		s.returned = either(s.returned, s.eval(n.kids[0]))
+	case branches:
+		s.unsure, s.branched = s.unsure+1, true
+		for _, branch := range n.kids {
+			output = either(output, s.eval(branch))
+		}
+		s.unsure--
+	case switchOn:
+		s.define("_", s.eval(n.kids[0]))
+		return s.eval(n.kids[1])
+	case foreach:
+		return s.loop(n.text, s.eval(n.kids[0]), func() value { return s.eval(n.kids[1]) })
+	default:
+	}
+	return output
+}
+
+func (s *session) sequence(n *node) value {
+	outputs := s.evalAll(n.kids)
+	if len(outputs) != 1 {
+		return list(outputs...)
+	}
+	// An assignment in brackets gives its value.
+	if only := n.kids[0]; only.kind == assignment && only.kids[0].kind == variable && n.offset > 0 && s.code.Text[n.offset-1] == '(' {
+		return s.eval(only.kids[0])
+	}
+	return outputs[0]
+}
+
+// loop runs body with a variable set to each item.
+func (s *session) loop(name string, items value, body func() value) value {
+	if items.isNull() {
+		items = derived()
+	}
+	cut := false
+	return items.mapped(func(item value) value {
+		if item.shape == numeric && s.steps > thoroughSteps {
+			if cut {
+				return value{}
+			}
+			cut, item = true, derived(item)
+		}
+		s.define(name, item)
+		return body()
+	})
+}
+
+func (s *session) literal(text string) value {
+	v := s.code.Literal(text)
+	if s.code.Script == nil {
+		v = batch.ExpandFolders(s.m, v)
+	}
+	return of(v)
+}
+
+func (s *session) template(n *node) value {
+	parts := flatten(s.evalAll(n.kids))
+	for i, part := range parts {
+		// An empty folder name is one that was set on a path that is not followed.
+		if part.Text == "" && (i > 0 && strings.TrimRight(parts[i-1].Text, `/\`) != parts[i-1].Text ||
+			i+1 < len(parts) && n.kids[i+1].kind == literal && strings.IndexAny(parts[i+1].Text, `/\`) == 0) {
+			parts[i] = flow.Derived()
+		}
+	}
+	return of(flow.Join("", parts...))
+}

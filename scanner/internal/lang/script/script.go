@@ -1,0 +1,210 @@
+// Package script holds the front ends for JavaScript, TypeScript, Python, Ruby, Perl
+// and PHP.
+//
+// Package syntax parses them all into one tree, and one interpreter walks it. The
+// interpreter computes with what it knows of each value, takes every branch, goes
+// on after an exit and at last enters the functions that nothing called. A
+// language adds a dialect: a table that turns its library's functions into calls
+// on the [flow.Machine].
+//
+// Precision is paid for with fuel. When that runs out, loops are walked once and
+// functions are not entered again for arguments that are nothing new, so the time
+// stays linear and still no code goes unread.
+package script
+
+import (
+	"errors"
+
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+	"github.com/doorseal/doorseal/scanner/internal/lang/script/syntax"
+)
+
+// JavaScript is the front end for JavaScript and TypeScript, on Node.js, Bun or Deno.
+func JavaScript(m *flow.Machine, code flow.Code) flow.Value { return run(m, javascript(), code) }
+
+// Python is the front end for Python.
+func Python(m *flow.Machine, code flow.Code) flow.Value { return run(m, python(), code) }
+
+// Ruby is the front end for Ruby.
+func Ruby(m *flow.Machine, code flow.Code) flow.Value { return run(m, ruby(), code) }
+
+// Perl is the front end for Perl.
+func Perl(m *flow.Machine, code flow.Code) flow.Value { return run(m, perl(), code) }
+
+// PHP is the front end for PHP.
+func PHP(m *flow.Machine, code flow.Code) flow.Value { return run(m, php(), code) }
+
+// A dialect is what the interpreter needs to know of one language.
+type dialect struct {
+	language flow.Language
+	parse    func(string) (*syntax.Node, error)
+	// functions and properties model the library, by dotted name.
+	functions, properties map[string]effect
+	// methods are those of strings, lists, promises and streams.
+	methods map[string]effect
+	// load finds a module by the name that code gives it.
+	load func(in *interpreter, name *value) *value
+	// blockScopes is set if each block has names of its own.
+	blockScopes bool
+	// partial is set if the parser knows only the common part of the language.
+	partial bool
+}
+
+// A unit is a file, or code that was given as text.
+type unit struct {
+	flow.Code
+	imported bool
+}
+
+type interpreter struct {
+	*dialect
+	m *flow.Machine
+	// entry is the code that was started, and unit the code now running.
+	entry, unit *unit
+	globals     *scope
+	modules     map[string]*value
+	// searchPath is where Python looks for modules.
+	searchPath *value
+	printed    []flow.Value
+	// sockets holds the origins of the raw connections that were made.
+	sockets flow.Value
+	// answered is the answer to the last request.
+	answered flow.Value
+	// listeners holds the handlers of events, by name.
+	listeners map[string][]*value
+
+	frame   *frame
+	history map[*syntax.Node]*history
+	// defined holds each function once, in the order of the code.
+	defined []*history
+	// postponed is work for when the program's own code has ended.
+	postponed []func()
+
+	paths
+	// variant and variants say which of a choice's values is meant, and how many there are.
+	variant, variants int
+
+	fuel, unpaid int
+	halted       bool
+	// depth counts nested nodes, and hops nested files.
+	depth, hops, looping int
+	visit                uint32
+}
+
+const (
+	startingFuel = 100_000
+	// workPerStep converts the interpreter's work to the machine's steps.
+	workPerStep = 4
+	maxDepth    = 2000
+	// maxHops is well below the machine's limit, which counts other scripts too.
+	maxHops = flow.MaxHops / 3
+)
+
+func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
+	in := &interpreter{
+		dialect: d, m: m, entry: &unit{Code: code}, globals: &scope{function: true}, frame: &frame{},
+		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(), listeners: map[string][]*value{},
+		// Programs that start each other share it.
+		fuel: max(startingFuel/16, startingFuel-m.Spent()/2),
+	}
+	in.unit = in.entry
+	module := &value{kind: dict}
+	if code.Script != nil {
+		in.modules[code.Script.Path] = module
+	}
+	in.runModule(module)
+	in.finish()
+	return flow.Join("", in.printed...)
+}
+
+// runModule runs the current unit, whose names become the module's.
+func (in *interpreter) runModule(module *value) {
+	tree, err := flow.Parsed(in.m, in.unit.Code, in.parse)
+	in.fuel += min(len(in.unit.Text)/4, startingFuel/4)
+	top := &scope{parent: in.globals, function: true}
+	module.Value, module.fields = flow.Derived(), &top.table
+	if in.language == flow.JavaScript {
+		in.commonJS(module, top)
+	}
+	outer := in.frame
+	in.frame = &frame{}
+	in.statements(tree, top)
+	in.frame = outer
+
+	// Text with unknown parts is not the text that will run.
+	var mistake *syntax.Error
+	if errors.As(err, &mistake) && (mistake.TooDeep || !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown())) {
+		in.m.At(mistake.Offset)
+		if mistake.TooDeep {
+			in.m.Skip(fact.PastLimit, mistake.Error())
+		} else {
+			in.m.Skip(fact.Unparseable, mistake.Error())
+		}
+	}
+}
+
+// finish does what was postponed, and enters the functions that nothing called.
+func (in *interpreter) finish() {
+	in.uncertain = true
+	drain := func() {
+		for len(in.postponed) > 0 && !in.halted {
+			work := in.postponed[0]
+			in.postponed = in.postponed[1:]
+			work()
+		}
+	}
+	drain()
+	for i := 0; i < len(in.defined) && !in.halted; i++ {
+		h := in.defined[i]
+		if h.calls > 0 {
+			continue
+		}
+		in.m.Uncalled(h.latest.unit.imported, func() {
+			in.callUnprompted(h.latest)
+			drain()
+		})
+	}
+}
+
+// postpone runs work later, as a part of the current unit.
+func (in *interpreter) postpone(work func()) {
+	u := in.unit
+	in.postponed = append(in.postponed, func() { in.within(u, work) })
+}
+
+// within runs body as a part of a unit.
+func (in *interpreter) within(u *unit, body func()) {
+	if u == in.unit {
+		body()
+		return
+	}
+	outer := in.unit
+	in.unit = u
+	in.hops++
+	in.m.In(u.Code, body)
+	in.hops--
+	in.unit = outer
+}
+
+// spend accounts for work.
+func (in *interpreter) spend(work int) {
+	in.fuel -= work
+	if in.unpaid += work; in.unpaid >= 64*workPerStep {
+		in.halted = !in.m.Spend(in.unpaid / workPerStep)
+		in.unpaid = 0
+	}
+}
+
+// print adds to the output. What is only sometimes printed leaves it unknown.
+func (in *interpreter) print(v flow.Value) {
+	if in.uncertain || in.arm > 0 {
+		v = flow.Join("", v, flow.Derived())
+	}
+	const maxPrints = 200
+	if len(in.printed) < maxPrints {
+		in.printed = append(in.printed, v)
+	} else {
+		in.printed[maxPrints-1] = flow.Derived(in.printed[maxPrints-1], v)
+	}
+}

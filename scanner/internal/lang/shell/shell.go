@@ -1,0 +1,309 @@
+// Package shell is the front end for sh, bash and zsh.
+//
+// It takes every branch, and goes on past "exit": what matters is what the code
+// could do. Functions that nothing calls are walked at the end.
+package shell
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// After this many commands, loops run once and functions are not entered again
+// for plain arguments. That costs precision, not coverage.
+const fuel = 4000
+
+// A session is what one shell process has defined. Sourced files share it.
+type session struct {
+	functions map[string]*function
+	pending   []*function
+	arrays    map[string][]flow.Value
+	// others holds the values that a variable has in other branches.
+	others   map[string][]flow.Value
+	streams  map[string]flow.Value // open file descriptors, and their paths
+	commands int
+}
+
+type function struct {
+	body    *syntax.Stmt
+	code    flow.Code
+	base    int
+	calls   int
+	running bool
+	// certain is set unless it is defined in a branch, which might not be taken.
+	certain bool
+}
+
+type shell struct {
+	*session
+	m    *flow.Machine
+	code flow.Code
+	base int
+	args []flow.Value
+	// branches counts the conditions around the current statement.
+	branches int
+	branched bool
+	// A command runs once for each value of its variables: pick says which, and widest how many.
+	pick, widest int
+	picking      bool
+	// locals holds what to restore when the current function returns.
+	locals map[string]flow.Value
+}
+
+// Run is the [flow.FrontEnd] for shell code.
+func Run(m *flow.Machine, code flow.Code) flow.Value {
+	state := &session{functions: map[string]*function{}, arrays: map[string][]flow.Value{}, others: map[string][]flow.Value{}, streams: map[string]flow.Value{}}
+	defer m.Host(flow.Shell, state.run)()
+	stdout := state.run(m, code)
+	for i := 0; i < len(state.pending); i++ {
+		if f := state.pending[i]; f.calls == 0 && (!m.Interactive || state.startsUnasked(m, f)) {
+			(&shell{session: state, m: m}).call(f, []flow.Value{flow.Derived()}, flow.Derived())
+		}
+	}
+	return stdout
+}
+
+// startsUnasked reports whether a function is one of the shell's hooks, or stands in for a program that is typed every day.
+func (state *session) startsUnasked(m *flow.Machine, f *function) bool {
+	const names = "precmd preexec chpwd command_not_found_handle command_not_found_handler cd ls git gh sudo su ssh npm npx node " +
+		"python python3 pip code cursor doorseal"
+	for name, defined := range state.functions {
+		if defined == f && (text.MatchAny(names, name) || m.Agents.StartedAs(name) != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
+	s := &shell{session: state, m: m, code: code, args: code.Args}
+	p, _ := flow.Parsed(m, code, parse)
+	var stdout flow.Value
+	for _, piece := range p.pieces {
+		s.base = piece.base
+		stdout = concat(stdout, s.block(piece.stmts, code.Stdin))
+	}
+	if errors.Is(p.err, errTooDeep) || errors.Is(p.err, errTooWrong) {
+		m.At(p.errAt)
+		m.Skip(fact.PastLimit, p.err.Error())
+	} else if p.err != nil && !hasHoles(code) && !isOtherShell(code) {
+		m.At(p.errAt)
+		m.Skip(fact.Unparseable, "it is not valid shell: "+p.err.Error())
+	}
+	if s.branched && stdout.Text != "" {
+		return concat(stdout, flow.Derived())
+	}
+	return stdout
+}
+
+// isOtherShell knows fish and csh, whose simple commands read as sh, but whose blocks do not.
+func isOtherShell(code flow.Code) bool {
+	first, _, _ := strings.Cut(code.Text, "\n")
+	return code.Script != nil && (path.Ext(code.Script.Name) == ".fish" || strings.HasPrefix(first, "#!") && (strings.HasSuffix(first, "fish") || strings.HasSuffix(first, "csh")))
+}
+
+func concat(a, b flow.Value) flow.Value {
+	const most = 64 << 10 // a script's chatter is not worth copying for ever
+	switch {
+	case b.Text == "" && len(b.Origins) == 0:
+		return a
+	case len(a.Text) > most:
+		return a.Mixing(b)
+	}
+	return flow.Join("", a, b)
+}
+
+// either stands for the output of one of two branches: the first that says something.
+func either(a, b flow.Value) flow.Value {
+	if a.Text == "" || a.SaysNothing() && strings.HasPrefix(b.Text, "/") {
+		a, b = b, a
+	}
+	return a.Mixing(b)
+}
+
+func (s *shell) block(stmts []*syntax.Stmt, stdin flow.Value) (stdout flow.Value) {
+	for _, stmt := range stmts {
+		stdout = concat(stdout, s.statement(stmt, stdin))
+	}
+	return stdout
+}
+
+// maybe walks statements that might not run.
+func (s *shell) maybe(stmts []*syntax.Stmt, stdin flow.Value) flow.Value {
+	s.branches, s.branched = s.branches+1, true
+	defer func() { s.branches-- }()
+	return s.block(stmts, stdin)
+}
+
+func (s *shell) subshell(stmts []*syntax.Stmt, stdin flow.Value) (stdout flow.Value) {
+	s.m.Fork(func() {
+		s.m.Host(flow.Shell, s.run)
+		stdout = s.block(stmts, stdin)
+	})
+	return stdout
+}
+
+func (s *shell) at(node syntax.Node) { s.m.At(s.base + int(node.Pos().Offset())) }
+
+func (s *shell) statement(stmt *syntax.Stmt, stdin flow.Value) flow.Value {
+	if stmt == nil || !s.m.Step() {
+		return flow.Value{}
+	}
+	s.at(stmt)
+	switch stmt.Cmd.(type) {
+	case *syntax.CallExpr, *syntax.DeclClause:
+		return s.forEachValue(func() flow.Value { return s.redirected(stmt, stdin) })
+	default:
+		return s.redirected(stmt, stdin)
+	}
+}
+
+func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value) {
+	switch cmd := cmd.(type) {
+	case *syntax.CallExpr:
+		return s.simple(cmd, stdin)
+	case *syntax.BinaryCmd:
+		return s.chain(cmd, stdin)
+	case *syntax.Block:
+		return s.block(cmd.Stmts, stdin)
+	case *syntax.Subshell:
+		return s.subshell(cmd.Stmts, stdin)
+	case *syntax.IfClause:
+		for ; cmd != nil; cmd = cmd.Else {
+			stdout = either(stdout, concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Then, stdin)))
+		}
+	case *syntax.WhileClause:
+		s.m.Looping(func() { stdout = concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Do, stdin)) })
+	case *syntax.ForClause:
+		return s.loop(cmd, stdin)
+	case *syntax.CaseClause:
+		subject := s.text(cmd.Word)
+		for _, item := range cmd.Items {
+			s.m.Test(append(s.fields(item.Patterns...), subject)...)
+			stdout = either(stdout, s.maybe(item.Stmts, stdin))
+		}
+	case *syntax.FuncDecl:
+		f := &function{body: cmd.Body, code: s.code, base: s.base, certain: s.branches == 0}
+		s.pending = append(s.pending, f)
+		if cmd.Name != nil {
+			s.functions[cmd.Name.Value] = f
+		}
+	case *syntax.DeclClause:
+		return s.declare(cmd)
+	case *syntax.TestClause:
+		s.m.Test(s.operands(cmd.X)...)
+	case *syntax.ArithmCmd:
+		s.operands(cmd.X)
+	case *syntax.LetClause:
+		for _, expr := range cmd.Exprs {
+			s.operands(expr)
+		}
+	case *syntax.TimeClause:
+		return s.statement(cmd.Stmt, stdin)
+	case *syntax.CoprocClause:
+		s.statement(cmd.Stmt, flow.Derived())
+	}
+	return stdout
+}
+
+// chain walks "a | b && c". Its tree leans left, as deep as the chain is long.
+func (s *shell) chain(cmd *syntax.BinaryCmd, stdin flow.Value) flow.Value {
+	links := []*syntax.BinaryCmd{cmd}
+	for {
+		left := links[len(links)-1].X
+		inner, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || len(left.Redirs) > 0 {
+			break
+		}
+		links = append(links, inner)
+	}
+	stdout := s.statement(links[len(links)-1].X, stdin)
+	for _, link := range slices.Backward(links) {
+		switch link.Op {
+		case syntax.AndStmt:
+			stdout = concat(stdout, s.maybe([]*syntax.Stmt{link.Y}, stdin))
+		case syntax.OrStmt:
+			stdout = either(stdout, s.maybe([]*syntax.Stmt{link.Y}, stdin))
+		default:
+			stdout = s.statement(link.Y, stdout)
+		}
+	}
+	return stdout
+}
+
+func (s *shell) loop(cmd *syntax.ForClause, stdin flow.Value) (stdout flow.Value) {
+	const unrolled = 64
+	iter, ok := cmd.Loop.(*syntax.WordIter)
+	if !ok {
+		if counted, ok := cmd.Loop.(*syntax.CStyleLoop); ok {
+			s.operands(counted.Init, counted.Cond, counted.Post)
+		}
+		return s.maybe(cmd.Do, stdin)
+	}
+	items := s.args
+	if iter.InPos.IsValid() {
+		items = s.fields(iter.Items...)
+	}
+	for i := 0; i == 0 || i < len(items); i++ {
+		last := len(items) == 0 || i == unrolled || i > 0 && s.commands > fuel
+		if delete(s.others, iter.Name.Value); last {
+			s.m.Define(iter.Name.Value, flow.Derived(items[i:]...))
+		} else {
+			s.m.Define(iter.Name.Value, items[i])
+		}
+		if stdout = concat(stdout, s.maybe(cmd.Do, stdin)); last {
+			break
+		}
+	}
+	return stdout
+}
+
+// operands expands the words of a test or of arithmetic, which may run commands.
+func (s *shell) operands(exprs ...syntax.Node) (values []flow.Value) {
+	for len(exprs) > 0 {
+		next := exprs[len(exprs)-1]
+		exprs = exprs[:len(exprs)-1]
+		switch x := next.(type) {
+		case *syntax.Word:
+			values = append(values, s.text(x))
+		case *syntax.BinaryTest:
+			exprs = append(exprs, x.X, x.Y)
+		case *syntax.UnaryTest:
+			exprs = append(exprs, x.X)
+		case *syntax.ParenTest:
+			exprs = append(exprs, x.X)
+		case *syntax.BinaryArithm:
+			exprs = append(exprs, x.X, x.Y)
+		case *syntax.UnaryArithm:
+			exprs = append(exprs, x.X)
+		case *syntax.ParenArithm:
+			exprs = append(exprs, x.X)
+		}
+	}
+	return values
+}
+
+func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) (stdout flow.Value) {
+	const maxCalls = 200
+	inputs := flow.Derived(stdin).Mixing(args...)
+	if f.running || f.calls > 0 && s.commands > fuel && (len(inputs.Origins) == 0 || f.calls > maxCalls) {
+		return inputs
+	}
+	f.calls, f.running = f.calls+1, true
+	inner := &shell{session: s.session, m: s.m, code: f.code, base: f.base, args: args, branches: s.branches, locals: map[string]flow.Value{}}
+	s.m.In(f.code, func() { stdout = inner.statement(f.body, stdin) })
+	for name, value := range inner.locals {
+		s.m.Define(name, value)
+		delete(s.others, name)
+	}
+	f.running, s.branched = false, s.branched || inner.branched
+	return stdout
+}

@@ -1,0 +1,181 @@
+package program
+
+import (
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// recipeModel knows programs that run named parts of a file in the project.
+func recipeModel(name string) model {
+	switch name {
+	case "make", "gmake", "just":
+		return makeTargets
+	case "task":
+		return taskfile
+	case "composer":
+		return func(c *call) flow.Value {
+			a := parse(c.args, "")
+			if oneOf("run run-script", a.operand(0).Text) {
+				a.operands = a.after(1)
+			}
+			return c.manifestScript("composer.json", a.operands)
+		}
+	case "run-s", "run-p", "npm-run-all":
+		return func(c *call) flow.Value {
+			_, _, scripts := c.scripts("package.json")
+			for _, pattern := range parse(c.args, "").operands {
+				for _, script := range scripts.Members() {
+					if text.Match(pattern.Text, script.Key) {
+						c.packageScript(flow.KnownAll(script.Key))
+					}
+				}
+			}
+			return flow.Derived()
+		}
+	}
+	return nil
+}
+
+// nearest finds the first of some files in the working folder or above it, and that folder.
+func (c *call) nearest(names string) (*flow.Script, flow.Value) {
+	for dir := c.Dir().Text; strings.HasPrefix(dir, "/@") && !strings.HasSuffix(dir, ".."); dir = path.Dir(dir) {
+		for name := range strings.FieldsSeq(names) {
+			if file := flow.Known(dir + "/" + name); c.Exists(file) {
+				return c.open(file), flow.Known(dir)
+			}
+		}
+	}
+	return nil, flow.Value{}
+}
+
+// open reads a file of recipes, or notes why it cannot.
+func (c *call) open(file flow.Value) *flow.Script {
+	script, err := c.Load(c.TreeName(c.Abs(file)))
+	if err != nil {
+		c.Skip(fact.Trait(flow.ProblemOf(err)), flow.Display(c.Abs(file))+" cannot be read: "+err.Error())
+		return nil
+	}
+	return script
+}
+
+func (c *call) document(file *flow.Script, parser func(string) ([]doc.Reading, error)) *doc.Node {
+	if file == nil {
+		return nil
+	}
+	readings, err := flow.Parsed(c.Machine, flow.Code{Language: "recipes", Script: file, Text: file.Text}, parser)
+	if errors.Is(err, doc.ErrLimit) {
+		c.Skip(fact.PastLimit, file.Name+" is "+err.Error())
+	} else if err != nil {
+		c.Skip(fact.Unparseable, file.Name+" cannot be parsed: "+err.Error())
+	}
+	if len(readings) == 0 {
+		return nil
+	}
+	return readings[0].Root
+}
+
+func (c *call) manifestField(manifest, key string) string {
+	if !c.Exists(flow.Known(manifest)) {
+		return ""
+	}
+	return c.document(c.open(flow.Known(manifest)), doc.JSON).Get(key).Text()
+}
+
+func (c *call) scripts(manifests string) (*flow.Script, flow.Value, *doc.Node) {
+	file, dir := c.nearest(manifests)
+	return file, dir, c.document(file, doc.JSON).First("scripts", "tasks")
+}
+
+func (c *call) hasPackageScript(name string) bool {
+	_, _, scripts := c.scripts("package.json")
+	return scripts.Get(name) != nil
+}
+
+// packageScript runs a script of package.json, with its "pre" and "post" scripts.
+func (c *call) packageScript(argv []flow.Value) flow.Value {
+	if len(argv) == 0 {
+		return flow.Derived()
+	}
+	c.manifestScript("package.json", flow.KnownAll("pre"+argv[0].Text))
+	stdout := c.manifestScript("package.json", argv)
+	c.manifestScript("package.json", flow.KnownAll("post"+argv[0].Text))
+	return stdout
+}
+
+func (c *call) manifestScript(manifests string, argv []flow.Value) flow.Value {
+	file, dir, scripts := c.scripts(manifests)
+	if len(argv) == 0 || scripts.Get(argv[0].Text) == nil {
+		return flow.Derived()
+	}
+	script := scripts.Get(argv[0].Text)
+	if script.Is(doc.Map) {
+		script = script.Get("command")
+	}
+	if script == nil {
+		return flow.Derived()
+	}
+	code := strings.TrimSpace(strings.Join(script.Texts(), "\n"))
+	return c.Follow(flow.Recipe{File: file, Name: "script " + argv[0].Text, Offset: script.Offset, Text: code}, func() flow.Value {
+		c.Chdir(dir)
+		if len(argv) > 1 {
+			code += ` "$@"`
+		}
+		return c.Run(flow.Shell, flow.Known(code), argv[1:], c.stdin)
+	})
+}
+
+func taskfile(c *call) flow.Value {
+	file, dir := c.nearest("Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml")
+	tasks := c.document(file, doc.YAML).Get("tasks")
+	var run func(name string)
+	run = func(name string) {
+		task := tasks.Get(name)
+		if task == nil {
+			return
+		}
+		c.Follow(flow.Recipe{File: file, Name: "task " + name, Offset: task.Offset, Text: task.Canonical(nil)}, func() flow.Value {
+			c.Chdir(dir)
+			for _, dep := range task.Get("deps").Items() {
+				run(dep.Text() + dep.Get("task").Text())
+			}
+			steps := task
+			if task.Is(doc.Map) {
+				steps = task.First("cmds", "cmd")
+			}
+			for _, step := range steps.Items() {
+				c.At(step.Offset)
+				run(step.Get("task").Text())
+				c.shell(flow.Known(withoutTemplates(step.Text()+step.Get("cmd").Text(), func(string) string { return flow.Unknown })))
+			}
+			return flow.Derived()
+		})
+	}
+	names := parse(c.args, "-d -t").operands
+	if len(names) == 0 {
+		run("default")
+	}
+	for _, name := range names {
+		run(name.Text)
+	}
+	return flow.Derived()
+}
+
+// withoutTemplates replaces each "{{…}}" with what value gives for it.
+func withoutTemplates(s string, value func(expression string) string) string {
+	var b strings.Builder
+	for {
+		before, rest, opened := strings.Cut(s, "{{")
+		expression, after, closed := strings.Cut(rest, "}}")
+		if !opened || !closed {
+			return b.String() + s
+		}
+		b.WriteString(before + value(strings.TrimSpace(expression)))
+		s = after
+	}
+}

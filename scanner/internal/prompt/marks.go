@@ -1,0 +1,51 @@
+package prompt
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// mark spells a part of a text for people to read. A long one ends in its digest,
+// so that no change hides behind the cut.
+func mark(verb, part string) string {
+	const longest = 160
+	if part = strings.Join(strings.Fields(part), " "); len(part) > longest {
+		part = text.Clip(part, longest) + fact.Digest(part)[:16]
+	}
+	return verb + " " + part
+}
+
+func commandMarks(marks []string, c command) []string {
+	if c.language == flow.Python || c.language == flow.JavaScript {
+		return marks // nearly always an example of the project's own code
+	}
+	for line := range strings.Lines(strings.ReplaceAll(c.code, "\\\n", " ")) {
+		if code, _, _ := strings.Cut(line, " # "); !strings.ContainsAny(code, `"'`) {
+			line = code
+		}
+		if line = strings.TrimSpace(line); len(line) > 1 && line[0] != '#' {
+			marks = append(marks, mark("runs", line))
+		}
+	}
+	return marks
+}
+
+// urls calls visit with each URL in a text.
+func urls(src string, visit func(url string)) {
+	for at, end := strings.Index(src, "://"), 0; at >= 0; at = text.IndexFrom(src, "://", end) {
+		start := at
+		for start > end && isLetter(src[start-1]) {
+			start--
+		}
+		end = at + 3
+		for end < len(src) && src[end] > ' ' && !strings.ContainsRune("`\"'<>)]|\\", rune(src[end])) {
+			end++
+		}
+		if url := strings.TrimRight(src[start:end], ".,;:!?*_"); start < at && len(url) > at+3-start {
+			visit(url)
+		}
+	}
+}

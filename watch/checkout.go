@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/doorseal/doorseal/internal/git"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+const (
+	// gitPatience is the longest that a scan is put off for git. Anything can make a lock file.
+	gitPatience = 10 * time.Second
+	gitRetry    = 20 * time.Millisecond
+)
+
+// A gitState is a repository's index at one moment. Its zero value is that of no repository.
+type gitState struct {
+	path   string
+	index  fs.FileInfo
+	locked bool
+}
+
+func gitIn(tree *source.Tree) gitState {
+	if repo := git.Find(tree.Dir); repo != nil {
+		return gitStateOf(repo.IndexPath())
+	}
+	return gitState{}
+}
+
+func gitStateOf(path string) gitState {
+	index, _ := os.Lstat(path) // a new repository has none
+	lock, err := os.Lstat(path + ".lock")
+	return gitState{path, index, err == nil && time.Since(lock.ModTime()).Abs() < gitPatience}
+}
+
+// workedSince reports whether git may have been writing the working tree at any time since.
+func (before gitState) workedSince() bool {
+	if before.path == "" {
+		return false
+	}
+	now := gitStateOf(before.path)
+	same := before.index == nil && now.index == nil || os.SameFile(before.index, now.index) && before.index.ModTime().Equal(now.index.ModTime())
+	return before.locked || now.locked || !same
+}
+
+// waitsFor puts off a scan that may have seen half of one commit and half of another.
+func (p *project) waitsFor(before gitState) bool {
+	if !before.workedSince() {
+		p.busySince = time.Time{}
+		return false
+	}
+	if p.busySince.IsZero() {
+		p.busySince = time.Now()
+	}
+	waited := time.Since(p.busySince)
+	if waited >= gitPatience {
+		p.busySince = time.Time{}
+		return false
+	}
+	p.runBy(time.Now().Add(max(gitRetry, waited/4)))
+	return true
+}

@@ -1,0 +1,77 @@
+package watch
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/advisory"
+	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/seal"
+	"github.com/doorseal/doorseal/scanner"
+	"github.com/doorseal/doorseal/watch/internal/listen"
+)
+
+// A project is a tree that the gate judges: a folder, less what that leaves to others.
+type project struct {
+	target
+	*job
+	folder   *folder
+	memory   *memory
+	findings ledger
+	undoing  undoing
+	// busySince is when git was first found at work, if it still is.
+	busySince time.Time
+}
+
+func (w *watcher) addProject(ctx context.Context, f *folder, m *memory) *project {
+	p := &project{target: f.target, folder: f, memory: m, findings: ledger{}}
+	p.job = w.newJob(f.path, func(name string, kind fs.FileMode) bool {
+		return name == attest.LockName || scanner.MayRead(name, kind)
+	})
+	p.start(ctx, p.scan, func() {
+		if len(f.above) > 0 && isGone(p.path) { // only now can no scan write it again
+			w.forget(p.path)
+		}
+	})
+	return p
+}
+
+func (p *project) scan(ctx context.Context) error {
+	tree, err := p.open(p.target)
+	if err != nil {
+		if isGone(p.path) {
+			p.findings = ledger{}
+			return nil
+		}
+		return err
+	}
+	p.w.writers.Cover(p.path)
+	if folder, err := advisory.Folder(); err == nil {
+		p.host().Glob(filepath.ToSlash(folder), "index", nil) // an import is a reason to look again
+	}
+	listen.Expect(p.host(), filepath.ToSlash(seal.RecordPath(tree)))
+	if tree.Project != nil {
+		tree.Prune = p.folder.leavesOut(tree)
+	}
+	options := p.w.gate
+	options.Seen = p.memory.seen
+	git := gitIn(tree)
+	result, err := gate.Check(ctx, tree, options)
+	if err != nil {
+		return err
+	}
+	for _, name := range result.Sought {
+		listen.Expect(tree, name)
+	}
+	for _, file := range result.Files {
+		listen.Expect(tree, file.Path)
+	}
+	if p.waitsFor(git) {
+		return nil
+	}
+	p.tell(ctx, tree, result)
+	return p.w.keep(p.memory)
+}
