@@ -11,7 +11,7 @@ import (
 type facts = []fact.Fact
 
 func of(kind fact.Kind, start fact.Start, digest string, marks ...string) fact.Fact {
-	return fact.Fact{Path: "config", Scope: fact.Project, Kind: kind, Name: "name", Value: digest, Start: start, Digest: digest, Marks: marks}
+	return fact.Fact{Path: "config", Scope: fact.Project, Kind: kind, Name: "name", Value: digest, Start: start, Identity: fact.Identity{Digest: digest, Marks: marks}}
 }
 
 func with(f fact.Fact, trait fact.Trait) fact.Fact { return *f.Add(trait) }

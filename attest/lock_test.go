@@ -18,7 +18,7 @@ func FuzzRoundTrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string) {
 		want := NewLock("id", Content{
-			Facts: []fact.Fact{{Scope: fact.Project, Path: "p" + s, Kind: fact.Command, Name: s, Value: s, Start: fact.Auto, Traits: []fact.Trait{"hook"}, Digest: "d" + s, Marks: []string{s}}},
+			Facts: []fact.Fact{{Scope: fact.Project, Path: "p" + s, Kind: fact.Command, Name: s, Value: s, Start: fact.Auto, Traits: []fact.Trait{"hook"}, Identity: fact.Identity{Digest: "d" + s, Marks: []string{s}}}},
 			Files: []fact.File{{Path: "p" + s, SHA256: "00"}},
 		})
 		want.Submodules["s"+s] = "00"
@@ -31,7 +31,7 @@ func FuzzRoundTrip(f *testing.F) {
 }
 
 func TestOrderDoesNotShow(t *testing.T) {
-	facts := []fact.Fact{{Path: "b", Kind: fact.Server}, {Path: "a", Kind: fact.Command, Digest: "2"}, {Path: "a", Kind: fact.Command, Digest: "1"}}
+	facts := []fact.Fact{{Path: "b", Kind: fact.Server}, {Path: "a", Kind: fact.Command, Identity: fact.Identity{Digest: "2"}}, {Path: "a", Kind: fact.Command, Identity: fact.Identity{Digest: "1"}}}
 	for i := range facts {
 		facts[i].Scope = fact.Project
 	}

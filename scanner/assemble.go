@@ -100,7 +100,7 @@ func packageFact(e *adapter.Entry, c fact.Capability) fact.Fact {
 		Kind: fact.Package, Path: e.Path, Line: e.Line, Offset: e.Offset, Tool: e.Tool, Scope: e.Scope, Dir: e.Dir, Excerpt: e.Excerpt,
 		Name: c.Target, Value: c.Attrs[fact.AttrVersion], Trigger: e.Trigger, Start: e.Start, Click: e.Click,
 		Traits: c.Traits, Attrs: maps.Clone(c.Attrs), Outside: e.Outside || c.Has(fact.Outside),
-		Digest: fact.Digest(c.Attrs[fact.AttrEcosystem], c.Target, c.Attrs[fact.AttrVersion]),
+		Identity: fact.IdentityOf(c.Attrs[fact.AttrEcosystem], c.Target, c.Attrs[fact.AttrVersion]),
 	}
 	return *f.Set(fact.AttrFrom, string(e.Kind))
 }

@@ -254,6 +254,6 @@ func (d *discovery) failed(scope fact.Scope, dir string, err error) {
 	defer d.mutex.Unlock()
 	d.problems[dir] = &adapter.Entry{Fact: fact.Fact{
 		Kind: fact.Problem, Path: dir, Line: 1, Scope: scope, Dir: source.Dir(dir), Name: name, Value: details,
-		Traits: []fact.Trait{fact.Folder}, Digest: fact.Digest(name, details),
+		Traits: []fact.Trait{fact.Folder}, Identity: fact.IdentityOf(name, details),
 	}}
 }

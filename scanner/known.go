@@ -163,7 +163,7 @@ func (r *recogniser) inFiles(all *adapter.Output) {
 		all.Sought = append(all.Sought, name)
 		all.Entries = append(all.Entries, &adapter.Entry{Fact: fact.Fact{
 			Kind: fact.Problem, Path: name, Line: 1, Scope: scope, Dir: source.Dir(name), Name: fact.KnownBadFile, Value: m.Campaign,
-			Digest: fact.Digest(fact.KnownBadFile, m.Value), Capabilities: []fact.Capability{knownBad(m)},
+			Identity: fact.IdentityOf(fact.KnownBadFile, m.Value), Capabilities: []fact.Capability{knownBad(m)},
 		}})
 	}
 }

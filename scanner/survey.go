@@ -133,7 +133,7 @@ func (s *packageSurvey) inLockfiles() {
 func unreadLockfile(name string, listing packages.Listing) fact.Fact {
 	f := fact.Fact{
 		Kind: fact.Problem, Path: name, Line: 1, Tool: packages.Locker(name), Scope: fact.Project, Dir: source.Dir(name),
-		Name: fact.UnreadLockfile, Value: strings.Join(strings.Fields(listing.Err.Error()), " "), Digest: fact.Digest(fact.UnreadLockfile, listing.Digest),
+		Name: fact.UnreadLockfile, Value: strings.Join(strings.Fields(listing.Err.Error()), " "), Identity: fact.IdentityOf(fact.UnreadLockfile, listing.Digest),
 	}
 	if errors.Is(listing.Err, doc.ErrLimit) || errors.Is(listing.Err, source.ErrTooLarge) {
 		f.Name = fact.PastLimit
@@ -168,7 +168,7 @@ func (s *packageSurvey) inHome() {
 func listedFact(p packages.Package, scope fact.Scope, from string) fact.Fact {
 	f := fact.Fact{
 		Kind: fact.Package, Path: p.Path, Line: p.Line, Excerpt: p.Excerpt, Tool: p.Tool, Scope: scope, Name: p.Name, Value: p.Version,
-		Traits: []fact.Trait{fact.Stocked}, Digest: fact.Digest(p.Ecosystem, p.Name, p.Version),
+		Traits: []fact.Trait{fact.Stocked}, Identity: fact.IdentityOf(p.Ecosystem, p.Name, p.Version),
 	}
 	return *f.Set(fact.AttrEcosystem, p.Ecosystem).Set(fact.AttrFrom, from)
 }

@@ -124,7 +124,8 @@ func Fact(kind fact.Kind, path string, line int, name, value, meaning string) fa
 	digest := digest(kind, name, meaning)
 	return fact.Fact{
 		Kind: kind, Path: path, Line: line, Tool: "doorseal", Scope: fact.Project, Dir: ".",
-		Name: text.Clip(name, 200), Value: text.Clip(redact.Text(value), 500), Digest: digest, Marks: []string{digest},
+		Name: text.Clip(name, 200), Value: text.Clip(redact.Text(value), 500),
+		Identity: fact.Identity{Digest: digest, Marks: []string{digest}},
 	}
 }
 

@@ -153,7 +153,7 @@ func changeName(d pin.Difference) string {
 func (d *Draft) pinChange(server fact.Fact, name, words string) {
 	words = "MCP server " + server.Name + " " + words
 	f := fact.Fact{
-		Kind: fact.Drift, Name: name, Value: words, Digest: fact.Digest(name, words),
+		Kind: fact.Drift, Name: name, Value: words, Identity: fact.IdentityOf(name, words),
 		Path: server.Path, Line: server.Line, Tool: server.Tool, Scope: server.Scope, Dir: server.Dir,
 	}
 	d.Changes = append(d.Changes, *f.Add(fact.NewMark).Set(fact.AttrKind, string(fact.Tool)).Set(fact.AttrCommand, d.status.sealCommand()))

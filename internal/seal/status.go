@@ -204,7 +204,7 @@ func (s *Status) problem(name, format string, args ...any) *fact.Fact {
 func (s *Status) sealFact(name, details string) fact.Fact {
 	f := fact.Fact{
 		Kind: fact.Seal, Path: attest.LockName, Line: 1, Tool: "doorseal", Scope: fact.Project, Dir: ".",
-		Name: name, Value: details, Digest: fact.Digest(name, details),
+		Name: name, Value: details, Identity: fact.IdentityOf(name, details),
 	}
 	if s.tree.Project == nil {
 		f.Path, f.Dir, f.Scope = homeFolder, homeFolder, fact.User

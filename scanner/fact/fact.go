@@ -42,26 +42,12 @@ type Fact struct {
 	// Aside holds the tentative acts that were found not to count. See [Settle].
 	Aside []Capability `json:"-"`
 
-	// Digest covers the fact's whole meaning, and nothing of its formatting.
-	Digest string `json:"digest"`
-	// Marks are the parts of the meaning that a change may not add unreviewed.
-	// A hook has one, for all of it but literal tokens; an instruction has one
-	// for each command, import and URL in it. A new digest with no new mark is
-	// drift that only informs.
-	Marks []string `json:"-"`
-	// Frame is a digest of what decides whether the fact applies, and Digest leaves
-	// out, such as the exact keys above it. A change to it counts as a new mark.
-	Frame string `json:"-"`
-	// Gist, if set, is a Digest that also leaves out how a text's front matter is written.
-	Gist string `json:"-"`
+	Identity
+
 	// Excerpt is the source at Line.
 	Excerpt string `json:"-"`
 	// Offset is where the fact's whole entry starts in the file's decoded text.
 	Offset int `json:"-"`
-	// Launch is the digest of how a server is started or reached, less literal secrets.
-	Launch string `json:"-"`
-	// Wording is the digest of a tool's descriptions and parameter names, which every client's cache keeps.
-	Wording string `json:"-"`
 }
 
 // Names of facts that say how a file was come by.

@@ -8,6 +8,29 @@ import (
 	"strconv"
 )
 
+// An Identity holds the digests by which a seal or a pin knows a fact again.
+type Identity struct {
+	// Digest covers the fact's whole meaning, and nothing of its formatting.
+	Digest string `json:"digest"`
+	// Marks are the parts of the meaning that a change may not add unreviewed.
+	// A hook has one, for all of it but literal tokens; an instruction has one
+	// for each command, import and URL in it. A new digest with no new mark is
+	// drift that only informs.
+	Marks []string `json:"-"`
+	// Frame is a digest of what decides whether the fact applies, and Digest leaves
+	// out, such as the exact keys above it. A change to it counts as a new mark.
+	Frame string `json:"-"`
+	// Gist, if set, is a Digest that also leaves out how a text's front matter is written.
+	Gist string `json:"-"`
+	// Launch is the digest of how a server is started or reached, less literal secrets.
+	Launch string `json:"-"`
+	// Wording is the digest of a tool's descriptions and parameter names, which every client's cache keeps.
+	Wording string `json:"-"`
+}
+
+// IdentityOf returns the identity, with no marks, of a fact whose meaning is the parts.
+func IdentityOf(parts ...string) Identity { return Identity{Digest: Digest(parts...)} }
+
 // Digest hashes the parts so that no two lists of parts collide.
 func Digest(parts ...string) string {
 	h := sha256.New()

@@ -83,7 +83,7 @@ func WithScripts(facts []Fact) []Fact {
 func scriptOf(f *Fact, c Capability) Fact {
 	script := Fact{
 		Kind: Script, Path: c.Runs.Path, Line: 1, Tool: f.Tool, Scope: f.Scope, Dir: f.Dir, Name: cmp.Or(c.Attrs[AttrName], WholeScript),
-		Trigger: f.Trigger, Start: f.Start, Click: f.Click, Outside: c.Runs.Outside, Digest: c.Digest,
+		Trigger: f.Trigger, Start: f.Start, Click: f.Click, Outside: c.Runs.Outside, Identity: Identity{Digest: c.Digest},
 	}
 	if c.Has(Opaque) {
 		script.Add(Opaque)

@@ -143,7 +143,7 @@ func unaudited(path, problem, details, content string) fact.Fact {
 func newFact(path, name, value, more string) fact.Fact {
 	return fact.Fact{
 		Kind: fact.Audit, Path: path, Line: 1, Tool: "osv-scanner", Scope: fact.Project, Dir: source.Dir(path), Start: fact.Manual,
-		Name: name, Value: shown(value), Digest: fact.Digest(name, value, more),
+		Name: name, Value: shown(value), Identity: fact.IdentityOf(name, value, more),
 	}
 }
 

@@ -53,7 +53,7 @@ func (f *File) Add(kind fact.Kind, offset int, name, value, meaning string) *Ent
 	e := &Entry{Bundle: f.Bundle, Fact: fact.Fact{
 		Kind: kind, Path: f.Path, Line: f.Lines().At(offset), Offset: offset, Tool: f.Tool, Scope: f.Scope, Dir: f.Dir,
 		Name: name, Value: value, Outside: f.outside, Excerpt: f.Lines().Excerpt(offset),
-		Digest: fact.Digest(string(kind), name, meaning),
+		Identity: fact.IdentityOf(string(kind), name, meaning),
 	}}
 	e.Marks = []string{e.Digest}
 	f.output.Entries = append(f.output.Entries, e)
