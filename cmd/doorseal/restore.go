@@ -45,7 +45,7 @@ func restoreCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.home, "home", false, "restore this user's own agent config and start-up files; with no PATH, only those")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, "also take back the changes since the seal that only inform")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "also take back the harmless changes since the seal")
 	f.signers.register(cmd)
 	f.policy.register(cmd)
 	return cmd

@@ -79,6 +79,10 @@ func (s *subject) findSyntax() syntaxKind {
 	return noSyntax
 }
 
+func (s *subject) isScript() bool {
+	return s.syntax == shell || s.syntax == commands || s.syntax == noSyntax
+}
+
 // inShell reports whether the trouble is in what a shell reads as it starts, or in a git hook's own script.
 func (t trouble) inShell() bool {
 	return t.atShellStart() || t.about.Has(fact.Code) && (t.about.Has(fact.GitHook) || t.about.Tool == "direnv")

@@ -50,6 +50,7 @@ type planner struct {
 	originals map[string]sealedFile
 	// lostLinks are the sealed links that are gone, by name.
 	lostLinks map[string]lostLink
+	edits     map[string]edit
 }
 
 // NewPlan works out how to undo all that blocks.
@@ -88,7 +89,7 @@ func draftPlan(ctx context.Context, tree *source.Tree, options gate.Options, hos
 		Plan: &Plan{folder: cmp.Or(tree.Dir, tree.Home), Skipped: map[string]string{}}, hostileOnly: hostileOnly,
 		changes: source.Changes{}, payloads: map[string][]trouble{}, spared: map[string]bool{},
 		originals: map[string]sealedFile{}, lostLinks: map[string]lostLink{},
-		ctx: ctx, options: options, wasCut: map[string]bool{},
+		ctx: ctx, options: options, wasCut: map[string]bool{}, edits: map[string]edit{},
 	}
 	if tree.Dir != "" {
 		p.repo = git.Find(tree.Dir)
@@ -109,6 +110,9 @@ func draftPlan(ctx context.Context, tree *source.Tree, options gate.Options, hos
 		if p.err != nil {
 			return nil, p.err
 		}
+	}
+	if err := p.keepEdits(); err != nil {
+		return nil, err
 	}
 	// A project's payload would have put its service in the home, if there is one.
 	if home, err := source.OpenHome(os.Getenv); err == nil && !tree.WithHome && len(p.Steps) > 0 {

@@ -160,7 +160,7 @@ func (p *planner) notePayloads(t trouble) {
 // takePayloads takes away what hostile entries ran, and any new script that a sealed entry still runs.
 func (p *planner) takePayloads(all []trouble) {
 	for _, t := range all {
-		if t.drift == attest.Added && t.about.Kind == fact.Script && t.about.Name == fact.WholeScript && p.wanted(t) {
+		if t.drift == attest.Added && t.isWholeScript() && p.wanted(t) {
 			p.payloads[t.Path] = append(p.payloads[t.Path], t)
 		}
 	}

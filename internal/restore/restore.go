@@ -142,6 +142,10 @@ func (t trouble) hostile() bool {
 	return t.Infection || t.Act != "" || t.about.Kind == fact.Instruction || t.about.Kind == fact.Tool
 }
 
+func (t trouble) isWholeScript() bool {
+	return t.about.Kind == fact.Script && t.about.Name == fact.WholeScript
+}
+
 // isService reports whether the trouble is with a service, or with a campaign's file that may be part of one.
 func (t trouble) isService() bool {
 	return t.about.Has(fact.Service) || t.about.Name == fact.KnownBadFile && !source.InProject(t.Path)

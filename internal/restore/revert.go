@@ -96,23 +96,30 @@ func (p *planner) revert(name string, why []trouble) bool {
 	if p.changed[file.Real] {
 		return true
 	}
-	base, least := p.goodVersion(name, file)
-	now := troubles(p.After)
-	if base == nil || p.faults(name, now).within(least) {
+	data := p.mended(name, file, why)
+	if data == nil {
 		return false
 	}
-	// A script that runs by itself is sealed byte for byte, so no change to it can stay.
-	data := base
-	if !slices.ContainsFunc(now, func(t trouble) bool {
-		return t.Path == name && t.about.Kind == fact.Script && t.about.Name == fact.WholeScript && p.wanted(t)
-	}) {
-		data = p.salvage(p.subject(name, file, why), file, base, least)
-	}
+	p.noteEdit(name, file, data)
 	if original := p.original(name); original != nil && bytes.Equal(data, original.Data) {
 		return p.putBack(name, why)
 	}
 	p.edit(PutBack, file, data, why)
 	return true
+}
+
+// mended returns a file less the changes that cause trouble, or nil if no earlier version would end any.
+func (p *planner) mended(name string, file *source.File, why []trouble) []byte {
+	base, least := p.goodVersion(name, file)
+	now := troubles(p.After)
+	if base == nil || p.faults(name, now).within(least) {
+		return nil
+	}
+	// A script that runs by itself is sealed byte for byte, so no change to it passes.
+	if slices.ContainsFunc(now, func(t trouble) bool { return t.Path == name && t.isWholeScript() && p.wanted(t) }) {
+		return base
+	}
+	return p.salvage(p.subject(name, file, append(attacksIn(name, now), why...)), file, base, least)
 }
 
 // goodVersion returns the newest committed version of a file that causes no trouble, or else the sealed one,
@@ -199,7 +206,7 @@ func (p *planner) salvage(s *subject, file *source.File, base []byte, least faul
 	}
 	merged := s.mergeJSON(base, offsets)
 	if merged == nil {
-		rest := s.cut()
+		rest := p.cutAll(s, file)
 		if s.syntax == document && rest != nil && lacksNoKey(s.name, rest, base) && passes(rest) {
 			return rest
 		}
@@ -214,6 +221,20 @@ func (p *planner) salvage(s *subject, file *source.File, base []byte, least faul
 		return base
 	}
 	return data
+}
+
+// cutAll goes on cutting a script, as the finding for one act hides the next of its kind.
+func (p *planner) cutAll(s *subject, file *source.File) []byte {
+	rest := s.cut()
+	for i := 0; i < maxRounds && rest != nil && s.isScript(); i++ {
+		next := p.subject(s.name, &source.File{Real: file.Real, Mode: file.Mode, Data: rest}, attacksIn(s.name, p.try(file, rest)))
+		less := next.cut()
+		if less == nil {
+			break
+		}
+		rest = less
+	}
+	return rest
 }
 
 // wellFormed reports whether other content for the file would parse, where there is a parser for it.

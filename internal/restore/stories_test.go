@@ -90,7 +90,7 @@ func play(t *testing.T, story string, files map[string]string, save func(string)
 	}
 	write("n")
 	unasked := strings.HasPrefix(story, "watch")
-	plan := must(newPlan(t.Context(), open(), gate.Options{}, unasked))
+	plan := must(newPlan(t.Context(), open(), gate.Options{Strict: strings.HasPrefix(story, "strict")}, unasked))
 	must(0, plan.Apply())
 	if !unasked && plan.After.Blocked() != strings.HasPrefix(story, "left") {
 		t.Errorf("the findings that are left: %v", plan.After.Findings)
