@@ -33,7 +33,7 @@ const runInContainer = "doorseal run --tier container --allow-unsealed -- "
 
 func TestNoRouteToTheTerminalSetsTheClipboard(t *testing.T) {
 	const data = "\x00\xff\x9b\x1b]52;c;aGk=\a\x1b[6n"
-	screen, shell := hostShell(t, map[string]string{"data": data, "say.sh": `
+	screen, shell := hostShell(t, map[string]string{"data": data, "binary": "\x00\xff\x9b\x05\x1bP\x1b[6n", "say.sh": `
 		printf '\033[1mbold\033]52;c;aGk=\a\n'; printf '\033[1mbold\033]52;c;aGk=\a\n' >&2
 		printf '\033'; sleep 0.05; printf ']52;c;aGk=\a\n' >&2; [ -t 1 ] || printf '\033[6n\033[?1004h' >&2`})
 	for _, route := range []string{"", "</dev/null", ">/dev/null", "2>/dev/null", "2>&1 | tee /dev/null", "2>&1 | cat | grep -a .",
@@ -44,7 +44,22 @@ func TestNoRouteToTheTerminalSetsTheClipboard(t *testing.T) {
 			t.Errorf("with %q, the terminal got %q", route, shown)
 		}
 	}
-	for _, route := range []string{"| cmp - data", "| tee /dev/null | cmp - data", "| (sleep 0.2; cmp - data)", ">~/copy && cmp ~/copy data"} {
+	// A program that doorseal does not know gets no changed byte, and no such code, even after binary data.
+	for _, route := range []string{"sh say.sh 2>&1 | dd status=none", "cat data | dd status=none | cat"} {
+		screen.Type(runInContainer + route + "; echo status=${PIPESTATUS[0]}\r")
+		if shown := screen.Expect("host> "); strings.Contains(shown, "\x1b]") || !strings.Contains(shown, "status=125") {
+			t.Errorf("with %q, the terminal got %q", route, shown)
+		}
+	}
+	screen.Type(runInContainer + "cat binary | dd status=none of=~/copy && cmp ~/copy binary; echo status=$?\r")
+	if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
+		t.Errorf("binary data changed: %q", shown)
+	}
+	screen.Type(runInContainer + "tar c data | tar x -C ~ && cmp ~/data data; echo status=$?\r")
+	if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
+		t.Errorf("an archive changed: %q", shown)
+	}
+	for _, route := range []string{"| gzip >~/copy.gz && gunzip <~/copy.gz | cmp - data", "| cmp - data", "| tee /dev/null | cmp - data", "| (sleep 0.2; cmp - data)", ">~/copy && cmp ~/copy data"} {
 		screen.Type(runInContainer + "cat data " + route + "; echo status=$?\r")
 		if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
 			t.Errorf("with %q, the data changed: %q", route, shown)

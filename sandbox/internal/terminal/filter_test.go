@@ -3,6 +3,8 @@
 package terminal
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -96,6 +98,39 @@ func TestWhatIsLeftSetIsUndone(t *testing.T) {
 		if f.pass([]byte(input)); f.settings.undo() != want {
 			t.Errorf("%q is undone by %q, want %q", input, f.settings.undo(), want)
 		}
+	}
+}
+
+func TestTheTripwire(t *testing.T) {
+	for input, want := range map[string]bool{
+		"\x1b]52;c;aGk=\a": true, "\x00\xff\x1b]052;c;?": true, "\x1b\x00]5\r2;c": true, "\u009d52;c": true,
+		"\x1b]" + strings.Repeat("0", 99) + "52;": true, "\x1b[" + strings.Repeat("0", 99) + "21t": true,
+		"\x1b[21;" + strings.Repeat("0", 99) + "t": true, "\x1b]1337;File=": true, "\x1b]5113;": true,
+		"\x1bPtmux;": true, "\x1bP\x1b]5": true, "\x1b_Ga=T,t=f;": true, "\x1b[21t": true,
+		"\x1b[1;31m\x1b[21;5H\x1b]0;title\a\x1b]8;;https://example.com\x1b\\": false, `\x1b]52;c;`: false, "\x1bP\x1b_\x9d": false,
+	} {
+		var whole, bytewise tripwire
+		tripped := slices.ContainsFunc([]byte(input), func(b byte) bool { return bytewise.trips([]byte{b}) })
+		if whole.trips([]byte(input)) != want || tripped != want {
+			t.Errorf("%q: want %t, at once and byte by byte", input, want)
+		}
+	}
+	var wire tripwire
+	noise, random := make([]byte, 1<<16), rand.NewChaCha8([32]byte{})
+	for range 256 {
+		if _, _ = random.Read(noise); wire.trips(noise) {
+			t.Fatal("random data trips it")
+		}
+	}
+}
+
+func BenchmarkTripwire(b *testing.B) {
+	var wire tripwire
+	noise := make([]byte, 1<<15)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	b.SetBytes(int64(len(noise)))
+	for b.Loop() {
+		wire.trips(noise)
 	}
 }
 

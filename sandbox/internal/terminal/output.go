@@ -10,11 +10,15 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/doorseal/doorseal/internal/hint"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // A Guard filters those of a command's outputs that end on a terminal. Their writes must not overlap.
 type Guard struct {
 	recent  recent
+	wire    tripwire
 	screens []*screen
 	pipes   []*pipe
 	// torn means that another program copies sequences to the terminal, and may be in the middle of one.
@@ -31,7 +35,8 @@ func (g *Guard) Output(w io.Writer) io.Writer {
 		return g.screen(file, arranges)
 	}
 	if info, err := file.Stat(); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		p := &pipe{guard: g, file: file, copier: sync.OnceValue(func() string { return copier(info) })}
+		p := &pipe{guard: g, file: file, filter: newFilter(draws, &g.recent)}
+		p.exposure = sync.OnceValues(func() (exposure, string) { return follow(info, readers()) })
 		g.pipes = append(g.pipes, p)
 		return p
 	}
@@ -52,7 +57,9 @@ func (g *Guard) Close(messages io.Writer) {
 	}
 	for _, p := range g.pipes {
 		if p.changed.Load() {
-			fmt.Fprintf(messages, "doorseal: control codes were taken out of the output, as %s copies it to a terminal; a file gets it unchanged\n", p.copier())
+			_, name := p.exposure()
+			fmt.Fprintf(messages, "doorseal: control codes were taken out of the output, as %s copies it to a terminal; "+
+				"a file gets it unchanged\n", name)
 		}
 	}
 }
@@ -98,26 +105,28 @@ func (s *screen) send(sequences string) {
 	}
 }
 
-// A pipe is an output that another program reads. It is filtered only if that program copies it to a terminal.
+// A pipe is an output that another program reads.
 type pipe struct {
 	guard *Guard
 	file  *os.File
-	// copier is asked at the first write, when the rest of the pipeline has had time to start.
-	copier  func() string
-	filter  *filter
-	changed atomic.Bool
+	// exposure is asked at the first write, when the rest of the pipeline has had time to start.
+	exposure func() (exposure, string)
+	filter   *filter
+	changed  atomic.Bool
 }
 
 func (p *pipe) Write(data []byte) (int, error) {
-	if p.copier() == "" {
-		return p.file.Write(data)
+	out := data
+	exposure, name := p.exposure()
+	switch {
+	case exposure == shows:
+		out = p.filter.pass(data)
+		p.changed.Store(p.filter.dropped)
+	case exposure == mayShow && p.guard.wire.trips(data):
+		err := fmt.Errorf("the output was cut off at a code that takes over a terminal, which %s may print", text.Visible(name))
+		return 0, hint.With(err, "if it is data, send that program's output to a file")
 	}
-	if p.filter == nil {
-		p.filter = newFilter(draws, &p.guard.recent)
-	}
-	out := p.filter.pass(data)
-	p.changed.Store(p.filter.dropped)
-	p.guard.torn = p.guard.torn || bytes.Contains(out, []byte(esc))
+	p.guard.torn = p.guard.torn || exposure != hidden && bytes.Contains(out, []byte(esc))
 	if _, err := p.file.Write(out); err != nil {
 		return 0, err
 	}

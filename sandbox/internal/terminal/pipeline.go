@@ -7,63 +7,100 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/doorseal/doorseal/internal/text"
 )
 
-// copiers are programs that print the text that they read. Any other may be reading binary data, as tar does.
-const copiers = `ack ag awk bat batcat cat ccze col colordiff column cut delta egrep expand fgrep fmt fold gawk grcat grep head
-	less mawk more most nawk nl paste pr pv rev rg sed shuf sort sponge tac tail tee tr ts ugrep unexpand uniq`
+// An exposure is how surely a pipe's bytes end on a terminal.
+type exposure int
 
-// copier returns the name of a program that reads a pipe and copies it to a terminal, by itself or through others.
-func copier(pipe fs.FileInfo) string {
-	var names, dirs []string
-	known := strings.Fields(copiers)
-	processes, _ := os.ReadDir("/proc")
-	for _, process := range processes {
-		if !digits(process.Name()) {
-			continue
-		}
-		dir := "/proc/" + process.Name()
-		comm, _ := os.ReadFile(dir + "/comm")
-		if name := strings.TrimSpace(string(comm)); slices.Contains(known, name) || isReadLoop(name, process.Name()) {
-			names, dirs = append(names, name), append(dirs, dir)
-		}
-	}
-	var follow func(pipe fs.FileInfo) string
-	follow = func(pipe fs.FileInfo) string {
-		for i, dir := range dirs {
-			if input, err := os.Stat(dir + "/fd/0"); dir == "" || err != nil || !os.SameFile(input, pipe) {
-				continue
-			}
-			dirs[i] = "" // pipes can form a ring
-			outputs, _ := filepath.Glob(dir + "/fd/*")
-			for _, path := range outputs {
-				// Errors go to a terminal wherever the text goes. Only tee has outputs besides its first.
-				if fd, _ := strconv.Atoi(filepath.Base(path)); fd != 1 && (fd <= 2 || names[i] != "tee") {
-					continue
-				}
-				if output, err := os.Stat(path); err == nil && (isTerminalDevice(output) || follow(output) != "") {
-					return names[i]
-				}
-			}
-		}
-		return ""
-	}
-	return follow(pipe)
+const (
+	hidden exposure = iota
+	// mayShow is for any program that is in neither list. No byte is changed, and the output ends at a [tripwire].
+	mayShow
+	shows
+)
+
+// The same bytes must reach "cmp" as they are and "cat" only filtered, and nothing but the name tells the two apart.
+const (
+	copiers = "ack ag *awk bat batcat cat ccze col colordiff column cut delta expand fmt fold grcat *grep head less more " +
+		"most nl paste pr pv rev rg sed shuf sort sponge tac tail tee tr ts unexpand uniq"
+	keepers = "*tar cpio pax cmp *sum wc base64 hexdump od xxd sleep"
+)
+
+// A reader is a process whose input is a pipe.
+type reader struct {
+	name, dir string
+	input     fs.FileInfo
 }
 
-// isReadLoop reports whether a process is a shell that reads a pipe itself, as in "while read", and leaves it to no child.
-func isReadLoop(name, pid string) bool {
-	if !slices.Contains([]string{"sh", "ash", "bash", "dash", "ksh", "zsh", "fish"}, name) {
-		return false
+func readers() (all []reader) {
+	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
+	for _, dir := range dirs {
+		if input, err := os.Stat(dir + "/fd/0"); err == nil && input.Mode()&fs.ModeNamedPipe != 0 {
+			comm, _ := os.ReadFile(dir + "/comm") // it may have ended
+			all = append(all, reader{strings.TrimSpace(string(comm)), dir, input})
+		}
 	}
-	waitsIn, _ := os.ReadFile(filepath.Join("/proc", pid, "wchan"))
-	children, _ := os.ReadFile(filepath.Join("/proc", pid, "task", pid, "children"))
-	return strings.Contains(string(waitsIn), "pipe") && len(children) == 0
+	return all
+}
+
+// follow returns a pipe's exposure through its readers, and the name of the one that decides it.
+func follow(pipe fs.FileInfo, all []reader) (most exposure, name string) {
+	// Pipes can form a ring.
+	others := slices.DeleteFunc(slices.Clone(all), func(r reader) bool { return os.SameFile(r.input, pipe) })
+	for _, r := range all {
+		if !os.SameFile(r.input, pipe) {
+			continue
+		}
+		for _, output := range r.outputs() {
+			onward := shows
+			if !isTerminalDevice(output) {
+				onward, _ = follow(output, others)
+			}
+			if e := min(r.passesOn(), onward); e > most {
+				most, name = e, r.name
+			}
+		}
+	}
+	return most, name
+}
+
+// outputs leaves out the one for errors, which go to a terminal wherever the text goes.
+func (r reader) outputs() (all []fs.FileInfo) {
+	paths := []string{r.dir + "/fd/1"}
+	if r.name == "tee" {
+		paths, _ = filepath.Glob(r.dir + "/fd/*")
+	}
+	for _, path := range paths {
+		if output, err := os.Stat(path); err == nil && !text.MatchAny("0 2", filepath.Base(path)) {
+			all = append(all, output)
+		}
+	}
+	return all
+}
+
+func (r reader) passesOn() exposure {
+	switch {
+	case text.MatchAny(copiers, r.name):
+		return shows
+	case text.MatchAny(keepers, r.name):
+		return hidden
+	case !text.MatchAny("sh ash bash dash ksh zsh fish", r.name):
+		return mayShow
+	}
+	// A shell leaves the pipe to its children, or reads it itself, as in "while read".
+	if children, _ := os.ReadFile(r.dir + "/task/" + filepath.Base(r.dir) + "/children"); len(children) > 0 {
+		return hidden
+	}
+	if waitsIn, _ := os.ReadFile(r.dir + "/wchan"); strings.Contains(string(waitsIn), "pipe") {
+		return shows
+	}
+	return mayShow
 }
 
 // isTerminalDevice goes by the device's number, as opening another program's device could disturb it.
