@@ -8,6 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/doorseal/doorseal/internal/settle"
 	"github.com/doorseal/doorseal/scanner/fact"
 )
 
@@ -37,7 +38,7 @@ func Triage(ctx context.Context, facts []fact.Fact) ([]fact.Fact, error) {
 	if err != nil {
 		return nil, fmt.Errorf("triage: %w", err)
 	}
-	return fact.Settle(facts, func(f *fact.Fact, act int) bool { return counted.Contains(ast.StringTerm(actID(f, act))) }), nil
+	return settle.Acts(facts, func(f *fact.Fact, act int) bool { return counted.Contains(ast.StringTerm(actID(f, act))) }), nil
 }
 
 func countedIn(ctx context.Context, facts []fact.Fact) (ast.Set, error) {

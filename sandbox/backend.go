@@ -13,10 +13,11 @@ import (
 	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
-// host is the backend of doorseal's own commands. Package backend documents its methods, and those of a session.
-type host struct{}
+// Internal is what doorseal's own commands need of the sandbox. It may change in any release.
+var Internal backend.Backend = host{}
 
-func init() { backend.Default = host{} }
+// Package backend documents the methods of host, and those of a session.
+type host struct{}
 
 // A session is a sandbox with the methods that are not exported.
 type session struct{ *Sandbox }

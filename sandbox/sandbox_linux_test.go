@@ -49,7 +49,7 @@ func onTier(t testing.TB, tier string) spec {
 	testenv.E2E(t)
 	testenv.Home(t)
 	config := spec{Config: backend.Config{Tier: tier, VMM: "qemu", CPUs: 2, MemoryMiB: 1024, BootTimeout: 3 * time.Minute}}
-	for _, check := range backend.Default.Diagnose(config.Config) {
+	for _, check := range Internal.Diagnose(config.Config) {
 		if check.Err != nil {
 			testenv.Missing(t, fmt.Sprintf("a %s (%v)", check.Name, check.Err))
 		}
@@ -58,7 +58,7 @@ func onTier(t testing.TB, tier string) spec {
 }
 
 func startIn(t testing.TB, dir string, config spec) (*Sandbox, error) {
-	snapshot, err := backend.Default.Snapshot(t.Context(), dir)
+	snapshot, err := Internal.Snapshot(t.Context(), dir)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func TestTheHomeAndKeysStayOut(t *testing.T) {
 	project := sandboxtest.Folder(t, nil)
 	t.Setenv("XDG_CONFIG_HOME", filepath.Join(project, "not/made/yet"))
 	for _, dir := range []string{home, filepath.Dir(home), "/", project} {
-		_, err := backend.Default.Snapshot(t.Context(), dir)
+		_, err := Internal.Snapshot(t.Context(), dir)
 		sandboxtest.WantError(t, err, "must stay out of a sandbox")
 	}
 }

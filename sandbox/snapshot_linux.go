@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
@@ -30,13 +31,16 @@ func (host) Snapshot(ctx context.Context, dir string, copyIn ...string) (*worksp
 
 // checkNotPrivate refuses a folder, by a path with no links, that holds the home or doorseal's own files.
 func checkNotPrivate(dir string) error {
-	var folders []string
-	for _, folder := range []func() (string, error){os.UserHomeDir, state.ConfigDir, state.Dir, state.DataDir, state.CacheDir} {
+	folders, _ := state.Places() // here and below, one that cannot be found is passed over
+	for _, folder := range []func(...string) (string, error){state.ConfigDir, state.DataDir, state.CacheDir} {
 		if private, err := folder(); err == nil {
 			folders = append(folders, private)
 		}
 	}
-	for _, private := range append(folders, state.SparesInUse()...) {
+	if home, err := os.UserHomeDir(); err == nil {
+		folders = slices.Insert(folders, 0, home)
+	}
+	for _, private := range folders {
 		if within(dir, private) {
 			return fmt.Errorf("this folder holds %s, which must stay out of a sandbox", private)
 		}
@@ -45,11 +49,11 @@ func checkNotPrivate(dir string) error {
 }
 
 func openCache() (*cache.Cache, error) {
-	dir, err := state.CacheDir()
+	dir, err := state.CacheDir("sandbox")
 	if err != nil {
 		return nil, err
 	}
-	return cache.Open(filepath.Join(dir, "sandbox"))
+	return cache.Open(dir)
 }
 
 // within reports whether path is dir or lies in it. dir must have no links.

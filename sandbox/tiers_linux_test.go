@@ -60,7 +60,7 @@ func TestLimitsAndGrants(t *testing.T) {
 		}
 		out, _ := sh(t, box, "exec 2>/dev/null; for i in $(seq 100); do sleep 1000 & echo $i; done")
 		started, _ := strconv.Atoi(out[strings.LastIndex(out, "\n")+1:])
-		reported := slices.ContainsFunc(backend.Default.Gaps(config.Config), func(gap backend.Gap) bool { return gap.Limit == "processes" })
+		reported := slices.ContainsFunc(Internal.Gaps(config.Config), func(gap backend.Gap) bool { return gap.Limit == "processes" })
 		if started < 10 || (started == 100) != reported {
 			t.Errorf("%d processes started; reported as not enforced: %v", started, reported)
 		}
@@ -91,7 +91,7 @@ func TestSeveralAtOnce(t *testing.T) {
 
 func TestProbeFindsNoCanary(t *testing.T) {
 	onEveryTier(t, func(t *testing.T, config spec) {
-		report, err := backend.Default.Probe(t.Context(), config.Config)
+		report, err := Internal.Probe(t.Context(), config.Config)
 		sandboxtest.Must(t, err)
 		if report.Exposed() || len(report.Canaries) != 5 || len(report.Capabilities) > 0 || !slices.Equal(report.Interfaces, []string{"lo"}) ||
 			!slices.Contains(report.Devices, "null") || !slices.ContainsFunc(report.Mounts, func(m string) bool { return strings.HasPrefix(m, "/proc (proc") }) {
@@ -103,7 +103,7 @@ func TestProbeFindsNoCanary(t *testing.T) {
 func TestProbeFindsThemAllOnTheHost(t *testing.T) {
 	config := spec{Config: backend.Config{Tier: backend.None, Init: builtGuest(t)}}
 	home := testenv.Home(t)
-	report, err := backend.Default.Probe(t.Context(), config.Config)
+	report, err := Internal.Probe(t.Context(), config.Config)
 	sandboxtest.Must(t, err)
 	for _, canary := range report.Canaries {
 		if !canary.Found {

@@ -77,7 +77,7 @@ func TestAdapters(t *testing.T) {
 // factsOf scans a tree with none of this user's advisories, and with no word from git.
 func factsOf(t testing.TB, tree *source.Tree, options Options) []fact.Fact {
 	t.Helper()
-	options.Bare, options.Advisories = true, &advisory.Index{}
+	options.Internal.Bare, options.Internal.Advisories = true, &advisory.Index{}
 	result, err := Scan(tree, options)
 	if err != nil {
 		t.Fatal(err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/settle"
 	"github.com/doorseal/doorseal/internal/text"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
@@ -41,7 +42,7 @@ func (a *analyser) assemble(output *adapter.Output) *Result {
 		sanitise(&facts[i])
 	}
 	result.Sought = append(output.Sought, a.world.Sought()...)
-	result.setFacts(fact.WithScripts(facts))
+	result.setFacts(settle.WithScripts(facts))
 	return result
 }
 
@@ -91,7 +92,7 @@ func markCapabilities(f *fact.Fact, events []string) {
 		}
 	}
 	for _, c := range f.Capabilities {
-		f.Mark(c)
+		settle.Mark(f, c)
 	}
 }
 

@@ -17,8 +17,6 @@ import (
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
 	"github.com/doorseal/doorseal/scanner/internal/catalog"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
-	"github.com/doorseal/doorseal/scanner/internal/indicator"
-	"github.com/doorseal/doorseal/scanner/internal/packages"
 	"github.com/doorseal/doorseal/scanner/source"
 )
 
@@ -77,14 +75,6 @@ func (index *patternIndex) starting(entry string, found func(*pattern)) {
 			found(p)
 		}
 	}
-}
-
-// MayRead reports whether a scan looks any further at a folder's entry of this name and type,
-// wherever in a project it is. It touches no file, so a watcher can pass over other changes cheaply.
-func MayRead(name string, kind fs.FileMode) bool {
-	_, noticed := indicator.Known().Named(name)
-	patterns().starting(name, func(p *pattern) { noticed = noticed || !kind.IsRegular() || !strings.Contains(p.glob, "/") })
-	return noticed || packages.MayLock("", name) || strings.EqualFold(name, packages.PipFolder)
 }
 
 // A config is a file that fits a pattern.

@@ -42,7 +42,7 @@ func TestMayReadWhatAScanWouldLookAt(t *testing.T) {
 		if strings.HasSuffix(name, "/") {
 			kind = fs.ModeDir
 		}
-		if got := MayRead(strings.TrimSuffix(name, "/"), kind); got != want {
+		if got := Internal.MayRead(strings.TrimSuffix(name, "/"), kind); got != want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

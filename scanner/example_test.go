@@ -47,7 +47,7 @@ func ExampleScanCommand() {
 func ExampleTools() {
 	for _, tool := range scanner.Tools() {
 		if tool.Name == "direnv" {
-			fmt.Println(tool.Title, tool.Agent != nil)
+			fmt.Println(tool.Title, tool.Agent)
 		}
 	}
 	// Output: direnv false

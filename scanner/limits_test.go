@@ -24,7 +24,7 @@ func (all files) scan() []fact.Fact {
 	for name, content := range all {
 		project[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	result, _ := Scan(source.FromFS(project), Options{NoIndicators: true, Advisories: &advisory.Index{}}) // only advisories fail
+	result, _ := Scan(source.FromFS(project), Options{NoIndicators: true, Internal: InternalOptions{Advisories: &advisory.Index{}}}) // only advisories fail
 	return result.Facts
 }
 

@@ -13,7 +13,7 @@ import (
 
 // MarkPersonal gives the scope [fact.Personal] to what is in the project's folder but will not reach a
 // teammate, as git ignores it. The files that are keys of sealed, such as a lock's, are the project's whatever git says.
-func (r *Result) MarkPersonal(tree *source.Tree, sealed map[string]string) {
+func (internal) MarkPersonal(r *Result, tree *source.Tree, sealed map[string]string) {
 	repo := sync.OnceValue(func() *git.Repo { return git.Find(tree.Dir) })
 	personal := map[string]bool{}
 	isPersonal := func(name string) bool {

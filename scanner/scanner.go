@@ -11,10 +11,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/bundle"
 	projectconfig "github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
@@ -38,7 +36,8 @@ type Result struct {
 	launches map[launchKey]*fact.Launch
 }
 
-// Options say how a tree is read. The zero value reads it as "doorseal scan" does.
+// Options say how a tree is read. The zero value reads it as "doorseal scan" does,
+// and looks packages up in what this user has imported with "doorseal db".
 type Options struct {
 	// NoIndicators leaves known hashes and markers out, so that behaviour alone is judged.
 	NoIndicators bool
@@ -46,14 +45,8 @@ type Options struct {
 	Sealed map[string]string
 	// Triage, which is rules.Triage or nil, decides the tentative acts, so that the files which they run count as read.
 	// A lock needs that, and attest.Scan sets it. To judge the facts, nil will do.
-	Triage func(context.Context, []fact.Fact) ([]fact.Fact, error)
-	// Bare leaves out [Result.MarkPersonal], and the facts of .doorseal.yaml and the policy that it names.
-	Bare bool
-
-	// Advisories and Cache let doorseal's commands share what they have opened. Other programs leave them
-	// unset, and packages are then looked up in what this user has imported with "doorseal db".
-	Advisories *advisory.Index
-	Cache      state.Cache
+	Triage   func(context.Context, []fact.Fact) ([]fact.Fact, error)
+	Internal InternalOptions
 
 	// table stands in for the embedded indicators, in tests.
 	table *indicator.Table
@@ -93,8 +86,8 @@ func Scan(tree *source.Tree, options Options) (*Result, error) {
 			result.setFacts(facts)
 		}
 	}
-	if !options.Bare {
-		result.MarkPersonal(tree, options.Sealed)
+	if !options.Internal.Bare {
+		Internal.MarkPersonal(result, tree, options.Sealed)
 		result.addConfig(tree)
 	}
 	return result, err

@@ -40,7 +40,7 @@ type packageSurvey struct {
 
 func newPackageSurvey(tree *source.Tree, options Options) *packageSurvey {
 	list := openWatchlist(options)
-	return &packageSurvey{watchlist: list, tree: tree, cache: options.Cache, open: map[string]bool{}, seen: map[string][]packages.Package{}}
+	return &packageSurvey{watchlist: list, tree: tree, cache: options.Internal.Cache, open: map[string]bool{}, seen: map[string][]packages.Package{}}
 }
 
 func packageKey(ecosystem, name string) string {

@@ -29,12 +29,3 @@ func ScanToolList(server fact.Fact, result []byte) ([]fact.Fact, error) {
 	}
 	return a.assemble(output).Facts, nil
 }
-
-// Wording returns the [fact.Fact.Wording] of one of a server's definitions, given as JSON.
-func Wording(definition []byte) string {
-	readings, err := doc.JSON(string(definition))
-	if err != nil || len(readings) == 0 {
-		return ""
-	}
-	return adapter.Wording(readings[0].Root)
-}

@@ -22,7 +22,7 @@ type watchlist struct {
 
 // openWatchlist opens this user's advisories, unless the options bring some.
 func openWatchlist(options Options) *watchlist {
-	w := &watchlist{embedded: !options.NoIndicators, index: options.Advisories}
+	w := &watchlist{embedded: !options.NoIndicators, index: options.Internal.Advisories}
 	if w.index != nil {
 		return w
 	}

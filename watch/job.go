@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/scanner/source"
 	"github.com/doorseal/doorseal/watch/internal/listen"
 )
@@ -236,14 +237,16 @@ func earlier(a, b time.Time) time.Time {
 }
 
 // host returns a tree for the host's own paths, whose looks are watched for the job.
-func (j *job) host() *source.Tree { return &source.Tree{Dir: j.name, Observe: j.scope.Observe} }
+func (j *job) host() *source.Tree {
+	return &source.Tree{Dir: j.name, Internal: readset.Taps{Observe: j.scope.Observe}}
+}
 
 // open returns a target's tree for the run under way.
 func (j *job) open(t target) (*source.Tree, error) {
 	listen.Expect(j.host(), filepath.ToSlash(t.path)) // so that it may be deleted, made again or linked elsewhere
 	tree, err := t.tree()
 	if err == nil {
-		tree.Observe, tree.Pace, j.remote = j.scope.Observe, j.turn.pace, listen.Remote(t.path)
+		tree.Internal.Observe, tree.Pace, j.remote = j.scope.Observe, j.turn.pace, listen.Remote(t.path)
 	}
 	return tree, err
 }

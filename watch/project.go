@@ -29,7 +29,7 @@ type project struct {
 func (w *watcher) addProject(ctx context.Context, f *folder, m *memory) *project {
 	p := &project{target: f.target, folder: f, memory: m, findings: ledger{}}
 	p.job = w.newJob(f.path, func(name string, kind fs.FileMode) bool {
-		return name == attest.LockName || scanner.MayRead(name, kind)
+		return name == attest.LockName || scanner.Internal.MayRead(name, kind)
 	})
 	p.start(ctx, p.scan, func() {
 		if len(f.above) > 0 && isGone(p.path) { // only now can no scan write it again

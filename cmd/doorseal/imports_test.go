@@ -1,7 +1,13 @@
 package main
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"os/exec"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +19,7 @@ var layers = []string{
 	"text hint heap interrupt progress redact fspath vfs readset safefile state stats storage service",
 	"doc markdown jsonedit rawjson stub tool wire",
 	"scanner/fact scanner/source",
-	"git githook config bundle advisory workspace backend",
+	"git githook config bundle advisory workspace backend settle",
 	apart,
 	"attest",
 	"pin seal gate scaffold",
@@ -75,4 +81,54 @@ func TestGateLeavesOutOSVScanner(t *testing.T) {
 			t.Errorf("doorseal links %s", name)
 		}
 	}
+}
+
+// TestExportedAPIsNameNoInternalType lets only the names that start with "Internal", which are not promised, have one.
+func TestExportedAPIsNameNoInternalType(t *testing.T) {
+	for dir := range strings.FieldsSeq("scanner scanner/fact scanner/source rules attest watch sandbox") {
+		names, err := filepath.Glob("../../" + dir + "/*.go")
+		if err != nil || len(names) == 0 {
+			t.Fatalf("%s has no files: %v", dir, err)
+		}
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+			for _, used := range internalTypesIn(t, name) {
+				t.Errorf("%s exports something of the type %s", name, used)
+			}
+		}
+	}
+}
+
+func internalTypesIn(t *testing.T, name string) (used []string) {
+	file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	internal := map[string]bool{}
+	for _, imported := range file.Imports {
+		internal[path.Base(strings.Trim(imported.Path.Value, `"`))] = strings.Contains(imported.Path.Value, "/internal/")
+	}
+	ast.FileExports(file)
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.FuncDecl:
+			if n.Recv == nil || ast.IsExported(strings.TrimLeft(types.ExprString(n.Recv.List[0].Type), "*")) {
+				ast.Inspect(n.Type, visit)
+			}
+			return false
+		case *ast.TypeSpec:
+			return !strings.HasPrefix(n.Name.Name, "Internal")
+		case *ast.ValueSpec:
+			return n.Names[0].Name != "Internal" && n.Type != nil
+		case *ast.Field:
+			return len(n.Names) == 0 || n.Names[0].Name != "Internal"
+		case *ast.SelectorExpr:
+			if internal[types.ExprString(n.X)] {
+				used = append(used, types.ExprString(n))
+			}
+		}
+		return true
+	}
+	ast.Inspect(file, visit)
+	return used
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/doorseal/doorseal/internal/gate"
 	"github.com/doorseal/doorseal/internal/interrupt"
 	"github.com/doorseal/doorseal/internal/launch"
+	"github.com/doorseal/doorseal/sandbox"
 )
 
 type runFlags struct {
@@ -138,7 +139,7 @@ func guestCommand() *cobra.Command {
 		// The arguments may be a command's.
 		DisableFlagParsing: true,
 		RunE: func(_ *cobra.Command, args []string) error {
-			status, err := backend.Default.Guest(args)
+			status, err := sandbox.Internal.Guest(args)
 			if err != nil {
 				return err
 			}

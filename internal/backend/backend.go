@@ -1,5 +1,5 @@
 // Package backend is what doorseal's own commands need of package sandbox beyond its exported API, which is promised
-// for good and so stays small. Package sandbox implements it, and the tests of package launch fake it.
+// for good and so stays small. sandbox.Internal implements it, and the tests of package launch fake it.
 package backend
 
 import (
@@ -11,9 +11,6 @@ import (
 	"github.com/doorseal/doorseal/internal/workspace"
 	"github.com/doorseal/doorseal/internal/workspace/change"
 )
-
-// Default is this machine's backend. Importing package sandbox sets it.
-var Default Backend
 
 // A Backend starts sandboxes. It judges nothing: its caller takes a snapshot, gates it, and starts a sandbox from it.
 type Backend interface {

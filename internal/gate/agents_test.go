@@ -20,7 +20,7 @@ import (
 func TestWritingAnyAgentsConfigBlocks(t *testing.T) {
 	spell := strings.NewReplacer("~", "$HOME", "$APP", "$HOME/.config", "**/", "", "*", "a")
 	for _, a := range scanner.Tools() {
-		if a.Agent == nil {
+		if !a.Agent {
 			continue
 		}
 		var files, hooks []string

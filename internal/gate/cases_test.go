@@ -24,7 +24,7 @@ func TestRuleCases(t *testing.T) {
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range ruletest.Read(t, file) {
-				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: rule != "known-bad", Advisories: advisories}})
+				result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{Scanner: scanner.Options{NoIndicators: rule != "known-bad", Internal: scanner.InternalOptions{Advisories: advisories}}})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -176,7 +176,7 @@ func read(tree *source.Tree, sealed *attest.Seal, r *Result) *Result {
 	if sealed != nil {
 		locked = sealed.Lock.Files
 	}
-	r.MarkPersonal(tree, locked)
+	scanner.Internal.MarkPersonal(&r.Result, tree, locked)
 	r.Config = config.Read(tree)
 	r.projectPolicy = readPolicy(tree, r.Config)
 	r.Facts, r.Files = append(r.Facts, r.Config.Facts...), append(r.Files, r.Config.Files...)
@@ -186,15 +186,15 @@ func read(tree *source.Tree, sealed *attest.Seal, r *Result) *Result {
 
 // scan looks packages up in this user's advisories, unless the options bring their own. Policy may be nil.
 func scan(tree *source.Tree, policy *trust.Policy, options Options) (*Result, *memo) {
-	options.Scanner.Bare = true // the rest waits for the seal, and must not be remembered
-	if options.Scanner.Advisories == nil {
+	options.Scanner.Internal.Bare = true // the rest waits for the seal, and must not be remembered
+	if options.Scanner.Internal.Advisories == nil {
 		var err error
-		if options.Scanner.Advisories, err = advisory.Open(); err != nil {
+		if options.Scanner.Internal.Advisories, err = advisory.Open(); err != nil {
 			return settledScan(tree, options.Scanner), nil // it says the same, and the seal can still be verified
 		}
-		defer options.Scanner.Advisories.Close()
+		defer options.Scanner.Internal.Advisories.Close()
 	}
-	options.Scanner.Cache = cacheFor(tree, policy, options)
+	options.Scanner.Internal.Cache = cacheFor(tree, policy, options)
 	memo := memoOf(tree, options)
 	return memo.scan(tree, options.Scanner), memo
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strconv"
-	"sync"
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/readset"
@@ -48,12 +47,12 @@ func cacheFor(tree *source.Tree, policy *trust.Policy, options Options) state.Ca
 
 // memoOf returns a folder's memo in the scanner's cache, or nil.
 func memoOf(tree *source.Tree, options Options) *memo {
-	cache := options.Scanner.Cache
+	cache := options.Scanner.Internal.Cache
 	if !options.Remember || cache.Dir == "" || tree.Dir+options.Seal.Folder == "" || tree.WithHome {
 		return nil
 	}
 	name := "scans/" + fact.Digest(tree.Dir, options.Seal.Folder)[:32]
-	known := strconv.FormatBool(options.Scanner.NoIndicators) + cmp.Or(options.Scanner.Advisories, &advisory.Index{}).Digest()
+	known := strconv.FormatBool(options.Scanner.NoIndicators) + cmp.Or(options.Scanner.Internal.Advisories, &advisory.Index{}).Digest()
 	m := &memo{entry: cache.Entry(name, tree.Dir, tree.Home, tree.SystemRoot, known)}
 	if !m.entry.Load(&m.kept) {
 		m.kept = remembered{}
@@ -70,7 +69,7 @@ func (m *memo) scan(tree *source.Tree, options scanner.Options) *Result {
 	}
 	tree = recording(tree)
 	result := settledScan(tree, options)
-	if read, ok := tree.Recorder.Set(); ok && result.incomplete == nil {
+	if read, ok := tree.Internal.Recorder.Set(); ok && result.incomplete == nil {
 		m.kept.Read, m.kept.Scan, m.changed = read, encode(result.Result), true
 	}
 	return result
@@ -79,29 +78,25 @@ func (m *memo) scan(tree *source.Tree, options scanner.Options) *Result {
 // recording returns a copy of a tree that records what a scan reads.
 func recording(tree *source.Tree) *source.Tree {
 	tree = tree.Clone()
-	tree.Recorder = &readset.Recorder{Matters: scanner.MayRead}
+	tree.Internal.Recorder = &readset.Recorder{Matters: scanner.Internal.MayRead}
 	return tree
 }
 
 // unchanged reads a tree as a scan did before, and reports whether every answer is the same.
 func unchanged(tree *source.Tree, before readset.Set) bool {
 	tree = recording(tree)
-	var group sync.WaitGroup
-	if before.Walked {
-		group.Go(func() { tree.Walk(func(string, []fs.DirEntry, error) {}) })
-	}
-	for _, name := range before.Resolved {
-		_, _, _ = tree.Resolve(name) // here and below, the recorder takes the answer
-	}
-	for _, name := range before.Listed {
-		_, _ = tree.ReadDir(name)
-	}
-	for _, name := range before.Read {
-		_, _ = tree.Read(name)
-	}
-	group.Wait()
-	now, ok := tree.Recorder.Set()
-	return ok && now.Answers == before.Answers
+	return before.Holds(tree.Internal.Recorder, func(look readset.Look) {
+		switch look.For { // the recorder takes the answer
+		case readset.Presence:
+			_, _, _ = tree.Resolve(look.Name)
+		case readset.Content:
+			_, _ = tree.Read(look.Name)
+		case readset.Search:
+			_, _ = tree.ReadDir(look.Name)
+		case readset.Walk:
+			tree.Walk(func(string, []fs.DirEntry, error) {})
+		}
+	})
 }
 
 func (m *memo) judge(ctx context.Context, facts []fact.Fact) ([]fact.Finding, error) {

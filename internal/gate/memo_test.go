@@ -27,7 +27,7 @@ func (f folder) write(name, content string) {
 
 func (f folder) memo() *memo {
 	options := remember
-	options.Scanner.Cache = cacheFor(f.tree(), nil, options)
+	options.Scanner.Internal.Cache = cacheFor(f.tree(), nil, options)
 	return memoOf(f.tree(), options)
 }
 
@@ -138,10 +138,10 @@ func TestAReadSetFitsOnlyWhereTheScanIsTheSame(t *testing.T) {
 			}
 			changed := whole.HostPath(c.Files[i%len(c.Files)].Name)
 			less := recording(whole.With(source.Changes{changed: []*source.File{nil, {Mode: 0o644}}[i%2]}))
-			without := settledScan(less, scanner.Options{Bare: true})
-			if read, ok := less.Recorder.Set(); !ok || !unchanged(whole, read) {
+			without := settledScan(less, scanner.Options{Internal: scanner.InternalOptions{Bare: true}})
+			if read, ok := less.Internal.Recorder.Set(); !ok || !unchanged(whole, read) {
 				voided++
-			} else if !reflect.DeepEqual(without, settledScan(whole, scanner.Options{Bare: true})) {
+			} else if !reflect.DeepEqual(without, settledScan(whole, scanner.Options{Internal: scanner.InternalOptions{Bare: true}})) {
 				t.Errorf("%s: %s changes the scan, and not the read set", c.Name, changed)
 			}
 		}

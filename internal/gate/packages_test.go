@@ -33,7 +33,7 @@ func caseAdvisories(t *testing.T) *advisory.Index {
 // Write-back holds what there is an objection to.
 func TestObjectionsToLockfiles(t *testing.T) {
 	options := Options{}
-	options.Scanner.Advisories = caseAdvisories(t)
+	options.Scanner.Internal.Advisories = caseAdvisories(t)
 	locking := func(name, version string) *source.Tree {
 		return &source.Tree{Project: fstest.MapFS{
 			".mcp.json":         {Data: []byte(`{"mcpServers": {"a": {"command": "npx", "args": ["a-server"]}}}`)},

@@ -44,7 +44,7 @@ func Listed(server *fact.Fact, listing *pin.Listing) (*attest.Pin, []fact.Fact, 
 	p.Alias = text.Clip(redact.Text(listing.Alias), 100)
 	data, err := json.Marshal(listing)
 	if err == nil {
-		p.Definitions, err = listing.Definitions(scanner.Wording)
+		p.Definitions, err = listing.Definitions(scanner.Internal.Wording)
 	}
 	if err != nil {
 		return nil, nil, err

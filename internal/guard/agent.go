@@ -12,17 +12,15 @@ import (
 
 // An Agent is a tool whose hooks can call the guard.
 type Agent struct {
-	Name, Title string
+	tool.Named
 	*tool.Guard
-
-	described *tool.Agent
 }
 
 // Agents returns those whose adapters say how.
 func Agents() (all []*Agent) {
-	for _, a := range scanner.Tools() {
-		if a.Agent != nil && a.Agent.Guard != nil {
-			all = append(all, &Agent{a.Name, a.Title, a.Agent.Guard, a.Agent})
+	for _, a := range scanner.Internal.Agents() {
+		if a.Guard != nil {
+			all = append(all, &Agent{a, a.Guard})
 		}
 	}
 	return all
@@ -32,7 +30,7 @@ func Agents() (all []*Agent) {
 func (a *Agent) file(home *source.Tree, managed bool) string {
 	switch {
 	case !managed:
-		return filepath.Join(cmp.Or(a.described.MovedHome(home.Getenv), filepath.Join(home.Home, a.described.Home)), a.File)
+		return filepath.Join(cmp.Or(a.MovedHome(home.Getenv), filepath.Join(home.Home, a.Home)), a.File)
 	case runtime.GOOS == "darwin":
 		return filepath.Join(home.SystemRoot, a.MacOS)
 	case runtime.GOOS == "windows":

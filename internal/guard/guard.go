@@ -158,7 +158,8 @@ func (g *guard) judgeCall(ctx context.Context, e *event, dir string) (*Denial, e
 	edits := e.edits
 	if e.command != "" {
 		command := scanner.Command{Line: e.command, PowerShell: e.powerShell, Dir: g.project.Join(".", filepath.ToSlash(dir))}
-		call, err := scanner.ScanCommand(g.project, command, scanner.Options{Advisories: g.advisories})
+		options := scanner.Options{Internal: scanner.InternalOptions{Advisories: g.advisories}}
+		call, err := scanner.ScanCommand(g.project, command, options)
 		if err != nil {
 			return nil, err
 		}

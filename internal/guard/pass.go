@@ -13,6 +13,7 @@ import (
 	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/config"
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/internal/seal/trust"
 	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/vfs"
@@ -28,8 +29,9 @@ const passLife = 5 * time.Minute
 // failure is never recorded, so that a repair counts at once.
 type pass struct {
 	Until time.Time
-	// Digests has the SHA-256 of the top folder's config, of what runs by itself, of the seal and of the trust files.
-	Digests map[string]string
+	// Top names the top folder's config. Read covers that, what runs by itself, the seal and the trust files.
+	Top  []string
+	Read readset.Set
 	// Sought maps the host path of each file that the gate looked for to whether it runs by itself.
 	Sought map[string]bool
 }
@@ -57,26 +59,19 @@ func digester(tree *source.Tree) func(name string) string {
 
 // holds reports whether the pass is in date, and its files are as they were.
 func (p *pass) holds(tree *source.Tree) bool {
-	if time.Until(p.Until) <= 0 || time.Until(p.Until) > passLife {
-		return false
-	}
-	digestOf := digester(tree)
-	for name, digest := range p.Digests {
-		if digestOf(name) != digest {
-			return false
-		}
-	}
-	return true
+	left, now, digestOf := time.Until(p.Until), new(readset.Recorder), digester(tree)
+	return left > 0 && left <= passLife &&
+		p.Read.Holds(now, func(look readset.Look) { now.Note(look.For, look.Name, digestOf(look.Name)) })
 }
 
 // admit denies all work in a project that fails the gate. Unless afresh is set, a pass on the same content will do.
 func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 	entry := state.OpenCache(g.project.Dir).Entry("guard/"+fact.Digest(g.project.Dir)[:32], g.advisories.Digest())
 	listed := make(chan []string, 1)
-	go func() { listed <- scanner.TopConfigs(g.project) }()
+	go func() { listed <- scanner.Internal.TopConfigs(g.project) }()
 	holds := !afresh && entry.Load(g.pass) && g.pass.holds(g.project)
 	top := <-listed
-	if holds && !slices.ContainsFunc(top, func(name string) bool { _, known := g.pass.Digests[name]; return !known }) {
+	if holds && slices.Equal(top, g.pass.Top) {
 		return nil, nil
 	}
 	policy, err := trust.Load()
@@ -84,10 +79,11 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return nil, err
 	}
 	// These are hashed before the gate reads them, so that a change in between voids the pass.
-	g.pass = &pass{time.Now().Add(passLife), map[string]string{}, map[string]bool{}}
-	digestOf := digester(g.project)
-	for _, name := range append(top, attest.LockName, attest.SignatureName, config.Name, filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
-		g.pass.Digests[name] = digestOf(name)
+	g.pass = &pass{Until: time.Now().Add(passLife), Top: top, Sought: map[string]bool{}}
+	reads, digestOf := new(readset.Recorder), digester(g.project)
+	own := []string{attest.LockName, attest.SignatureName, config.Name}
+	for _, name := range append(slices.Concat(top, own), filepath.ToSlash(policy.System.Path), filepath.ToSlash(policy.User.Path)) {
+		reads.Note(readset.Content, name, digestOf(name))
 	}
 	result, err := gate.Check(ctx, g.project, gate.Options{Remember: true})
 	if err != nil {
@@ -98,30 +94,32 @@ func (g *guard) admit(ctx context.Context, afresh bool) (*Denial, error) {
 		return &Denial{"work is stopped, as this project fails the check", blocking(result),
 			`The user has to run "doorseal check" in a terminal and follow it, before revoking any token. "doorseal restore" undoes a change, and "doorseal seal" approves it.`}, nil
 	}
-	g.pass.cover(g.project, result, policy)
-	entry.Save(g.pass)
+	g.pass.cover(g.project, result, policy, reads)
+	if read, steady := reads.Set(); steady {
+		g.pass.Read = read
+		entry.Save(g.pass)
+	}
 	return nil, nil
 }
 
-// cover adds what the gate has read to the pass.
-func (p *pass) cover(tree *source.Tree, result *gate.Result, policy *trust.Policy) {
-	read, watched, runs := map[string]string{}, map[string]string{}, map[string]bool{}
+// cover adds what the gate has read to the pass, and to reads.
+func (p *pass) cover(tree *source.Tree, result *gate.Result, policy *trust.Policy, reads *readset.Recorder) {
+	read, runs := map[string]string{}, map[string]bool{}
 	for _, file := range result.Files {
 		read[file.Path] = file.SHA256
 	}
 	for _, f := range result.Facts {
 		automatic := f.Start == fact.Auto && f.Kind != fact.Instruction
 		if runs[f.Path] = runs[f.Path] || automatic; read[f.Path] != "" && (automatic || f.Dir == ".") {
-			watched[f.Path] = read[f.Path]
+			reads.Note(readset.Content, f.Path, read[f.Path])
 		}
 		for _, c := range f.Capabilities {
 			if automatic && c.Name == fact.RunsFile && c.Has(fact.Missing) {
-				watched[c.Target], runs[c.Target] = "", true
+				reads.Note(readset.Content, c.Target, "")
+				runs[c.Target] = true
 			}
 		}
 	}
-	maps.Copy(watched, p.Digests)
-	p.Digests = watched
 	for _, name := range slices.Concat(result.Sought, slices.Collect(maps.Keys(runs))) {
 		host := resolve(tree.HostPath(name))
 		p.Sought[host] = p.Sought[host] || runs[name]

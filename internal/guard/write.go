@@ -79,7 +79,7 @@ func (g *guard) judgeTrees(ctx context.Context, trees map[string]*source.Tree, c
 // mustBeSeen reports whether a file may only be written with content that is known beforehand.
 func (g *guard) mustBeSeen(e edit, named, path string, affected map[string]*source.Tree) bool {
 	inProject := len(affected) > 1 || affected["~"] == nil
-	return g.pass.Sought[path] || scanner.IsAgentConfig(filepath.ToSlash(named)) || scanner.IsAgentConfig(filepath.ToSlash(path)) ||
+	return g.pass.Sought[path] || scanner.Internal.IsAgentConfig(filepath.ToSlash(named)) || scanner.Internal.IsAgentConfig(filepath.ToSlash(path)) ||
 		isSettings(g.home, path) || inProject && (!e.inShell || e.fetched)
 }
 
@@ -116,7 +116,7 @@ func configuredBy(path string) (string, bool) {
 	top := filepath.VolumeName(path) + string(filepath.Separator)
 	name, _ := fspath.Below(top, path)
 	tree := (&source.Tree{Project: vfs.Folder(top), Dir: top}).With(source.Changes{resolve(path): {}})
-	dir, ok := scanner.Configures(tree, tree.Join(".", "./"+filepath.ToSlash(name)))
+	dir, ok := scanner.Internal.Configures(tree, tree.Join(".", "./"+filepath.ToSlash(name)))
 	return tree.HostPath(dir), ok
 }
 

@@ -15,9 +15,8 @@ import (
 	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/seal/trust"
+	"github.com/doorseal/doorseal/sandbox"
 )
-
-import _ "github.com/doorseal/doorseal/sandbox" // sets the default backend
 
 // A Machine is the kind of sandbox to start, and what starts it.
 type Machine struct {
@@ -29,7 +28,7 @@ type Machine struct {
 
 // NewMachine takes a tier or VMM that is not given from the user's sandbox.yaml, or else the system's.
 func NewMachine(given backend.Config) (Machine, error) {
-	m := Machine{given, backend.Default, map[string]string{}}
+	m := Machine{given, sandbox.Internal, map[string]string{}}
 	m.Tier, m.VMM = backend.MicroVM, "firecracker"
 	for _, dir := range trust.Dirs() {
 		path := filepath.Join(dir, "sandbox.yaml")

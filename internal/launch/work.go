@@ -17,6 +17,7 @@ import (
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/interrupt"
 	"github.com/doorseal/doorseal/internal/launch/held"
+	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/stats"
 	"github.com/doorseal/doorseal/internal/wire"
 	"github.com/doorseal/doorseal/internal/workspace"
@@ -105,7 +106,7 @@ func (r *run) exec(ctx context.Context, box backend.Sandbox, command backend.Com
 func (r *run) receive(ctx context.Context, work *held.Work, from held.Source) error {
 	for first := true; ; first = false {
 		err := work.Receive(ctx, from)
-		if !errors.Is(err, held.ErrNoRoom) {
+		if !errors.Is(err, state.ErrNoRoom) {
 			return err
 		}
 		if first {

@@ -9,33 +9,39 @@ import (
 )
 
 // ConfigDir holds what the user chooses: keys, trusted signers and settings.
-func ConfigDir() (string, error) { return folder("XDG_CONFIG_HOME", ".config", "APPDATA", "") }
+// Like the others, it returns the path of what is below it, if that is named.
+func ConfigDir(below ...string) (string, error) {
+	return folder("XDG_CONFIG_HOME", ".config", "APPDATA", "", below)
+}
 
 // Dir holds what doorseal must remember, such as which folders were sealed.
-func Dir() (string, error) {
-	return folder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA", "state")
+func Dir(below ...string) (string, error) {
+	return folder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA", "state", below)
 }
 
 // DataDir holds what was installed.
-func DataDir() (string, error) {
-	return folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA", "data")
+func DataDir(below ...string) (string, error) {
+	return folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA", "data", below)
 }
 
 // CacheDir holds what can be made again.
-func CacheDir() (string, error) { return folder("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA", "cache") }
+func CacheDir(below ...string) (string, error) {
+	return folder("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA", "cache", below)
+}
 
-func folder(variable, inHome, windowsVariable, windowsSub string) (string, error) {
+func folder(variable, inHome, windowsVariable, windowsSub string, below []string) (string, error) {
+	rest := filepath.Join(below...)
 	// The XDG specification has relative values ignored. They could also point
 	// into the scanned tree.
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "doorseal"), nil
+		return filepath.Join(dir, "doorseal", rest), nil
 	}
 	if dir := os.Getenv(windowsVariable); runtime.GOOS == "windows" && filepath.IsAbs(dir) {
-		return filepath.Join(dir, "doorseal", windowsSub), nil
+		return filepath.Join(dir, "doorseal", windowsSub, rest), nil
 	}
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
 		return "", fmt.Errorf("no home folder: set HOME or %s to an absolute path", variable)
 	}
-	return filepath.Join(home, filepath.FromSlash(inHome), "doorseal"), nil
+	return filepath.Join(home, filepath.FromSlash(inHome), "doorseal", rest), nil
 }

@@ -3,9 +3,12 @@
 package state
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 )
 
@@ -24,10 +27,10 @@ func TestSparesArePrivate(t *testing.T) {
 			t.Setenv("XDG_CACHE_HOME", cache)
 			t.Setenv("TMPDIR", temp)
 			t.Setenv("XDG_STATE_HOME", t.TempDir())
-			if used := SparesInUse(); len(used) > 0 {
+			if used, err := Places(); err != nil || len(used) > 1 {
 				t.Fatalf("a reader made %q", used)
 			}
-			spares := Spares()
+			spares := sparesTried(t)
 			t.Cleanup(func() { _ = os.Remove(spares[len(spares)-1]) })
 			if len(spares) < 2 || spares[0] != filepath.Join(cache, "doorseal", "spare") || filepath.Dir(spares[1]) != temp {
 				t.Fatalf("got %q", spares)
@@ -35,9 +38,28 @@ func TestSparesArePrivate(t *testing.T) {
 			if err := spoil(spares[1]); err != nil {
 				t.Fatal(err)
 			}
-			if got := Spares(); len(got) != len(spares)-1 || slices.Contains(got, spares[1]) {
+			if got := sparesTried(t); len(got) != len(spares)-1 || slices.Contains(got, spares[1]) {
 				t.Errorf("got %q", got)
 			}
 		})
+	}
+}
+
+// sparesTried returns the spare folders that Store offers to a write which fails in all of them.
+func sparesTried(t *testing.T) (tried []string) {
+	t.Helper()
+	err := Store(func(place string) error { tried = append(tried, place); return syscall.ENOSPC }, func(error) bool { return true })
+	if dir, _ := Dir(); !errors.Is(err, ErrNoRoom) || !errors.Is(err, syscall.ENOSPC) || tried[0] != dir {
+		t.Fatalf("tried %q: %v", tried, err)
+	}
+	return tried[1:]
+}
+
+func TestStoreStopsAtAnErrorThatIsNotTheDisks(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	tries := 0
+	err := Store(func(string) error { tries++; return io.EOF }, func(error) bool { return false })
+	if tries != 1 || !errors.Is(err, io.EOF) || errors.Is(err, ErrNoRoom) {
+		t.Errorf("after %d tries: %v", tries, err)
 	}
 }

@@ -43,7 +43,7 @@ func Kinds() []Kind {
 }
 
 func (k Kind) paths() ([]string, error) {
-	stateDir, errState := state.Dir()
+	places, errState := state.Places()
 	cache, errCache := state.CacheDir()
 	data, errData := state.DataDir()
 	if err := errors.Join(errState, errCache, errData); err != nil {
@@ -58,7 +58,7 @@ func (k Kind) paths() ([]string, error) {
 			}
 		}
 	}
-	for _, dir := range append(state.SparesInUse(), stateDir) {
+	for _, dir := range places {
 		add(dir, k.state)
 	}
 	add(cache, k.cache)

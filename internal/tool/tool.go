@@ -37,6 +37,12 @@ type Agent struct {
 	Guard *Guard
 }
 
+// Named is an agent with its adapter's names: the one in facts, and the one for people.
+type Named struct {
+	Name, Title string
+	*Agent
+}
+
 // MovedHome returns the host path to which the environment moves Home, or "".
 func (a *Agent) MovedHome(getenv func(string) string) string {
 	moved := getenv(a.HomeVariable)

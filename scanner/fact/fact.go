@@ -39,7 +39,7 @@ type Fact struct {
 
 	// Tentative marks a fact that is neither sealed nor shown to the built-in rules, unless one of its acts counts.
 	Tentative bool `json:"-"`
-	// Aside holds the tentative acts that were found not to count. See [Settle].
+	// Aside holds the tentative acts that were found not to count. See [Whole].
 	Aside []Capability `json:"-"`
 
 	Identity

@@ -19,7 +19,7 @@ type Changes map[string]*File
 // The tree must be a folder on the host, or the home.
 func (t *Tree) With(changes Changes) *Tree {
 	changed := t.Clone()
-	changed.Observe, changed.changes = nil, changes
+	changed.Internal.Observe, changed.changes = nil, changes
 	if t.Project != nil {
 		changed.Project = changed.folder(t.Dir)
 	}

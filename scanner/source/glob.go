@@ -48,7 +48,7 @@ func (t *Tree) list(name, pattern string) ([]fs.DirEntry, error) {
 	slices.SortFunc(entries, byName)
 	first, known := t.listings.LoadOrStore(resolved, listing{entries, fspath.Cause(err)})
 	if !known {
-		t.Recorder.Listed(resolved, entries, fspath.Cause(err))
+		t.Internal.Recorder.Listed(resolved, entries, fspath.Cause(err))
 	}
 	return first.(listing).entries, first.(listing).err
 }

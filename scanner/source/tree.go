@@ -59,9 +59,8 @@ type Tree struct {
 	// Once it returns false the scan cuts its work short, and its result is of no use.
 	Pace func() bool
 
-	// Observe and Recorder tell doorseal's watcher and its cache what is read. Other programs leave them unset.
-	Observe  func(readset.Look)
-	Recorder *readset.Recorder
+	// Internal is for doorseal's own commands, and may change in any release.
+	Internal readset.Taps
 
 	changes  Changes
 	resolved sync.Map // name → resolution
@@ -72,7 +71,8 @@ type Tree struct {
 func (t *Tree) Clone() *Tree {
 	return &Tree{
 		Project: t.Project, Dir: t.Dir, Home: t.Home, WithHome: t.WithHome, SystemRoot: t.SystemRoot,
-		Getenv: t.Getenv, Observe: t.Observe, Count: t.Count, Prune: t.Prune, Pace: t.Pace, changes: t.changes,
+		Getenv: t.Getenv, Count: t.Count, Prune: t.Prune, Pace: t.Pace, changes: t.changes,
+		Internal: readset.Taps{Observe: t.Internal.Observe},
 	}
 }
 
@@ -128,7 +128,7 @@ type File struct {
 // Read returns a regular file's content, following links.
 func (t *Tree) Read(name string) (*File, error) {
 	file, err := t.read(name)
-	t.Recorder.Read(name, cmp.Or(file, &File{}).Data, err)
+	t.Internal.Recorder.Read(name, cmp.Or(file, &File{}).Data, err)
 	t.count()
 	return file, err
 }
@@ -223,7 +223,7 @@ func (t *Tree) Resolve(name string) (string, fs.FileInfo, error) {
 	hops := 0
 	r := t.resolve(name, &hops)
 	if errors.Is(r.err, ErrLinkLoop) { // which names end in that depends on what was asked before
-		t.Recorder.Unrepeatable()
+		t.Internal.Recorder.Unrepeatable()
 	}
 	return r.name, r.info, r.err
 }
@@ -238,7 +238,7 @@ func (t *Tree) resolve(name string, hops *int) resolution {
 	}
 	first, known := t.resolved.LoadOrStore(name, r) // every goroutine gets the same answer
 	if !known {
-		t.Recorder.Resolved(name, r.name, r.info, r.err)
+		t.Internal.Recorder.Resolved(name, r.name, r.info, r.err)
 	}
 	return first.(resolution)
 }

@@ -26,7 +26,7 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 		}
 		t.observeFolder(readset.Walk, dir, "")
 		entries, err := fs.ReadDir(t.Project, path.Clean(dir))
-		t.Recorder.Walked(dir, entries, fspath.Cause(err))
+		t.Internal.Recorder.Walked(dir, entries, fspath.Cause(err))
 		t.count()
 		visit(dir, entries, fspath.Cause(err))
 		for _, entry := range entries {
@@ -50,14 +50,14 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 }
 
 func (t *Tree) observeEntry(question readset.Question, name string) {
-	if t.Observe != nil && t.HostPath(name) != "" {
+	if t.Internal.Observe != nil && t.HostPath(name) != "" {
 		dir, entry := filepath.Split(t.HostPath(name))
-		t.Observe(readset.Look{For: question, Dir: filepath.Clean(dir), Name: entry})
+		t.Internal.Observe(readset.Look{For: question, Dir: filepath.Clean(dir), Name: entry})
 	}
 }
 
 func (t *Tree) observeFolder(question readset.Question, dir, pattern string) {
-	if t.Observe != nil && t.HostPath(dir) != "" {
-		t.Observe(readset.Look{For: question, Dir: t.HostPath(dir), Name: pattern})
+	if t.Internal.Observe != nil && t.HostPath(dir) != "" {
+		t.Internal.Observe(readset.Look{For: question, Dir: t.HostPath(dir), Name: pattern})
 	}
 }

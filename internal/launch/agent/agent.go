@@ -42,8 +42,8 @@ type Profile struct {
 func For(program string) *Profile {
 	for _, p := range []*Profile{claude(), codex(), gemini()} {
 		if p.Name == filepath.Base(program) {
-			tools := scanner.Tools()
-			p.Agent = tools[slices.IndexFunc(tools, func(t scanner.Tool) bool { return t.Name == p.Name })].Agent
+			agents := scanner.Internal.Agents()
+			p.Agent = agents[slices.IndexFunc(agents, func(a tool.Named) bool { return a.Name == p.Name })].Agent
 			return p
 		}
 	}

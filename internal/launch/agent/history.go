@@ -81,18 +81,9 @@ func (h *History) load() (files []wire.HomeFile, whole []string, err error) {
 	return files, whole, err
 }
 
-func (h *History) archives() []string { return h.list(h.name, archiveSuffix) }
-
-func (h *History) list(prefix, suffix string) (paths []string) {
-	for _, place := range append([]string{h.state}, state.SparesInUse()...) {
-		dir := filepath.Join(place, historyFolder)
-		entries, _ := os.ReadDir(dir) // it need not exist
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), suffix) {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
+// archives lists those that it can. The name of one need have no random part.
+func (h *History) archives() []string {
+	paths, _ := state.Find(historyFolder + "/" + strings.TrimSuffix(h.name, ".") + "*" + archiveSuffix)
 	return paths
 }
 
@@ -123,11 +114,7 @@ func (h *History) flush() error {
 	if !h.unsaved {
 		return nil
 	}
-	err := h.saveIn(h.state)
-	if err != nil && slices.ContainsFunc(state.Spares(), func(spare string) bool { return h.saveIn(spare) == nil }) {
-		return nil
-	}
-	return err
+	return state.Store(h.saveIn, func(error) bool { return true })
 }
 
 func (h *History) saveIn(place string) error {
@@ -168,7 +155,8 @@ func (h *History) Close() error {
 
 // tidy merges the archives into one in the state's folder. Where that fails, they stay as they are.
 func (h *History) tidy() {
-	for _, draft := range h.list("."+h.name, ".tmp") { // of runs that were killed
+	drafts, _ := state.Find(historyFolder + "/." + h.name + "*.tmp") // of runs that were killed
+	for _, draft := range drafts {
 		if info, err := os.Lstat(draft); err == nil && time.Since(info.ModTime()) > time.Hour {
 			_ = os.Remove(draft)
 		}

@@ -93,10 +93,11 @@ func TestRunsAtOnceLoseNoLine(t *testing.T) {
 func TestHistoryFindsRoom(t *testing.T) {
 	run := firstRun(t)
 	var dirs []string
-	for _, place := range append([]string{run.state}, state.Spares()...) {
+	_ = state.Store(func(place string) error { // it fails in each, to learn them all
 		t.Cleanup(func() { _ = os.RemoveAll(place) })
 		dirs = append(dirs, filepath.Join(place, historyFolder))
-	}
+		return os.ErrPermission
+	}, os.IsPermission)
 	for _, dir := range dirs { // a file in its place fails each write, even of root
 		sandboxtest.Must(t, os.MkdirAll(filepath.Dir(dir), 0o700))
 		sandboxtest.Must(t, os.WriteFile(dir, nil, 0o600))

@@ -32,9 +32,9 @@ func presets() map[string]string {
 		"cargo":  "index.crates.io static.crates.io",
 		"gem":    "rubygems.org index.rubygems.org",
 	}
-	for _, a := range scanner.Tools() {
-		if a.Agent != nil && a.Agent.API != "" {
-			all[a.Name] = a.Agent.API
+	for _, a := range scanner.Internal.Agents() {
+		if a.API != "" {
+			all[a.Name] = a.API
 		}
 	}
 	return all

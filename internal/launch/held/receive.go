@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
@@ -38,7 +39,7 @@ type Source struct {
 // report breaks off, the earlier one stays, or for want of one the part that arrived.
 func (w *Work) Receive(ctx context.Context, from Source) error {
 	err := w.receive(ctx, from, false)
-	if errors.Is(err, ErrNoRoom) {
+	if errors.Is(err, state.ErrNoRoom) {
 		return w.receive(ctx, from, true)
 	}
 	return err

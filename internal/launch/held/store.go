@@ -37,24 +37,14 @@ func projectKey(dir string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]
 
 // list returns the archives in one of the store's folders, the newest first.
 func list(folder string) (all []stored, err error) {
-	stateDir, err := state.Dir()
-	if err != nil {
-		return nil, err
-	}
-	for _, place := range append([]string{stateDir}, state.SparesInUse()...) {
-		entries, unread := os.ReadDir(filepath.Join(place, folder))
-		if errors.Is(unread, fs.ErrPermission) {
-			err = unread
-		}
-		for _, entry := range entries {
-			stem, isArchive := strings.CutSuffix(entry.Name(), ".zip")
-			if info, gone := entry.Info(); isArchive && gone == nil {
-				s := stored{FileInfo: info, path: filepath.Join(place, folder, entry.Name()), id: stem}
-				if project, id, expires := strings.Cut(stem, "-"); expires {
-					s.project, s.id = project, id
-				}
-				all = append(all, s)
+	paths, err := state.Find(folder + "/*.zip")
+	for _, path := range paths {
+		if info, gone := os.Lstat(path); gone == nil {
+			s := stored{FileInfo: info, path: path, id: strings.TrimSuffix(info.Name(), ".zip")}
+			if project, id, expires := strings.Cut(s.id, "-"); expires {
+				s.project, s.id = project, id
 			}
+			all = append(all, s)
 		}
 	}
 	slices.SortFunc(all, func(a, b stored) int { return b.ModTime().Compare(a.ModTime()) })
@@ -162,9 +152,6 @@ func (w *Work) superseded() bool {
 	return len(found) > 0 && !os.SameFile(found[0].FileInfo, w.opened)
 }
 
-// ErrNoRoom says that neither the state folder nor any spare one could be written.
-var ErrNoRoom = errors.New("there is nowhere to store it")
-
 // A diskError is the fault of the folder that was written to, so another may do.
 type diskError struct{ error }
 
@@ -182,20 +169,7 @@ func (d disk) Write(data []byte) (int, error) {
 
 // inAnyStore tries do in the state folder, and after a diskError in each spare one.
 func inAnyStore(do func(place string) error) error {
-	stateDir, err := state.Dir()
-	if err != nil {
-		return err
-	}
-	first := do(stateDir)
-	if !errors.As(first, new(diskError)) {
-		return first
-	}
-	for _, place := range state.Spares() {
-		if err := do(place); !errors.As(err, new(diskError)) {
-			return err
-		}
-	}
-	return fmt.Errorf("%w: %w", ErrNoRoom, first)
+	return state.Store(do, func(err error) bool { return errors.As(err, new(diskError)) })
 }
 
 // store replaces the archive with one of what fill writes and the manifest, whole or not at all.

@@ -208,6 +208,7 @@ func write(changes source.Changes) error {
 
 // scan reads a tree's servers, for which neither advisories nor git are needed.
 func scan(tree *source.Tree) *scanner.Result {
-	result, _ := scanner.Scan(tree, scanner.Options{Bare: true, Advisories: &advisory.Index{}}) // only advisories fail
+	bare := scanner.InternalOptions{Bare: true, Advisories: &advisory.Index{}}
+	result, _ := scanner.Scan(tree, scanner.Options{Internal: bare}) // only advisories fail
 	return result
 }

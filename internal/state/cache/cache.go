@@ -45,7 +45,7 @@ func (c *Cache) Get(kind string, inputs []string, build func(*os.File) error) (*
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = c.write(path, build); err == nil {
 			entry, err = os.Open(path)
-			evict(filepath.Dir(path), os.Remove)
+			evict(filepath.Dir(path), keep, os.Remove)
 		}
 	}
 	if err != nil {
@@ -81,9 +81,9 @@ func (c *Cache) write(path string, build func(*os.File) error) error {
 }
 
 // evict does its best: another process may be at the same work.
-func evict(dir string, remove func(path string) error) {
+func evict(dir string, most int, remove func(path string) error) {
 	paths := byLastUse(dir)
-	for _, old := range paths[min(keep, len(paths)):] {
+	for _, old := range paths[min(most, len(paths)):] {
 		_ = remove(old)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/internal/testenv/sandboxtest"
 )
 
@@ -86,12 +87,12 @@ func TestDigestsFollowContentNotSizeAndTime(t *testing.T) {
 	path := filepath.Join(sandboxtest.Folder(t, map[string]string{"tool": "abc"}), "tool")
 	before, err := os.Stat(path)
 	sandboxtest.Must(t, err)
-	time.Sleep(settled + 100*time.Millisecond)
+	time.Sleep(readset.Settled + 100*time.Millisecond)
 	const abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 	if got, err := c.Digests(path); err != nil || got[0] != abc {
 		t.Fatalf("got %v, %v", got, err)
 	}
-	_, err = os.Stat(filepath.Join(c.dir, "digests.json"))
+	_, err = os.Stat(c.path("digests", []string{path}))
 	sandboxtest.Must(t, err)
 
 	sandboxtest.Must(t, os.WriteFile(path, []byte("xyz"), 0o755))

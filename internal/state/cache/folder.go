@@ -19,7 +19,7 @@ func (c *Cache) Folder(kind string, inputs []string, build func(dir string) erro
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = c.writeFolder(path, build); err == nil {
 			entry, err = hold(path)
-			evict(filepath.Dir(path), c.removeFolder)
+			evict(filepath.Dir(path), keep, c.removeFolder)
 		}
 	}
 	return entry, err

@@ -43,7 +43,7 @@ func (c *Cache) Renew(kind string, inputs []string, build func(dir string) error
 	for _, earlier := range versionsOf(stem) {
 		_ = c.removeFolder(earlier) // one that is in use goes later
 	}
-	defer evict(filepath.Dir(path), c.removeFolder)
+	defer evict(filepath.Dir(path), keep, c.removeFolder)
 	return hold(path)
 }
 

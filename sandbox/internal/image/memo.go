@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/internal/state/cache"
 	"github.com/doorseal/doorseal/internal/workspace/filter"
 )
@@ -23,7 +24,7 @@ func Root(c *cache.Cache, path []string, workspace string, filters []filter.Need
 		return nil, err
 	}
 	inputs := slices.Concat([]string{self, workspace}, path, []string{""}, t.libraryDirs, []string{fmt.Sprint(filters)}, programs)
-	plan, err := c.Memo("plan", inputs, func(reads *cache.ReadSet) (plan []string, err error) {
+	plan, err := c.Memo("plan", inputs, func(reads *readset.Recorder) (plan []string, err error) {
 		t.reads = reads
 		defer func() { t.reads = nil }()
 		reads.At(self) // another version may plan otherwise

@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/internal/state/cache"
 )
 
@@ -42,7 +43,7 @@ type Tree struct {
 	// binaries holds what was read at each path: nil where there is no ELF file.
 	binaries map[string]*binary
 	// reads is told of every path on the host that the plan depends on. It may be nil.
-	reads *cache.ReadSet
+	reads *readset.Recorder
 }
 
 type entry struct {

@@ -75,7 +75,7 @@ func (r *Reader) Lockfile(name string) Listing {
 	select {
 	case <-done:
 	case <-time.After(timeLimit):
-		r.Tree.Recorder.Unrepeatable() // the machine may only have been busy
+		r.Tree.Internal.Recorder.Unrepeatable() // the machine may only have been busy
 		return Listing{Sought: []string{name}, Err: fmt.Errorf("%w: it takes over a minute to parse", doc.ErrLimit), Digest: digest(data)}
 	}
 	if l.Err != nil {

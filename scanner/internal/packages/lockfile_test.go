@@ -84,10 +84,10 @@ func TestWhatABrokenLockfileNamesIsFound(t *testing.T) {
 func TestRunningOutOfTimeLeavesNoReadSet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tree := treeOf("requirements.txt", "slow==1.0")
-		tree.Recorder = &readset.Recorder{}
+		tree.Internal.Recorder = &readset.Recorder{}
 		slowly := func(Package) bool { time.Sleep(2 * timeLimit); return false }
 		listing := (&Reader{Tree: tree, Keep: slowly}).Lockfile("requirements.txt")
-		if _, ok := tree.Recorder.Set(); ok || !errors.Is(listing.Err, doc.ErrLimit) {
+		if _, ok := tree.Internal.Recorder.Set(); ok || !errors.Is(listing.Err, doc.ErrLimit) {
 			t.Errorf("read set %v, after %v", ok, listing.Err)
 		}
 		time.Sleep(2 * timeLimit) // for the extractor to end

@@ -58,7 +58,7 @@ func (r *rig) write(name string) {
 
 func (r *rig) read() {
 	r.scope.Renew(func() {
-		tree := &source.Tree{Project: vfs.Folder(r.dir), Dir: r.dir, Observe: r.scope.Observe}
+		tree := &source.Tree{Project: vfs.Folder(r.dir), Dir: r.dir, Internal: readset.Taps{Observe: r.scope.Observe}}
 		tree.Walk(func(string, []fs.DirEntry, error) {})
 		Expect(tree, "config")
 	})

@@ -178,7 +178,7 @@ func (in *interest) covers(entry string, op fsnotify.Op) bool {
 // Expect tells a tree's observer of a file that is read by other means than the tree.
 func Expect(tree *source.Tree, name string) {
 	resolved, info, err := tree.Resolve(name)
-	if path := tree.HostPath(resolved); err == nil && info.Mode().IsRegular() && path != "" && tree.Observe != nil {
-		tree.Observe(readset.Look{For: readset.Content, Dir: filepath.Dir(path), Name: filepath.Base(path)})
+	if path := tree.HostPath(resolved); err == nil && info.Mode().IsRegular() && path != "" && tree.Internal.Observe != nil {
+		tree.Internal.Observe(readset.Look{For: readset.Content, Dir: filepath.Dir(path), Name: filepath.Base(path)})
 	}
 }

@@ -5,12 +5,11 @@ import (
 	"log"
 	"os"
 
-	"github.com/doorseal/doorseal/internal/backend"
-	_ "github.com/doorseal/doorseal/sandbox" // sets the backend
+	"github.com/doorseal/doorseal/sandbox"
 )
 
 func main() {
-	status, err := backend.Default.Guest(os.Args[2:])
+	status, err := sandbox.Internal.Guest(os.Args[2:])
 	if err != nil {
 		log.Fatal(err)
 	}

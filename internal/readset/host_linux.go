@@ -1,0 +1,61 @@
+package readset
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The host's own programs are too large to read each time, so their answers are stamps.
+
+// Settled is how long a file must have been unchanged before its stamp is relied on. Within one
+// tick of a file system's clock, a second write would leave the stamp as it was.
+const Settled = 2 * time.Second
+
+// At is called before a host's file, link or folder is read, or found to be missing.
+func (r *Recorder) At(path string) {
+	if r == nil {
+		return
+	}
+	// One look at a folder stands for all that it lacks.
+	var stat unix.Stat_t
+	for unix.Lstat(path, &stat) == unix.ENOENT && strings.LastIndexByte(path, '/') > 0 {
+		path = path[:strings.LastIndexByte(path, '/')] // not cleaned: ".." may follow a link
+	}
+	r.stamp(Look{For: Content, Name: path})
+}
+
+// Through is At for a path that is only passed: of a folder, it matters only that it is one.
+func (r *Recorder) Through(path string) {
+	if r != nil {
+		r.stamp(Look{For: Presence, Name: path})
+	}
+}
+
+// HoldsOnHost is [Set.Holds] for the looks of At and Through.
+func (s Set) HoldsOnHost() bool {
+	r := new(Recorder)
+	return s.Holds(r, r.stamp)
+}
+
+// stamp notes what is at a path, and for a link what it leads to.
+func (r *Recorder) stamp(look Look) {
+	var answer string
+	for _, stat := range []func(string, *unix.Stat_t) error{unix.Lstat, unix.Stat} {
+		var s unix.Stat_t
+		err := stat(look.Name, &s)
+		if err != nil || s.Mode&unix.S_IFMT == unix.S_IFDIR && look.For == Presence {
+			answer += fmt.Sprint(err)
+			break
+		}
+		if time.Since(time.Unix(s.Ctim.Unix())).Abs() < Settled {
+			r.Unrepeatable()
+		}
+		if answer += fmt.Sprintln(s.Ino, s.Size, s.Ctim.Nano()); s.Mode&unix.S_IFMT != unix.S_IFLNK {
+			break
+		}
+	}
+	r.Note(look.For, look.Name, answer)
+}

@@ -1,0 +1,91 @@
+package scanner
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/advisory"
+	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/state"
+	"github.com/doorseal/doorseal/internal/tool"
+	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
+	"github.com/doorseal/doorseal/scanner/internal/catalog"
+	"github.com/doorseal/doorseal/scanner/internal/indicator"
+	"github.com/doorseal/doorseal/scanner/internal/packages"
+	"github.com/doorseal/doorseal/scanner/source"
+)
+
+// Internal holds what doorseal's own commands need of the scanner. It may change in any release.
+var Internal internal
+
+type internal struct{}
+
+// InternalOptions are for doorseal's own commands, and may change in any release.
+type InternalOptions struct {
+	// Bare leaves out [internal.MarkPersonal], and the facts of .doorseal.yaml and the policy that it names.
+	Bare bool
+	// Advisories and Cache let the commands share what they have opened.
+	Advisories *advisory.Index
+	Cache      state.Cache
+}
+
+// Agents returns the description of each coding agent.
+func (internal) Agents() (all []tool.Named) {
+	for _, a := range catalog.Adapters {
+		if a.Agent != nil {
+			all = append(all, tool.Named{Name: a.Tool, Title: a.Title, Agent: a.Agent})
+		}
+	}
+	return all
+}
+
+// IsAgentConfig reports whether an absolute path, with slashes, is where an agent or
+// an editor keeps hooks, servers, permissions or standing instructions.
+func (internal) IsAgentConfig(abs string) bool {
+	return catalog.Agents().Persistence(abs) == fact.PlaceAgentConfig
+}
+
+// Configures returns the folder for which a project's file is config, if it is. It searches only along the file's path.
+func (internal) Configures(tree *source.Tree, name string) (dir string, ok bool) {
+	d := newDiscovery(tree)
+	for at := name; at != "." && !strings.HasPrefix(at, "../"); at = source.Dir(at) {
+		d.offer(source.Dir(at), path.Base(at))
+	}
+	if c := d.configs[name]; c != nil {
+		return c.Dir, true
+	}
+	return source.Dir(name), packages.Locker(name) != ""
+}
+
+// TopConfigs returns the names of the config of a project's top folder, with no walk of the rest.
+func (internal) TopConfigs(tree *source.Tree) (names []string) {
+	d := newDiscovery(tree)
+	entries, _ := tree.ReadDir(".") // a scan reports a folder that cannot be listed
+	for _, entry := range entries {
+		d.offer(".", entry.Name())
+	}
+	configs, _ := d.result()
+	for _, c := range configs {
+		names = append(names, c.Path)
+	}
+	return names
+}
+
+// MayRead reports whether a scan looks any further at a folder's entry of this name and type,
+// wherever in a project it is. It touches no file, so a watcher can pass over other changes cheaply.
+func (internal) MayRead(name string, kind fs.FileMode) bool {
+	_, noticed := indicator.Known().Named(name)
+	patterns().starting(name, func(p *pattern) { noticed = noticed || !kind.IsRegular() || !strings.Contains(p.glob, "/") })
+	return noticed || packages.MayLock("", name) || strings.EqualFold(name, packages.PipFolder)
+}
+
+// Wording returns the [fact.Identity.Wording] of one of a server's definitions, given as JSON.
+func (internal) Wording(definition []byte) string {
+	readings, err := doc.JSON(string(definition))
+	if err != nil || len(readings) == 0 {
+		return ""
+	}
+	return adapter.Wording(readings[0].Root)
+}
