@@ -131,6 +131,7 @@ func (r *Rule) locate(at place, in *input) fact.Finding {
 	if at.act >= 0 {
 		c := &f.Capabilities[at.act]
 		finding.Act, finding.Evidence, finding.Steps = c.Name, c.Evidence, c.Chain
+		finding.Target = cmp.Or(c.Attrs[fact.AttrURL], c.Target)
 		finding.Chain = append(finding.Chain, spelled(c.Chain)...)
 		// A fact that is a whole file is best shown at the line that matters.
 		if len(c.Chain) > 0 && c.Chain[0].Path == f.Path && f.Line <= 1 {

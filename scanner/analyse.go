@@ -65,7 +65,7 @@ func (a *analyser) analyse(e *adapter.Entry, turn *queue.Turn) map[string]flow.V
 	defer func() {
 		// A fault in an analyser must not pass for a clean result, nor end the scan.
 		if fault := recover(); fault != nil {
-			m.Skip(fact.PastLimit, fmt.Sprint(adapter.Faulted, fault))
+			m.Skip(fact.PastLimit, fmt.Sprint(adapter.Faulted, fault), fact.Fault)
 		}
 		e.Capabilities = append(e.Capabilities, m.Capabilities()...)
 	}()

@@ -150,11 +150,7 @@ func discover(tree *source.Tree, visit func(dir, name string)) ([]*config, []*ad
 			d.offer(dir, entry.Name())
 		}
 	})
-	if tree.WithHome {
-		for _, p := range patterns().home {
-			d.searchHome(p)
-		}
-	}
+	d.offerHome()
 	return d.result()
 }
 
@@ -170,6 +166,14 @@ func (d *discovery) result() ([]*config, []*adapter.Entry) {
 // offer searches below an entry of a project's folder, with the patterns that start there.
 func (d *discovery) offer(dir, entry string) {
 	patterns().starting(entry, func(p *pattern) { d.searchProject(dir, entry, p) })
+}
+
+func (d *discovery) offerHome() {
+	if d.tree.WithHome {
+		for _, p := range patterns().home {
+			d.searchHome(p)
+		}
+	}
 }
 
 func (d *discovery) searchProject(dir, first string, p *pattern) {
@@ -228,6 +232,9 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, name := range names {
+		if d.tree.Only != "" && name != d.tree.Only {
+			continue
+		}
 		c := &config{adapter.File{Tree: d.tree, Agents: catalog.Agents(), Tool: p.tool, Path: name, Dir: dir, Scope: scope}, p}
 		if other := d.configs[name]; other == nil || c.outranks(other) {
 			d.configs[name] = c
@@ -236,6 +243,9 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 }
 
 func (d *discovery) failed(scope fact.Scope, dir string, err error) {
+	if d.tree.Only != "" {
+		return
+	}
 	name, details := flow.ProblemOf(err), "the folder cannot be listed: "+err.Error()
 	if errors.Is(err, source.ErrLeavesTree) {
 		name, details = fact.LinkOut, "it is a link that leads out of the project"

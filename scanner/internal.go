@@ -47,9 +47,13 @@ func (internal) IsAgentConfig(abs string) bool {
 	return catalog.Agents().Persistence(abs) == fact.PlaceAgentConfig
 }
 
-// Configures returns the folder for which a project's file is config, if it is. It searches only along the file's path.
+// Configures returns the folder for which a file is config, if it is. It searches only along the file's path.
 func (internal) Configures(tree *source.Tree, name string) (dir string, ok bool) {
 	d := newDiscovery(tree)
+	if !source.InProject(name) {
+		d.offerHome()
+		return "~", d.configs[name] != nil
+	}
 	for at := name; at != "." && !strings.HasPrefix(at, "../"); at = source.Dir(at) {
 		d.offer(source.Dir(at), path.Base(at))
 	}

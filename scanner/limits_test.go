@@ -150,7 +150,7 @@ func TestAFilesCommandsShareTheirStepsOnAnyNumberOfCores(t *testing.T) {
 
 func TestAFaultInAnAdapterIsAProblem(t *testing.T) {
 	file := adapter.File{Tree: &source.Tree{}, Path: "a"}
-	if got := file.ReadText(func(*adapter.File) { panic("a slip") }).Entries; len(got) != 1 || got[0].Value != adapter.Faulted+"a slip" {
+	if got := file.ReadText(func(*adapter.File) { panic("a slip") }).Entries; len(got) != 1 || got[0].Value != adapter.Faulted+"a slip" || !got[0].Has(fact.Fault) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -67,7 +67,7 @@ func (s *packageSurvey) add(entries []*adapter.Entry) {
 		}
 	})
 	s.inLockfiles()
-	if s.tree.WithHome {
+	if s.tree.WithHome && s.tree.Only == "" {
 		s.inHome()
 	}
 	eachRun(entries, s.inRun)

@@ -232,6 +232,7 @@ func (r *Result) judge(ctx context.Context, policy *trust.Policy, options Option
 	judged := count(r.Findings, func(f fact.Finding) string { return f.Fact })
 	r.Facts = slices.DeleteFunc(r.Facts, func(f fact.Fact) bool { return f.Tentative && judged[f.ID] == 0 })
 	r.dropRepeatsOfAudit()
+	r.locate()
 	now := time.Now()
 	r.accept(func(f fact.Finding) bool {
 		return slices.ContainsFunc(policy.System.Exceptions, func(e trust.Exception) bool { return e.Covers(f, now) })

@@ -26,12 +26,7 @@ func (s Sources) Judge(ctx context.Context, judge Judge, options Options) (*Resu
 			return err
 		}
 		options.Pins = append(options.Pins, result.Pins...) // for the home, which comes last and holds the clients' caches
-		for _, findings := range [][]fact.Finding{result.Findings, result.Accepted} {
-			for i := range findings {
-				findings[i].Path, findings[i].Refs = v.name(findings[i].Path), v.refs
-			}
-		}
-		v.rename(result.Facts)
+		v.rename(result.Facts, result.Findings, result.Accepted)
 		all = join(all, result, v.refs != nil)
 		return nil
 	})
@@ -77,13 +72,6 @@ func (s Sources) List(forPeople bool) (all []fact.Fact, err error) {
 		return err
 	})
 	return all, err
-}
-
-// rename gives the view's facts the paths that a report shows.
-func (v view) rename(facts []fact.Fact) {
-	for i := range facts {
-		facts[i].Path = v.name(facts[i].Path)
-	}
 }
 
 func (v view) judge(ctx context.Context, judge Judge, options Options) (*Result, error) {

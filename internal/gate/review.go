@@ -85,23 +85,33 @@ func NewReview(ctx context.Context, tree *source.Tree, options Options, signer [
 	return r, nil
 }
 
-// Accept lets one finding stand. A zero expiry means for as long as its content stays the same.
+// Accept lets one finding stand, with those that a report lists under it. A zero expiry
+// means for as long as the content stays the same.
 func (r *Review) Accept(fingerprint, reason string, expires time.Time) error {
-	a, found := r.record(attest.Accepted{Fingerprint: fingerprint, Reason: redact.Text(reason), Expires: expires})
-	if !found {
+	all := slices.Concat(r.Findings, r.Accepted)
+	named := slices.IndexFunc(all, func(f fact.Finding) bool { return f.Fingerprint == fingerprint })
+	if named < 0 {
 		return hint.With(fmt.Errorf("no finding has the fingerprint %q", fingerprint),
 			`"doorseal scan --verbose" shows each finding's fingerprint, which changes with its content`)
 	}
-	if name := r.unhashed(fingerprint); name != "" && expires.IsZero() {
-		return hint.With(fmt.Errorf("%s cannot be read, so no change to it would end the acceptance", name), "limit it with --expires")
+	findings := all[named : named+1]
+	for _, merged := range merge(r.Findings) {
+		if merged.Fingerprint == fingerprint {
+			findings = append(merged.Also, merged)
+		}
 	}
-	r.Accepting = append(r.Accepting, a)
+	for _, f := range findings {
+		if name := r.unhashed(r.facts[f.Fact]); name != "" && expires.IsZero() {
+			return hint.With(fmt.Errorf("%s cannot be read, so no change to it would end the acceptance", name), "limit it with --expires")
+		}
+		a := r.record(attest.Accepted{Fingerprint: f.Fingerprint, Reason: redact.Text(reason), Expires: expires})
+		r.Accepting = append(slices.DeleteFunc(r.Accepting, func(old attest.Accepted) bool { return old.Fingerprint == a.Fingerprint }), a)
+	}
 	return nil
 }
 
-// unhashed returns a file that an accepted finding is about and its fingerprint cannot cover, or "".
-func (r *Review) unhashed(fingerprint string) string {
-	about := r.facts[r.Accepted[slices.IndexFunc(r.Accepted, func(f fact.Finding) bool { return f.Fingerprint == fingerprint })].Fact]
+// unhashed returns a file that a fact is about and a fingerprint cannot cover, or "".
+func (r *Review) unhashed(about fact.Fact) string {
 	for _, name := range unreadIn(&about) {
 		if !slices.ContainsFunc(r.Files, func(f fact.File) bool { return f.Path == name && f.SHA256 != "" }) {
 			return name
@@ -111,12 +121,12 @@ func (r *Review) unhashed(fingerprint string) string {
 }
 
 // record puts an acceptance in the lock that its finding belongs to.
-func (r *Review) record(a attest.Accepted) (attest.Accepted, bool) {
+func (r *Review) record(a attest.Accepted) attest.Accepted {
 	same := func(f fact.Finding) bool { return f.Fingerprint == a.Fingerprint }
 	r.accept(same)
 	i := slices.IndexFunc(r.Accepted, same)
 	if i < 0 {
-		return a, false
+		return a
 	}
 	a.Rule, a.Path = r.Accepted[i].Rule, r.Accepted[i].Path
 	into := r.Draft.Personal
@@ -124,5 +134,5 @@ func (r *Review) record(a attest.Accepted) (attest.Accepted, bool) {
 		into = r.Draft.Project
 	}
 	into.Accepted = append(slices.DeleteFunc(into.Accepted, func(old attest.Accepted) bool { return old.Fingerprint == a.Fingerprint }), a)
-	return a, true
+	return a
 }

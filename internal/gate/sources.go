@@ -3,7 +3,6 @@ package gate
 import (
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 
 	"github.com/doorseal/doorseal/internal/git"
@@ -12,7 +11,9 @@ import (
 
 // Sources say what is read. The zero value is the working folder.
 type Sources struct {
+	// Paths are folders or, if Files is set, single config files too.
 	Paths []string
+	Files bool
 	// Home adds this user's home. With no paths, and nothing asked of git, it is all that is read.
 	Home bool
 	// Staged and AllRefs read git's index, or each of its refs, in place of the working tree.
@@ -83,7 +84,12 @@ func (s Sources) each(visitView func(view) error) error {
 			v.Prefix = filepath.ToSlash(dir)
 		}
 		var err error
-		if v.Tree, v.unread = source.Open(dir); v.unread == nil && s.usesGit() {
+		if info, _ := os.Stat(dir); s.Files && !s.usesGit() && info != nil && !info.IsDir() {
+			if v.Tree, v.unread = openFile(dir); v.unread == nil {
+				v.Prefix = fromHere(v.Dir)
+			}
+			err = visit(v)
+		} else if v.Tree, v.unread = source.Open(dir); v.unread == nil && s.usesGit() {
 			err = s.eachInGit(v, visit)
 		} else {
 			err = visit(v)
@@ -134,12 +140,4 @@ func (v view) failing(err error) view {
 		v.unread = fmt.Errorf("%s: %w", v.Prefix, err)
 	}
 	return v
-}
-
-// name returns how a report names one of the target's files.
-func (t Target) name(file string) string {
-	if t.Prefix == "" || !source.InProject(file) {
-		return file
-	}
-	return path.Join(t.Prefix, file)
 }

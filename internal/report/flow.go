@@ -27,9 +27,14 @@ type branch struct {
 // routes returns what runs without anyone typing it, the worst first.
 func routes(result *gate.Result) []route {
 	findings := map[factKey][]fact.Finding{}
-	for _, f := range result.Findings {
-		key := factKey{f.Path, f.Fact}
-		findings[key] = append(findings[key], f)
+	for _, merged := range result.Findings {
+		for _, f := range append([]fact.Finding{merged}, merged.Also...) {
+			key := factKey{f.Path, f.Fact}
+			findings[key] = append(findings[key], f)
+		}
+	}
+	for _, about := range findings {
+		slices.SortStableFunc(about, func(a, b fact.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	}
 	var all []route
 	for i := range result.Facts {

@@ -31,6 +31,7 @@ func Formats() []string { return []string{"text", "json", "sarif", "github", "ma
 
 // Write writes a verdict in one of the [Formats].
 func Write(w io.Writer, format string, result *gate.Result, style Style) error {
+	result = result.Merged()
 	switch format {
 	case "json":
 		return JSON(w, result)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/attest"
@@ -69,10 +70,27 @@ type detail struct{ name, value string }
 // details returns what a finding has to say beyond its message and place.
 func details(f fact.Finding) []detail {
 	var all []detail
-	for _, d := range []detail{{"chain", strings.Join(f.Chain, " → ")}, {"act", f.Evidence}, {"fix", f.Fix}, {"policy", f.Policy}} {
+	for _, d := range slices.Concat([]detail{{"chain", strings.Join(f.Chain, " → ")}, {"act", f.Evidence}}, others(f),
+		[]detail{{"fix", f.Fix}, {"policy", f.Policy}}) {
 		if d.value != "" {
 			all = append(all, detail{d.name, shown(d.value)})
 		}
+	}
+	return all
+}
+
+// others names the other triggers and copies that a finding stands for.
+func others(f fact.Finding) (all []detail) {
+	const most = 20
+	for _, other := range f.Also[:min(len(f.Also), most)] {
+		where := place(other.Path, other.Line)
+		if len(other.Chain) > 0 {
+			where += ", " + other.Chain[0]
+		}
+		all = append(all, detail{"also", where})
+	}
+	if len(f.Also) > most {
+		all = append(all, detail{"also", fmt.Sprintf("%d more, which the JSON format lists", len(f.Also)-most)})
 	}
 	return all
 }

@@ -15,7 +15,7 @@ import (
 // Text writes what blocks in full. Medium findings fold to a line for each rule,
 // and low ones to a count.
 func Text(w io.Writer, result *gate.Result, style Style) error {
-	p := &printer{Style: style}
+	p, result := &printer{Style: style}, result.Merged()
 	// The report leads with what blocks, unless a fix would then speak of tokens before the warning does.
 	cleanupFirst := slices.ContainsFunc(result.Findings, func(f fact.Finding) bool { return text.MatchAny("*rotat* *revok*", strings.ToLower(f.Fix)) })
 	if cleanupFirst {
@@ -107,17 +107,11 @@ func (p *printer) finding(f fact.Finding) {
 	if f.Excerpt != "" {
 		p.line("%s\n %s %s\n%s", bar, p.paint(blue, strconv.Itoa(f.Line)+" |"), p.paint("", f.Excerpt), bar)
 	}
-	if len(f.Chain) > 0 {
-		note("chain", strings.Join(f.Chain, " → "))
+	if f.Evidence == f.Excerpt {
+		f.Evidence = ""
 	}
-	if f.Evidence != "" && f.Evidence != f.Excerpt {
-		note("act", f.Evidence)
-	}
-	if f.Fix != "" {
-		note("fix", f.Fix)
-	}
-	if f.Policy != "" {
-		note("policy", f.Policy)
+	for _, d := range details(f) {
+		note(d.name, d.value)
 	}
 	note("more", "doorseal explain "+f.Rule)
 	note("fingerprint", f.Fingerprint)

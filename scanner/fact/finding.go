@@ -48,11 +48,16 @@ type Finding struct {
 	Policy string `json:"policy,omitempty"`
 	// Refs are the branches and tags that have it, where all of them were read.
 	Refs []string `json:"refs,omitempty"`
+	// Also holds, in a report, the findings about the same act from other triggers and copies.
+	Also []Finding `json:"also,omitempty"`
 
 	// Title is the rule's.
 	Title string `json:"-"`
-	// Act names the capability judged, if the finding is about one.
-	Act Act `json:"-"`
+	// Act names the capability judged, if the finding is about one, and Target is its address or else its target.
+	Act    Act    `json:"-"`
+	Target string `json:"-"`
+	// Site, if set, is the same for all findings about that act.
+	Site string `json:"-"`
 	// Steps are the places in Chain.
 	Steps []Location `json:"-"`
 	// Fact is the ID of the fact judged, and Excerpt is the source at Line.

@@ -130,6 +130,7 @@ const (
 	Cached        Trait = "cached"         // Of a tool: a client stored the definition, and may evict it.
 	OffPin        Trait = "off-pin"        // Of a tool: it is cached, and is not among those pinned for its server.
 	Passive       Trait = "passive"        // Of a problem: no known tool starts anything from the file by itself.
+	Fault         Trait = "fault"          // Of a problem or "unread": doorseal itself failed.
 	Folder        Trait = "folder"         // Of a problem: it is with a folder.
 	Affected      Trait = "affected"       // Of an audit: an advisory applies to a dependency.
 	Malware       Trait = "malware"        // Of an audit: the advisory is of a malicious package.

@@ -53,6 +53,8 @@ type Tree struct {
 	Getenv func(string) string
 	// Count, if set, is told of each folder that is walked and each file that is read, from several goroutines.
 	Count func(n int64)
+	// Only, if set, names the one file that is read as config. What it runs and imports is still followed.
+	Only string
 	// Prune, if set, names the folders that [Tree.Walk] leaves out.
 	Prune func(dir string) bool
 	// Pace, if set, is called between the steps of a scan, from several goroutines, and may block.
@@ -71,7 +73,7 @@ type Tree struct {
 func (t *Tree) Clone() *Tree {
 	return &Tree{
 		Project: t.Project, Dir: t.Dir, Home: t.Home, WithHome: t.WithHome, SystemRoot: t.SystemRoot,
-		Getenv: t.Getenv, Count: t.Count, Prune: t.Prune, Pace: t.Pace, changes: t.changes,
+		Only: t.Only, Getenv: t.Getenv, Count: t.Count, Prune: t.Prune, Pace: t.Pace, changes: t.changes,
 		Internal: readset.Taps{Observe: t.Internal.Observe},
 	}
 }

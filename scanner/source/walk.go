@@ -5,6 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/doorseal/doorseal/internal/fspath"
@@ -28,6 +30,9 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 		entries, err := fs.ReadDir(t.Project, path.Clean(dir))
 		t.Internal.Recorder.Walked(dir, entries, fspath.Cause(err))
 		t.count()
+		if t.Only != "" {
+			entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(t.Only+"/", Child(dir, e.Name())+"/") })
+		}
 		visit(dir, entries, fspath.Cause(err))
 		for _, entry := range entries {
 			if !entry.IsDir() || fspath.Skipped(entry.Name()) {

@@ -2,28 +2,40 @@
 # title: a file that can start a command was not fully read
 # custom:
 #   severity: high
-#   fix: correct or remove the file, so that doorseal and the agent read the same thing
+#   fix: correct the file, so that doorseal and the agent read the same thing
 #   needs: problem unread
 #   transient: true
 package doorseal.rules.config_unreadable
 
 import data.doorseal.lib
 
-findings contains lib.finding(f, severity(f), sprintf("%s cannot be checked: %s", [f.path, f.value])) if {
+findings contains advised(f, lib.finding(f, severity(f), message)) if {
 	some f in input.having["problem"]
 	f.name in {"unreadable", "unparseable", "ambiguous", "past-limit"}
+	message := sprintf("%s cannot be checked: %s", [f.path, f.value])
 }
 
-findings contains lib.act(a, code_severity(a), sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])) if {
+findings contains advised(a, lib.act(a, code_severity(a), what)) if {
 	some a in input.acts["unread"]
 	not "outside" in a.traits
 	not in_text(a)
+	what := sprintf("reaches code that cannot be checked, in %s: %s", [a.target, a.attrs.why])
 }
 
-findings contains lib.finding(a, text_severity(a), sprintf("%s cannot be checked to its end: %s", [a.fact.path, a.attrs.why])) if {
+findings contains advised(a, lib.finding(a, text_severity(a), message)) if {
 	some a in input.acts["unread"]
 	in_text(a)
+	message := sprintf("%s cannot be checked to its end: %s", [a.fact.path, a.attrs.why])
 }
+
+# Where the cause is doorseal's, nothing need be wrong with the file.
+advised(at, finding) := object.union(finding, {"fix": concat("", ["this is a fault in doorseal, so please report it; ", meanwhile])}) if {
+	"fault" in at.traits
+} else := object.union(finding, {"fix": concat("", ["this is a limit of doorseal; ", meanwhile])}) if {
+	"past-limit" in array.concat([at.name], at.traits)
+} else := finding
+
+meanwhile := "read the file yourself, and if it is harmless, let it stand with seal --accept"
 
 in_text(a) if {
 	a.fact.kind in {"instruction", "tool"}

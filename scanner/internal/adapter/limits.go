@@ -32,7 +32,7 @@ func (f *File) bounded(read Reader) {
 			f.Problem(0, fact.PastLimit, "it holds more than 20,000 entries, 20 MB of settings or 100 problems")
 		default:
 			f.tally = 0
-			f.Problem(0, fact.PastLimit, fmt.Sprint(Faulted, cause))
+			f.Problem(0, fact.PastLimit, fmt.Sprint(Faulted, cause)).Add(fact.Fault)
 		}
 	}()
 	read(f)

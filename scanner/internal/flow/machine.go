@@ -119,12 +119,13 @@ func (m *Machine) Looping(body func()) {
 }
 
 // Skip notes that code was left unread. Cause is the name of a [fact.Problem].
-func (m *Machine) Skip(cause fact.Trait, why string) {
+func (m *Machine) Skip(cause fact.Trait, why string, more ...fact.Trait) {
 	target := "the command"
 	if script := m.Script(); script != nil {
 		target = script.Name
 	}
-	m.Note(fact.Capability{Name: fact.Unread, Target: target, Traits: []fact.Trait{cause}, Attrs: fact.Attrs{fact.AttrWhy: why}})
+	traits := append([]fact.Trait{cause}, more...)
+	m.Note(fact.Capability{Name: fact.Unread, Target: target, Traits: traits, Attrs: fact.Attrs{fact.AttrWhy: why}})
 }
 
 // Note records a capability at the current place, unless an equal one stands that is no more in doubt.
