@@ -107,6 +107,7 @@ func (s *Sandbox) setUp(ctx context.Context, snapshot *workspace.Snapshot, confi
 		writeLayer = snapshot.WriteAll
 	}
 	s.setup.Now, s.setup.ReadOnly = time.Now(), plainFiles(snapshot.FS, config.readOnly)
+	s.setup.Repos = snapshot.Repos
 	return s.client.Setup(s.setup, writeLayer)
 }
 

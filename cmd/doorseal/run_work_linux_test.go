@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,7 +25,8 @@ func TestWriteBackOnOtherTiers(t *testing.T) {
 				t.Skip("DOORSEAL_TEST_SLOW is not set")
 			}
 			dir := t.TempDir()
-			for _, story := range []string{"run_git.txtar", "run_work.txtar", "run_undo.txtar", "run_incomplete.txtar"} {
+			for _, story := range strings.Fields("git git_status work undo incomplete") {
+				story = "run_" + story + ".txtar"
 				script, err := os.ReadFile(testenv.Data(t, "cli/"+story))
 				sandboxtest.Must(t, err)
 				script = bytes.ReplaceAll(script, []byte("--tier container"), []byte(tier.flags))

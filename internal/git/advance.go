@@ -32,6 +32,17 @@ func (r *Repo) Index() (*Index, error) {
 	return &Index{data, info.ModTime()}, err
 }
 
+// replace makes this the index that is locked.
+func (i *Index) replace(locked *lockFile) error {
+	if err := locked.fill(i.Data); err != nil {
+		return err
+	}
+	if err := os.Chtimes(locked.Name(), time.Time{}, i.Time); err != nil {
+		return err
+	}
+	return locked.commit()
+}
+
 // Staging is what a move does to the index.
 type Staging struct {
 	// Changes counts the entries that change, and Kept names those that do not, as they were staged anew.
@@ -64,13 +75,7 @@ func (r *Repo) Advance(m Move, was *Index) error {
 		case len(staged.Data) == 0:
 			return os.RemoveAll(r.indexFile)
 		}
-		if err := index.fill(staged.Data); err != nil {
-			return err
-		}
-		if err := os.Chtimes(index.Name(), time.Time{}, staged.Time); err != nil {
-			return err
-		}
-		return index.commit()
+		return staged.replace(index)
 	})
 	if err == nil {
 		r.log("HEAD", m)
@@ -125,7 +130,7 @@ func (r *Repo) advancedIndex(m Move, was *Index) (index *Index, s Staging, err e
 	if earlier != nil && maps.EqualFunc(staged, earlier, indexEntry.stagesAs) {
 		return was, s, nil
 	}
-	return &Index{Data: r.encodeIndex(staged)}, s, nil
+	return &Index{Data: r.encodeIndex(r.withoutRacy(staged))}, s, nil
 }
 
 // entriesOf returns nil for a copy that is of no use, as when git has cleared away the other part of a split index.
@@ -136,8 +141,9 @@ func (r *Repo) entriesOf(index *Index) map[string]indexEntry {
 	case len(index.Data) == 0:
 		return map[string]indexEntry{}
 	}
-	entries, _ := byName(r.parseIndex(index.Data))
-	return entries
+	entries, _, err := r.parseIndex(index.Data)
+	staged, _ := byName(entries, err)
+	return staged
 }
 
 func byName(entries []indexEntry, err error) (map[string]indexEntry, error) {
@@ -158,30 +164,44 @@ func (e indexEntry) stagesAs(other indexEntry) bool {
 	return e.entry == other.entry && e.moreFlags == other.moreFlags && (e.flags^other.flags)&assumeValid == 0
 }
 
-// encodeIndex writes version 3, and none of the extensions, which git makes again.
-func (r *Repo) encodeIndex(staged map[string]indexEntry) []byte {
-	const statSize, modeAt, mtimeAt, longName = 40, 24, 8, 0xfff
+// withoutRacy sorts the entries for a new index. Those that are as new as the old one lose their times, so that
+// git still looks at their files again.
+func (r *Repo) withoutRacy(staged map[string]indexEntry) (entries []indexEntry) {
 	var written int64
 	if info, err := os.Stat(r.indexFile); err == nil {
 		written = info.ModTime().Unix()
 	}
-	order := binary.BigEndian
-	data := order.AppendUint32(order.AppendUint32([]byte("DIRC"), 3), uint32(len(staged)))
 	for _, name := range slices.Sorted(maps.Keys(staged)) {
-		e, start := staged[name], len(data)
-		data = append(data, make([]byte, statSize)...)
-		// Without times git looks at a file again, as it must at one that is as new as the old index.
-		if e.stat != nil && int64(order.Uint32(e.stat[mtimeAt:])) < written {
-			copy(data[start:], e.stat)
+		e := staged[name]
+		if e.stat != nil && int64(binary.BigEndian.Uint32(e.stat[mtimeAt:])) >= written {
+			e.stat = nil
 		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// encodeIndex writes version 3, and none of the extensions, which git makes again.
+func (r *Repo) encodeIndex(entries []indexEntry) []byte {
+	const longName = 0xfff
+	order := binary.BigEndian
+	data := order.AppendUint32(order.AppendUint32([]byte("DIRC"), 3), uint32(len(entries)))
+	for _, e := range entries {
+		start := len(data)
+		data = append(data, make([]byte, statSize)...)
+		copy(data[start:], e.stat)
 		order.PutUint32(data[start+modeAt:], e.mode)
-		data = order.AppendUint16(append(data, e.id...), e.flags&^longName|uint16(min(len(name), longName)))
+		data = order.AppendUint16(append(data, e.id...), e.flags&^longName|uint16(min(len(e.name), longName)))
 		if e.flags&extendedFlag != 0 {
 			data = order.AppendUint16(data, e.moreFlags)
 		}
-		data = append(data, name...)
+		data = append(data, e.name...)
 		data = append(data, make([]byte, 8-(len(data)-start)%8)...)
 	}
+	return r.withChecksum(data)
+}
+
+func (r *Repo) withChecksum(data []byte) []byte {
 	hash := r.objects().hash.New()
 	hash.Write(data)
 	return hash.Sum(data)

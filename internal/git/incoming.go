@@ -33,6 +33,29 @@ func Own(dir string) *Repo {
 	return r
 }
 
+// Within is [Own] for a folder of a project, or for "", its top. Below the top it takes a submodule too, and only
+// a repository that has all its data in a ".git" of the project, with no link on the way.
+func Within(project, folder string) *Repo {
+	dir := filepath.Join(project, filepath.FromSlash(folder))
+	r := Own(dir)
+	if folder == "" || gitDirOf(dir) == "" {
+		return r
+	}
+	if r == nil {
+		if r = Find(dir); r == nil || !sameFile(beside(r.gitDir, r.Config().Get("core.worktree").Value), dir) {
+			return nil
+		}
+	}
+	for _, place := range []string{filepath.Join(dir, ".git"), r.gitDir, r.commonDir} {
+		resolved, _ := filepath.EvalSymlinks(place) // or it is not there
+		name, inside := strings.CutPrefix(filepath.ToSlash(place), filepath.ToSlash(project)+"/")
+		if resolved != place || !inside || !strings.Contains("/"+name+"/", "/.git/") {
+			return nil
+		}
+	}
+	return r
+}
+
 // Folders returns where this working tree's HEAD and index are, and where the rest is.
 func (r *Repo) Folders() (own, common string) { return r.gitDir, r.commonDir }
 

@@ -20,7 +20,7 @@ type indexEntry struct {
 	stage uint8
 	// intended is set for what "git add -N" announced, which no commit will hold.
 	intended bool
-	// stat and the flags are only kept to be written back.
+	// stat is a part of the data that was parsed. It and the flags are kept to be written back.
 	stat             []byte
 	flags, moreFlags uint16
 }
@@ -71,7 +71,7 @@ func (r *Repo) readIndex() ([]indexEntry, error) {
 	}
 	var entries []indexEntry
 	if err == nil {
-		entries, err = r.parseIndex(data)
+		entries, _, err = r.parseIndex(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read git's index, %s: %w", r.indexFile, err)
@@ -80,21 +80,21 @@ func (r *Repo) readIndex() ([]indexEntry, error) {
 }
 
 // parseIndex reads the other part of a split index from the repository.
-func (r *Repo) parseIndex(data []byte) ([]indexEntry, error) {
+func (r *Repo) parseIndex(data []byte) (entries []indexEntry, split bool, err error) {
 	size := r.objects().hash.Size()
 	entries, link, err := parseIndexFile(data, size)
 	name := id(link.take(size))
 	if err != nil || strings.Trim(string(name), "\x00") == "" {
-		return entries, err
+		return entries, false, err
 	}
 	if data, err = readFile(filepath.Join(r.gitDir, "sharedindex."+name.String())); err != nil {
-		return nil, err
+		return nil, true, err
 	}
 	shared, _, err := parseIndexFile(data, size)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		entries, err = joinSplit(shared, entries, &link)
 	}
-	return joinSplit(shared, entries, &link)
+	return entries, true, err
 }
 
 // parseIndexFile also returns the extension that links a split index to its other part.
@@ -133,8 +133,8 @@ func parseIndexFile(data []byte, idSize int) (entries []indexEntry, link cursor,
 func readIndexEntry(c *cursor, version, idSize int, previous string) (e indexEntry) {
 	const intentToAdd, longestName = 0x2000, 1 << 15
 	before := len(c.data)
-	e.stat = c.take(40) // but for the mode, it proves nothing
-	e.mode = uint32((&cursor{data: e.stat[min(len(e.stat), 24):]}).number(4))
+	e.stat = c.take(statSize)
+	e.mode = uint32((&cursor{data: e.stat[min(len(e.stat), modeAt):]}).number(4))
 	e.id = id(c.take(idSize))
 	if e.flags = uint16(c.number(2)); e.flags&extendedFlag != 0 {
 		e.moreFlags = uint16(c.number(2))

@@ -53,6 +53,7 @@ type Setup struct {
 	Workspace []byte // where the workspace is mounted
 	Now       time.Time
 	ReadOnly  Strings // files in the workspace
+	Repos     Strings // the folders in it that are the top of a git repository
 	// Copy means that there is no base, and the archive is the whole project.
 	Copy      bool
 	LayerSize int64

@@ -13,15 +13,17 @@ import (
 
 	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/git/gitconfig"
+	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/workspace/change"
 	"github.com/doorseal/doorseal/internal/workspace/filter"
 )
 
 const (
 	// personal are the settings that decide what a commit holds, apart from filters.
 	personal = "user.name user.email author.name author.email committer.name committer.email i18n.commitencoding " +
-		"core.autocrlf core.eol core.safecrlf core.checkroundtripencoding lfs.extension.*"
+		"core.autocrlf core.eol core.safecrlf core.checkroundtripencoding core.checkstat core.trustctime lfs.extension.*"
 	// usersFolder is where a copy's git folder has the user's own patterns.
 	usersFolder = "doorseal"
 )
@@ -103,14 +105,50 @@ func (w *withholder) personalize(top *entry) {
 	}
 }
 
-// settingsInside returns what a copy's config needs beyond the repository's own file.
-func settingsInside(config git.Config) (settings []gitconfig.Variable) {
-	// A copy has other inodes, owners and change times than the index names, so git would read every file again.
-	for _, v := range []gitconfig.Variable{{Section: "core", Name: "checkstat", Value: "minimal"}, {Section: "core", Name: "trustctime", Value: "false"}} {
-		if !config.Get(v.String()).Local {
-			settings = append(settings, v)
+// readyRepos returns the folders that have a repository. In the copy of each one's index it marks the changes
+// that only the host's inodes and change times show.
+func readyRepos(dir string, files view) (repos []string) {
+	for _, folder := range files.top.folders() {
+		if folder.child(".git") == nil {
+			continue
+		}
+		name, index := "", ".git/index"
+		if folder != files.top {
+			name = folder.path
+		}
+		repo := git.Within(dir, name)
+		if repo == nil {
+			continue
+		}
+		if repos = append(repos, name); name != "" {
+			index = strings.TrimPrefix(repo.IndexPath(), dir+"/")
+		}
+		data, _ := fs.ReadFile(files, index) // there is none until something is staged
+		if marked := repo.MarkStale(data, folder.stamps()); marked != nil {
+			files.top.find(index).keep(marked)
 		}
 	}
+	return repos
+}
+
+// stamps gives those that the files below a folder have on the host. It is quick for names that come in order.
+func (e *entry) stamps() git.Stamps {
+	lastDir, last := "", e
+	return func(name string) (state.Stamp, bool) {
+		dir, base := path.Split(name)
+		if dir != lastDir {
+			lastDir, last = dir, e.find(path.Clean(dir))
+		}
+		if file := last.child(base); file != nil {
+			return file.Stamp, true
+		}
+		return state.Stamp{}, false
+	}
+}
+
+// settingsInside returns what a copy's config needs beyond the repository's own file.
+func settingsInside(config git.Config) (settings []gitconfig.Variable) {
+	settings = append(settings, gitconfig.Variable{Section: "include", Name: "path", Value: change.GitWaitsFor})
 	for _, s := range config {
 		if !s.Local && text.MatchAny(personal, s.String()) && config.Get(s.String()) == s {
 			settings = append(settings, s.Variable)

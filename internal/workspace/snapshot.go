@@ -20,6 +20,8 @@ type Snapshot struct {
 	Whole fs.FS
 	// Secrets name the files that were left out.
 	Secrets []string
+	// Repos are the folders that are the top of a repository whose data is in the snapshot. The project's own is "".
+	Repos []string
 	// Size is about the room that all files take in memory, and LayerSize that of the layer's.
 	Size, LayerSize int64
 

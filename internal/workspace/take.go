@@ -71,6 +71,7 @@ func Take(ctx context.Context, dir string, options Options) (*Snapshot, error) {
 	w.personalize(top)
 	files := view{top, b.top.host}
 	s := &Snapshot{Dir: dir, FS: files, Whole: vfs.Overlay(files, w.forGate), Secrets: w.secrets, top: top, baseTop: b.top, base: b.held}
+	s.Repos = readyRepos(dir, files)
 	for _, folder := range top.folders() {
 		folder.entries = slices.DeleteFunc(folder.entries, func(e *entry) bool { return e.place == leftOut })
 		for _, e := range folder.entries {

@@ -28,6 +28,10 @@ const (
 	maxLine    = 1 << 20
 )
 
+// GitWaitsFor is a file that the config of each repository includes in a sandbox. The first git to read it waits
+// there until the guest has made the indexes fit the copy.
+const GitWaitsFor = "/run/doorseal-git"
+
 // A Request asks for a report.
 type Request struct {
 	// Known is the stamp of the last report. If the new one would have it too, it is empty.

@@ -29,6 +29,7 @@ type runner struct {
 	mu        sync.Mutex
 	running   map[int]*command // by process id
 	processes int              // the limit, if any
+	copied    time.Time        // when the project was in place, if it has a repository
 
 	ports    ports
 	reporter reporter
@@ -61,7 +62,10 @@ func (r *runner) configure(request wire.Setup, layer io.Reader) error {
 			return err
 		}
 	}
-	return r.setup(r, request, layer)
+	if err := r.setup(r, request, layer); err != nil || len(request.Repos) == 0 {
+		return err
+	}
+	return r.restampOnDemand(request)
 }
 
 func (r *runner) reap() {
@@ -162,6 +166,7 @@ func (r *runner) start(request wire.Exec, files *stdio) (int, *command, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	awaitFileClock(r.copied) // so that a write moves its file's change time
 	var pid int
 	err = r.launch(func() (err error) {
 		pid, err = syscall.ForkExec(path, args, &syscall.ProcAttr{
