@@ -15,7 +15,8 @@ import (
 	"github.com/doorseal/doorseal/internal/testenv"
 )
 
-// busyHost has committed, stashed, staged, unstaged, untracked and ignored work, with odd modes and links.
+// busyHost has committed, stashed, staged, unstaged, untracked and ignored work, with odd modes and links,
+// and more work in a submodule and in a repository of its own.
 const busyHost = `git config --global user.name a; git config --global user.email a@example.invalid
 git init -qb main --template=; mkdir -p src/deep notes build empty
 printf '*.bak\nbuild/\n' >.gitignore
@@ -26,15 +27,24 @@ echo staged >>staged; echo staged >>both; echo new >added; git add staged both a
 echo unstaged >>both; echo unstaged >>unstaged
 echo untracked >notes/draft; chmod 600 notes/draft; chmod 2750 notes; ln -s /etc/hostname away
 echo ignored >old.bak; echo ignored >build/out
+for name in nested library; do
+	git init -qb main --template= $name; cd $name
+	for file in clean staged unstaged; do echo "$name $file" >$file; done; git add -A; git commit -qm first
+	echo staged >>staged; git add staged; echo unstaged >>unstaged; echo untracked >draft; cd ..
+done
+git submodule -q add ./library library; git submodule -q absorbgitdirs
 [ "$(id -u)" != 0 ] || chown -h 1234:1234 unstaged away`
 
 // whole describes all that undo must give back.
 const whole = `find . -name .git -prune -o -printf '%p %y %m %U:%G %l\n' -type f -exec cksum {} \; | sort
-git for-each-ref; git stash list; cat .git/HEAD; cksum .git/index; find .git -name '*.lock'; git fsck --no-dangling --no-progress 2>&1 | sed '/^warning in/d'`
+for dir in .git nested/.git .git/modules/library; do
+	export GIT_DIR=$dir; git --work-tree=. for-each-ref; git --work-tree=. stash list; cat $dir/HEAD; cksum $dir/index; find $dir -name '*.lock'
+	git --work-tree=. fsck --no-dangling --no-progress 2>&1 | sed '/^warning in/d'
+done`
 
 var (
 	somePaths = strings.Fields("clean staged both unstaged added tool link away src src/a src/deep notes notes/draft empty " +
-		"old.bak new.bak build build/out build/new fresh src/fresh CLAUDE.md .gitignore")
+		"old.bak new.bak build build/out build/new fresh src/fresh CLAUDE.md .gitignore nested library/clean")
 	// In each, A and B stand for paths.
 	someActs = []string{
 		"echo $RANDOM >A", "echo $RANDOM >>A", ": >A", "rm -rf A", "mv A B", "cp -R A B", "mkdir -p A", "chmod +x A", "chmod -x A",
@@ -53,6 +63,9 @@ func randomScript(random *rand.Rand) string {
 		act := someActs[random.IntN(len(someActs))]
 		if strings.Contains(act, ">") || strings.HasPrefix(act, "cp") { // which would wait for ever on a FIFO
 			act = "[ -p A -o -p B -o -p clean ] || { " + act + "; }"
+		}
+		if folder := []string{"", "", "nested", "library"}[random.IntN(4)]; folder != "" {
+			act = "(cd " + folder + " && { " + act + "; })"
 		}
 		script += "\n" + strings.NewReplacer(" A", " "+a, ">A", ">"+a, " B", " "+b).Replace(act)
 	}

@@ -166,6 +166,11 @@ func At(dir string) *Repo {
 	if r := Find(dir); r != nil {
 		return r
 	}
+	return Unborn(dir)
+}
+
+// Unborn returns a repository with nothing in it, for a folder that has none of its own.
+func Unborn(dir string) *Repo {
 	r := newRepo(dir, dir, filepath.Join(dir, ".git"))
 	r.tracked = func() (map[string]bool, error) { return nil, nil }
 	return r

@@ -56,6 +56,15 @@ func Within(project, folder string) *Repo {
 	return r
 }
 
+// Anew returns the same repository with nothing cached.
+func (r *Repo) Anew() *Repo { return newRepo(r.root, filepath.Join(r.root, r.prefix), r.gitDir) }
+
+// StandsAlone reports whether the repository is neither a linked worktree nor has fetched from another.
+func (r *Repo) StandsAlone() bool {
+	fetched, err := r.refNames("refs/remotes/")
+	return err == nil && len(fetched) == 0 && r.gitDir == r.commonDir
+}
+
 // Folders returns where this working tree's HEAD and index are, and where the rest is.
 func (r *Repo) Folders() (own, common string) { return r.gitDir, r.commonDir }
 

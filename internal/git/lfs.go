@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -80,19 +79,6 @@ func (r *Repo) OpenLFS(oid string) (*os.File, error) {
 		return nil, errors.New("it names no LFS object")
 	}
 	return openFile(r.lfsPath(oid))
-}
-
-// CopyLFS writes an object, or nothing if the store lacks it.
-func (r *Repo) CopyLFS(w io.Writer, oid string) error {
-	object, err := r.OpenLFS(oid)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer object.Close()
-	_, err = io.Copy(w, object)
-	return err
 }
 
 // KeepLFS puts an object in the store, whole and verified or not at all.

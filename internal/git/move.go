@@ -95,7 +95,7 @@ func (r *Repo) moveRef(m Move, first func() error) error {
 	}
 	defer r.removeEmptyFolders(m.Ref)
 	defer ref.release()
-	if now := Find(r.root); now == nil || !slices.Contains([]string{m.From, m.To}, now.Tip(m.Ref)) {
+	if now := r.Anew().Tip(m.Ref); now != m.From && now != m.To {
 		return errors.New("it has moved on the host")
 	}
 	if err := ref.fill([]byte(m.To + "\n")); err != nil {

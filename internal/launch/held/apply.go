@@ -13,7 +13,6 @@ import (
 	"strconv"
 
 	"github.com/doorseal/doorseal/internal/fspath"
-	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/vfs"
 	"github.com/doorseal/doorseal/internal/workspace/change"
@@ -24,17 +23,19 @@ func (w *Work) Apply(ctx context.Context, gate Gate, choice Choice) error {
 	if !w.Waits() && len(choice.Only) == 0 {
 		return nil
 	}
-	var unlock func()
-	err := inAnyStore(func(place string) (err error) {
-		if unlock, err = safefile.Lock(filepath.Join(place, heldFolder, "locks", w.lockKey())); err != nil {
-			return diskError{err}
+	for _, key := range w.lockKeys() {
+		var unlock func()
+		err := inAnyStore(func(place string) (err error) {
+			if unlock, err = safefile.Lock(filepath.Join(place, heldFolder, "locks", key)); err != nil {
+				return diskError{err}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
+		defer unlock()
 	}
-	defer unlock()
 	w.removeLeftovers()
 	if err := w.Plan(ctx, gate, choice); err != nil {
 		return err
@@ -52,24 +53,36 @@ func (w *Work) Apply(ctx context.Context, gate Gate, choice Choice) error {
 	return nil
 }
 
-// lockKey is the same for all the working trees of one repository, as they share its objects and refs.
-func (w *Work) lockKey() string {
-	if repo := git.Own(string(w.Dir)); repo != nil {
-		_, common := repo.Folders()
-		return projectKey(common)
+// lockKeys stand for the project and each repository that has refs to move, in the order to lock them.
+// All the working trees of a repository have one key, as they share its objects and refs.
+func (w *Work) lockKeys() (keys []string) {
+	for folder := range w.refsByRepo() {
+		place := string(w.Dir)
+		if repo := w.repoIn(folder); repo != nil {
+			_, place = repo.Folders()
+		}
+		keys = append(keys, projectKey(place))
 	}
-	return projectKey(string(w.Dir))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// refsByRepo always has the project's own.
+func (w *Work) refsByRepo() map[change.Name][]string {
+	refs := map[change.Name][]string{"": nil}
+	for _, r := range w.Refs {
+		refs[r.Repo] = append(refs[r.Repo], r.Name)
+	}
+	return refs
 }
 
 // removeLeftovers removes what a killed landing left in the project. If it stays in the way, applying says so.
 func (w *Work) removeLeftovers() {
 	_ = os.RemoveAll(filepath.Join(string(w.Dir), w.staging()))
-	if repo := git.Own(string(w.Dir)); repo != nil {
-		var refs []string
-		for _, r := range w.Refs {
-			refs = append(refs, r.Name)
+	for folder, refs := range w.refsByRepo() {
+		if repo := w.repoIn(folder); repo != nil {
+			repo.ClearLitter(refs)
 		}
-		repo.ClearLitter(refs)
 	}
 }
 

@@ -1,8 +1,11 @@
 package held
 
 import (
+	"cmp"
 	"path"
 	"slices"
+
+	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
 // IgnoredNames returns the outermost ignored files and folders that the run wrote in.
@@ -32,6 +35,12 @@ func (w *Work) Find(fits func(name string) bool) *Change {
 		}
 	}
 	return nil
+}
+
+// isIgnored reports whether the change at a path stays among the ignored ones.
+func (w *Work) isIgnored(name string) bool {
+	_, found := slices.BinarySearchFunc(w.Ignored, change.Name(name), func(c *Change, name change.Name) int { return cmp.Compare(c.Path, name) })
+	return found
 }
 
 // claim makes ordinary changes of the ignored ones that are asked for or that a file was moved to,

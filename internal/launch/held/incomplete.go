@@ -2,13 +2,10 @@ package held
 
 import (
 	"cmp"
-	"embed"
 	"io"
-	"io/fs"
 	"path"
 	"strings"
 
-	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
@@ -20,18 +17,12 @@ type loss struct {
 
 // findLosses returns the changes that take content from the host.
 func (p *planner) findLosses() map[*Change]loss {
-	losses := map[*Change]loss{}
-	var head, tip fs.FS
+	losses, heads, tips := map[*Change]loss{}, p.heads(), p.tips()
 	for _, c := range p.Changes {
-		if p.Undo || !p.loses(c) {
-			continue
+		if !p.Undo && p.loses(c) {
+			inGit := heads.hold(c.Path, c.Before)
+			losses[c] = loss{inGit, inGit && tips.hold(c.Path, c.After)}
 		}
-		if head == nil {
-			head, tip = headOf(string(p.Dir)), p.tip()
-		}
-		name := string(c.Path)
-		inGit := stateOf(head, name).sameContent(c.Before)
-		losses[c] = loss{inGit, inGit && tip != nil && stateOf(tip, name).sameContent(c.After)}
 	}
 	return losses
 }
@@ -57,34 +48,6 @@ func (p *planner) loses(c *Change) bool {
 	}
 	start, _ := digest(io.LimitReader(old, c.Size))
 	return start == c.After.SHA256
-}
-
-// headOf returns the files of the commit that is checked out, which may be none.
-func headOf(dir string) fs.FS {
-	if repo := git.Find(dir); repo != nil {
-		if tree, err := repo.TreeAt("HEAD"); err == nil {
-			return tree.Project
-		}
-	}
-	return embed.FS{} // which is empty
-}
-
-// tip returns the files of the sandbox's last commit on the current branch, or nil.
-func (p *planner) tip() fs.FS {
-	repo := git.Own(string(p.Dir))
-	if repo == nil {
-		return nil
-	}
-	branch := repo.Branch()
-	for _, r := range p.Refs {
-		if r.Name != branch || r.gather(string(p.Dir), p.object) != nil {
-			continue
-		}
-		if tree, err := r.repo.TreeAt(r.After); err == nil {
-			return tree.Project
-		}
-	}
-	return nil
 }
 
 // holdLosses holds each loss that may belong with something that is not applied. It reports whether it held any.
@@ -126,7 +89,7 @@ func (p *planner) findMissing() missing {
 	m := missing{arrives: map[string]bool{}, waiting: map[string]*Change{}, named: map[string]*Change{}}
 	for _, r := range p.Refs {
 		if r.Status == Refused {
-			m.any = "it may belong with " + r.Name + ", which did not come back"
+			m.any = "it may belong with " + r.label() + ", which did not come back"
 		}
 	}
 	for _, c := range p.Changes {

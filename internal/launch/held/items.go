@@ -37,7 +37,7 @@ func (w *Work) Items() []Item {
 		}
 	}
 	for _, r := range w.Refs {
-		items = append(items, Item{Path: r.Name, Action: "move", Verdict: Verdict{cmp.Or(r.Status, Review), r.Why}})
+		items = append(items, Item{Path: r.label(), Action: "move", Verdict: Verdict{cmp.Or(r.Status, Review), r.Why}})
 	}
 	return items
 }

@@ -86,12 +86,6 @@ func pointerAt(commit fs.FS, name string) (p git.Pointer, mode fs.FileMode, ok b
 	return p, info.Mode(), ok
 }
 
-// pointsTo reports whether a commit holds, through Git LFS, what a file was before a change.
-func pointsTo(commit fs.FS, c *Change) bool {
-	p, _, ok := pointerAt(commit, string(c.Path))
-	return ok && p.OID == c.Before.SHA256
-}
-
 // judgeLFS shows the gate what a checkout makes of the pointers that a commit changes. The host's store comes
 // first, as the archive also holds what failed its check. A missing object may arrive later, so it is unreadable.
 func (w *Work) judgeLFS(ctx context.Context, gate Gate, repo *git.Repo, changed []git.Difference, commit *source.Tree, otherwise Verdict) Verdict {

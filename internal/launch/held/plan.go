@@ -41,6 +41,7 @@ type planner struct {
 	*Work
 	Choice
 	host   vfs.Folder
+	repo   *git.Repo
 	byPath map[string]*Change
 	// onHost remembers which names exist.
 	onHost map[string]bool
@@ -57,15 +58,17 @@ func (w *Work) Plan(ctx context.Context, gate Gate, choice Choice) error {
 	if err != nil {
 		return err
 	}
-	p := &planner{w, choice, vfs.Folder(w.Dir), map[string]*Change{}, map[string]bool{}, onPath(before.Dir), nil}
+	p := &planner{
+		Work: w, Choice: choice, host: vfs.Folder(w.Dir), repo: git.At(before.Dir),
+		byPath: map[string]*Change{}, onHost: map[string]bool{}, commandDirs: onPath(before.Dir),
+	}
 	p.losses = p.findLosses()
 	p.claim()
-	repo := git.At(before.Dir)
 	for _, c := range w.Changes {
 		p.byPath[string(c.Path)] = c
 	}
 	for _, c := range w.Changes {
-		c.Verdict = p.first(c, repo)
+		c.Verdict = p.first(c)
 	}
 	for p.settle(); !w.Undo && slices.ContainsFunc(w.Changes, (*Change).ready); p.settle() {
 		after := &source.Tree{Project: p.view(), Dir: before.Dir, Home: before.Home}
@@ -86,7 +89,7 @@ func (w *Work) Plan(ctx context.Context, gate Gate, choice Choice) error {
 func (c *Change) ready() bool { return c.Status == Ready }
 
 // first judges a change by itself.
-func (p *planner) first(c *Change, repo *git.Repo) Verdict {
+func (p *planner) first(c *Change) Verdict {
 	name := string(c.Path)
 	if why := refusal(name); why != "" {
 		return Verdict{Refused, why}
@@ -107,12 +110,12 @@ func (p *planner) first(c *Change, repo *git.Repo) Verdict {
 	case len(p.Only) > 0 && !p.Only.Cover(name) && c.After.Kind != change.Folder:
 		return Verdict{Review, "it was not chosen"}
 	}
-	why := p.reservation(name, isDir, repo)
+	why := p.reservation(name, isDir)
 	if why == "" && p.addsCommand(c) {
 		why = "it adds a command to a folder in your PATH"
 	}
 	if why == "" {
-		why = p.exposesSecret(c, repo)
+		why = p.exposesSecret(c)
 	}
 	if why != "" && !p.Approved {
 		return Verdict{Review, why}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -53,10 +54,7 @@ func (w *Work) addRefs(ctx context.Context, out *zip.Writer, guest Guest, refs [
 		if room -= int64(len(raw)); err != nil || room < 0 || len(fetched) >= maxObjects || len(raw) > source.MaxFileSize {
 			return nil, cmp.Or(err, errors.New("its objects are over the size limit"))
 		}
-		file, err := out.CreateHeader(&zip.FileHeader{Name: objectFolder + name})
-		if err == nil {
-			_, err = file.Write(raw)
-		}
+		err = addEntry(out, objectFolder+name, raw)
 		fetched[name], broken = raw, cmp.Or(broken, err)
 		return raw, err
 	}
@@ -67,7 +65,7 @@ func (w *Work) addRefs(ctx context.Context, out *zip.Writer, guest Guest, refs [
 		if dropped && (known[moved.After] || len(replaced()) == 0) {
 			continue
 		}
-		if err := ref.gather(string(w.Dir), fetch); err != nil {
+		if err := w.gather(ref, fetch); err != nil {
 			ref.Verdict = Verdict{Refused, err.Error()}
 		} else if dropped && !ref.commitsAny(replaced(), known) {
 			continue
@@ -88,7 +86,7 @@ func (r *Ref) commitsAny(files []string, known map[string]bool) bool {
 	return slices.ContainsFunc(r.incoming.Commits, func(commit git.Commit) bool {
 		touched, err := r.repo.Diff(commit.Parent, commit.ID)
 		return !known[commit.ID] && (err != nil || slices.ContainsFunc(touched, func(d git.Difference) bool {
-			_, found := slices.BinarySearch(files, d.Name)
+			_, found := slices.BinarySearch(files, r.pathOf(d.Name))
 			return found
 		}))
 	})
@@ -96,27 +94,43 @@ func (r *Ref) commitsAny(files []string, known map[string]bool) bool {
 
 func (w *Work) object(name string) ([]byte, error) { return fs.ReadFile(w.archive, objectFolder+name) }
 
-func (r *Ref) gather(dir string, fetch func(string) ([]byte, error)) (err error) {
+// gather gives a ref its repository, and the objects that this lacks.
+func (w *Work) gather(r *Ref, fetch func(string) ([]byte, error)) (err error) {
 	const known = "HEAD refs/heads/* refs/tags/* refs/stash " + change.Stashes + "* " + change.Dropped + "*"
-	if !text.MatchAny(known, r.Name) || !git.ValidRef(r.Name) {
+	if !text.MatchAny(known, r.Name) || !git.ValidRef(r.Name) || r.Repo != "" && refusal(string(r.Repo)) != "" {
 		return errors.New("it is no name for a branch or a tag")
 	}
-	if git.Find(dir) == nil { // it was made inside
-		r.repo = git.At(dir)
-	} else if r.repo = git.Own(dir); r.repo == nil {
-		return errors.New("the project is not the top of a git repository on the host")
+	if r.repo = w.repoIn(r.Repo); r.repo == nil {
+		if _, err := vfs.Folder(w.Dir).Lstat(r.pathOf(".git")); err == nil {
+			return errors.New("its repository on the host is not the project's own")
+		}
+		r.repo = git.Unborn(filepath.Join(string(w.Dir), string(r.Repo))) // it was made inside
 	}
 	r.incoming, err = r.repo.Gather(r.After, fetch)
 	return err
 }
 
+// pathOf returns the path in the project of a file in the ref's repository.
+func (r *Ref) pathOf(name string) string { return path.Join(string(r.Repo), name) }
+
+// label names a ref, after the folder of its repository if that is not the project's own.
+func (r *Ref) label() string {
+	if r.Repo == "" {
+		return r.Name
+	}
+	return string(r.Repo) + ":" + r.Name
+}
+
 func (p *planner) planRefs(ctx context.Context, gate Gate) {
-	judged := map[git.Commit]Verdict{}
+	judged := map[change.Name]map[git.Commit]Verdict{}
 	for _, r := range p.Refs {
+		if judged[r.Repo] == nil {
+			judged[r.Repo] = map[git.Commit]Verdict{}
+		}
 		if p.Undo {
 			r.Verdict = p.planUndoRef(r)
 		} else if r.Status != Refused {
-			r.Verdict = p.planRef(ctx, gate, r, judged)
+			r.Verdict = p.planRef(ctx, gate, r, judged[r.Repo])
 		}
 	}
 }
@@ -125,11 +139,11 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 	if len(p.Only) > 0 {
 		return Verdict{Review, "it was not chosen"}
 	}
-	if err := r.gather(string(p.Dir), p.object); err != nil {
+	if err := p.gather(r, p.object); err != nil {
 		return Verdict{Conflict, err.Error()}
 	}
-	if git.Own(string(p.Dir)) == nil {
-		return Verdict{Conflict, `its repository was made inside: run "git init" here, and then apply it`}
+	if p.repoIn(r.Repo) == nil {
+		return Verdict{Conflict, `its repository was made inside: run "git init" in its folder, and then apply it`}
 	}
 	steps, verdict := r.incoming.Commits, Verdict{Status: Ready}
 	switch r.aside = ""; {
@@ -148,7 +162,7 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 	}
 	for _, step := range steps {
 		if _, known := judged[step]; !known {
-			judged[step] = p.judgeCommit(ctx, gate, r.repo, step)
+			judged[step] = p.judgeCommit(ctx, gate, r, step)
 		}
 		found := judged[step]
 		found.Why = fmt.Sprintf("commit %.10s: %s", step.ID, found.Why)
@@ -168,7 +182,7 @@ func (p *planner) planRef(ctx context.Context, gate Gate, r *Ref, judged map[git
 // planFastForward judges the checked-out branch's whole step, and the files that it commits. It may set the ref aside.
 func (p *planner) planFastForward(ctx context.Context, gate Gate, r *Ref, whole git.Commit) (ofStep, ofRef Verdict) {
 	touched, _ := r.repo.Diff(r.Before, r.After) // judging the step reports a failure
-	ofStep, ofRef = p.judgeCommit(ctx, gate, r.repo, whole), Verdict{Status: Ready}
+	ofStep, ofRef = p.judgeCommit(ctx, gate, r, whole), Verdict{Status: Ready}
 	if status := ofStep.Status; status == Ready || status == Review {
 		if found := p.judgeCheckout(ctx, gate, r, touched); found.Status != Ready {
 			ofStep = found
@@ -178,17 +192,19 @@ func (p *planner) planFastForward(ctx context.Context, gate Gate, r *Ref, whole 
 		r.aside = err.Error()
 	}
 	for _, d := range touched {
-		if c := p.byPath[d.Name]; c != nil && c.Status == Review {
-			ofRef = Verdict{Review, "it commits " + d.Name + ", which is held"}
-		} else if c != nil && !c.ready() && c.Status != Applied {
-			r.aside = "it commits " + d.Name + ", which was not applied"
+		name := r.pathOf(d.Name)
+		if c := p.byPath[name]; c != nil && c.Status == Review {
+			ofRef = Verdict{Review, "it commits " + name + ", which is held"}
+		} else if c != nil && !c.ready() && c.Status != Applied || p.isIgnored(name) {
+			r.aside = "it commits " + name + ", which was not applied"
 		}
 	}
 	return ofStep, ofRef
 }
 
 // judgeCommit holds a commit to the rules for files, since a checkout makes files of it.
-func (p *planner) judgeCommit(ctx context.Context, gate Gate, repo *git.Repo, commit git.Commit) Verdict {
+func (p *planner) judgeCommit(ctx context.Context, gate Gate, r *Ref, commit git.Commit) Verdict {
+	repo := r.repo
 	differences, err := repo.Diff(commit.Parent, commit.ID)
 	if err != nil {
 		return Verdict{Refused, err.Error()}
@@ -206,7 +222,7 @@ func (p *planner) judgeCommit(ctx context.Context, gate Gate, repo *git.Repo, co
 		if why := refusal(d.Name); why != "" {
 			return Verdict{Refused, d.Name + ": " + why}
 		}
-		why := p.reservation(d.Name, false, repo)
+		why := p.reservation(r.pathOf(d.Name), false)
 		if d.IsSubmodule() {
 			why = "it is a submodule, which the gate does not read"
 		} else if d.IsLink() {
@@ -231,17 +247,18 @@ func (p *planner) judgeCheckout(ctx context.Context, gate Gate, r *Ref, touched 
 	before.Project = p.view()
 	nodes := map[string]*vfs.Node{}
 	for _, d := range touched {
+		name := r.pathOf(d.Name)
 		info, err := fs.Lstat(committed.Project, d.Name)
 		if err != nil {
-			nodes[d.Name] = nil
+			nodes[name] = nil
 			continue
 		}
 		node := &vfs.Node{Mode: info.Mode(), Size: info.Size(), Open: func() (io.ReadCloser, error) { return committed.Project.Open(d.Name) }}
 		if d.IsLink() {
 			node.Target, _ = fs.ReadLink(committed.Project, d.Name) // Gather has seen that it is there
 		}
-		nodes[d.Name] = node
-		for dir := path.Dir(d.Name); !isFolder(before.Project, dir); dir = path.Dir(dir) {
+		nodes[name] = node
+		for dir := path.Dir(name); !isFolder(before.Project, dir); dir = path.Dir(dir) {
 			nodes[dir] = &vfs.Node{Mode: fs.ModeDir | 0o755}
 		}
 	}

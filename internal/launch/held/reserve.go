@@ -15,7 +15,7 @@ import (
 )
 
 // reservation says why a change at name needs review whatever it holds, if so.
-func (p *planner) reservation(name string, isDir bool, repo *git.Repo) string {
+func (p *planner) reservation(name string, isDir bool) string {
 	switch {
 	case hasPart(name, func(part string) bool {
 		return strings.HasPrefix(part, ".doorseal") || strings.HasPrefix(part, "doorseal.lock")
@@ -33,7 +33,7 @@ func (p *planner) reservation(name string, isDir bool, repo *git.Repo) string {
 		return "files of this name hold credentials"
 	case hasPart(name, fspath.Skipped), within(name, p.isVirtualEnv):
 		return "it is an installed package, which the gate does not read"
-	case repo.LeavesOut(name, false):
+	case p.repo.LeavesOut(name, false):
 		return "git ignores it"
 	}
 	return ""
@@ -41,7 +41,7 @@ func (p *planner) reservation(name string, isDir bool, repo *git.Repo) string {
 
 // exposesSecret says if a change to an ignore file, alone or with the others, lets git see a file that stayed out.
 // It would then go into a later sandbox, or into the next commit.
-func (p *planner) exposesSecret(c *Change, repo *git.Repo) string {
+func (p *planner) exposesSecret(c *Change) string {
 	isIgnoreFile := func(c *Change) bool { return path.Base(string(c.Path)) == ".gitignore" }
 	if !isIgnoreFile(c) || len(p.Withheld) == 0 {
 		return ""
@@ -57,7 +57,7 @@ func (p *planner) exposesSecret(c *Change, repo *git.Repo) string {
 	for _, files := range []map[string]string{{dir: all[dir]}, all} {
 		after := git.Assuming(string(p.Dir), files)
 		for _, name := range p.Withheld {
-			if repo.Ignored(string(name)) && !after.Ignored(string(name)) {
+			if p.repo.Ignored(string(name)) && !after.Ignored(string(name)) {
 				return "git would no longer ignore " + string(name) + ", which may hold credentials"
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (w *Work) keep() error {
 		}
 	}
 	err := undo.store(func(out *zip.Writer) error {
-		undo.Changes, undo.Refs, undo.IndexTime = nil, nil, nil
+		undo.Changes = nil
 		if err := undo.keepFiles(out, w, earlier); err != nil {
 			return err
 		}
@@ -128,29 +129,13 @@ func (w *Work) addFile(out *zip.Writer, c *Change, from fs.FS, name string) (str
 	return w.addContent(out, c, file)
 }
 
-// uncommitted names the files whose content the changes take away, and HEAD does not hold.
-func (w *Work) uncommitted(changes []*Change) (names []string) {
-	head := headOf(string(w.Dir))
-	for _, c := range changes {
-		if c.takesContent() && !stateOf(head, string(c.Path)).sameContent(c.Before) && !pointsTo(head, c) {
-			names = append(names, string(c.Path))
-		}
-	}
-	return names
-}
-
 func (c *Change) takesContent() bool {
 	return (c.Before.Kind == change.File || c.Before.Kind == change.Link) && !c.Before.sameContent(c.After)
 }
 
-const indexName = "index"
-
 func (w *Work) keepRefs(out *zip.Writer, applied, earlier *Work) error {
-	index, err := earlier.index()
-	if err != nil {
-		return err
-	}
-	w.Refs = slices.Clone(earlier.Refs)
+	w.Refs, w.Indexes = slices.Clone(earlier.Refs), map[change.Name]time.Time{}
+	maps.Copy(w.Indexes, earlier.Indexes)
 	for _, r := range applied.Refs {
 		if r.Status != Ready {
 			continue
@@ -159,50 +144,58 @@ func (w *Work) keepRefs(out *zip.Writer, applied, earlier *Work) error {
 			if m.From == m.To { // as after a landing that was cut short
 				continue
 			}
-			w.Refs = slices.DeleteFunc(w.Refs, func(old *Ref) bool { return old.Name == m.Ref })
-			w.Refs = append(w.Refs, &Ref{Ref: change.Ref{Name: m.Ref, Before: m.To, After: m.From}})
+			w.Refs = slices.DeleteFunc(w.Refs, func(old *Ref) bool { return old.Repo == r.Repo && old.Name == m.Ref })
+			w.Refs = append(w.Refs, &Ref{Ref: change.Ref{Repo: r.Repo, Name: m.Ref, Before: m.To, After: m.From}})
 		}
-		if index == nil && r.advances() {
-			if index, err = r.repo.Index(); err != nil {
+		if _, kept := w.Indexes[r.Repo]; !kept && r.advances() {
+			if err := w.keepIndex(out, r); err != nil {
 				return err
 			}
-		}
-	}
-	if index != nil {
-		file, err := out.Create(indexName)
-		if err == nil {
-			_, err = file.Write(index.Data)
-		}
-		if w.IndexTime = &index.Time; err != nil {
-			return err
 		}
 	}
 	if len(w.Refs) == 0 {
 		return nil
 	}
+	if err := copyEntries(out, func(name string) bool { return strings.HasPrefix(name, indexFolder) }, earlier); err != nil {
+		return err
+	}
 	// Once it is undone, git may clear away the commits that undoing the undo needs.
 	return copyEntries(out, func(name string) bool { return strings.HasPrefix(name, objectFolder) }, applied, earlier)
 }
 
-// index returns git's index as an undo has kept it, or nil.
-func (w *Work) index() (*git.Index, error) {
-	if w.IndexTime == nil {
+const indexFolder = "indexes/"
+
+func (r *Ref) indexEntry() string { return indexFolder + projectKey(string(r.Repo)) }
+
+func (w *Work) keepIndex(out *zip.Writer, r *Ref) error {
+	index, err := r.repo.Index()
+	if err != nil {
+		return err
+	}
+	w.Indexes[r.Repo] = index.Time
+	return addEntry(out, r.indexEntry(), index.Data)
+}
+
+// index returns the index of a ref's repository as an undo has kept it, or nil.
+func (w *Work) index(r *Ref) (*git.Index, error) {
+	written, kept := w.Indexes[r.Repo]
+	if !kept {
 		return nil, nil
 	}
-	data, err := fs.ReadFile(w.archive, indexName)
-	return &git.Index{Data: data, Time: *w.IndexTime}, err
+	data, err := fs.ReadFile(w.archive, r.indexEntry())
+	return &git.Index{Data: data, Time: written}, err
 }
 
 // planUndoRef puts a ref back only from where the run left it.
 func (p *planner) planUndoRef(r *Ref) Verdict {
-	if r.repo = git.Own(string(p.Dir)); r.repo == nil {
+	if r.repo = p.repoIn(r.Repo); r.repo == nil {
 		return Verdict{Conflict, "its repository is gone"}
 	}
 	tip := r.repo.Tip(r.Name)
 	if tip != r.Before && tip != r.After {
 		return Verdict{Conflict, "it has moved since the run, before which it was at " + cmp.Or(r.After, "no commit")}
 	}
-	index, err := p.index()
+	index, err := p.index(r)
 	if r.After != "" && err == nil {
 		r.incoming, err = r.repo.Gather(r.After, p.object)
 	}
@@ -225,7 +218,7 @@ func (w *Work) undoRef(r *Ref) error {
 	if !r.advances() {
 		return r.repo.MoveRef(r.move())
 	}
-	index, err := w.index()
+	index, err := w.index(r)
 	if err != nil {
 		return err
 	}

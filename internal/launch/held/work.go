@@ -36,9 +36,10 @@ type Work struct {
 	Ignored []*Change `json:"ignored,omitempty"`
 	// Full says that the sandbox ran out of room.
 	Full bool `json:"full,omitempty"`
-	// Undo is set for work that puts back what the host had. It has IndexTime if it holds a copy of git's index.
-	Undo      bool       `json:"undo,omitempty"`
-	IndexTime *time.Time `json:"indexTime,omitempty"`
+	// Undo is set for work that puts back what the host had. Indexes has the time of each index of git's that it
+	// holds a copy of, by the repository's folder.
+	Undo    bool                      `json:"undo,omitempty"`
+	Indexes map[change.Name]time.Time `json:"indexes,omitempty"`
 
 	// UndoID is set once something has been applied, and Replaced names the uncommitted files that this took away.
 	UndoID   string   `json:"-"`
@@ -149,6 +150,14 @@ func (w *Work) Save() (Left, error) {
 		}, w)
 	})
 	return Left{left.Waits(), slices.ContainsFunc(left.Ignored, (*Change).comesBack), left.spare()}, err
+}
+
+func addEntry(out *zip.Writer, name string, data []byte) error {
+	file, err := out.CreateHeader(&zip.FileHeader{Name: name})
+	if err == nil {
+		_, err = file.Write(data)
+	}
+	return err
 }
 
 // copyEntries copies those that are wanted from the archives of some works, each name once.

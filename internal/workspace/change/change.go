@@ -58,7 +58,7 @@ const (
 	Special    Kind = "special" // a device, socket or FIFO
 	Oversized  Kind = "oversized"
 	Unreadable Kind = "unreadable"
-	Omitted    Kind = "omitted" // an inner repository's .git, or something ignored that there was no room for
+	Omitted    Kind = "omitted" // a new inner repository's .git, or something ignored that there was no room for
 )
 
 // End closes a report.
@@ -91,6 +91,8 @@ const (
 
 // A Ref has a full name, and the hashes that it held. Before is "" for a new one.
 type Ref struct {
+	// Repo is the folder at the top of its repository, or "" for the project's own.
+	Repo   Name   `json:"repo,omitempty"`
 	Name   string `json:"name"`
 	Before string `json:"before"`
 	After  string `json:"after"`

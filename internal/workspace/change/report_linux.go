@@ -7,14 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
-
-	"github.com/doorseal/doorseal/internal/git"
 )
 
 // small is the most of a file that is read at once, and of ignored files that a brief report holds.
@@ -28,7 +24,7 @@ func (t *Tracker) Report(w io.Writer, request Request) error {
 	}
 	entries := shareRoom(changed, request)
 	_, full := t.room.read()
-	end := Entry{Kind: End, Refs: t.movedRefs(), Full: full}
+	end := Entry{Kind: End, Refs: t.movedRefs(changed), Full: full}
 	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed, entries, end))) // maps are printed in order
 	if end.Stamp == request.Known {
 		return nil
@@ -112,46 +108,4 @@ func (t *Tracker) write(out io.Writer, entry Entry) error {
 		return fmt.Errorf("reading %s: %w", entry.Path, err)
 	}
 	return nil
-}
-
-// movedRefs also returns the new stashes and commits that only git's logs still name.
-func (t *Tracker) movedRefs() (moved []Ref) {
-	repo := git.At(t.dir)
-	t.repo.Store(repo)
-	now, seen := repo.Local(), maps.Clone(t.logged)
-	var tags []Ref
-	for _, name := range slices.Sorted(maps.Keys(now)) {
-		ref := Ref{name, t.refs[name], now[name]}
-		switch {
-		case ref.Before == ref.After, name == "refs/stash" && t.logged[ref.After]:
-		case name >= "refs/tags/": // a fetch can bring any number, so they come last
-			tags = append(tags, ref)
-		default:
-			moved = append(moved, ref)
-		}
-		seen[ref.After] = true
-	}
-	for _, log := range [][2]string{{"refs/stash", Stashes}, {"HEAD", Dropped}} {
-		count := 0
-		for _, commit := range repo.Log(log[0]) {
-			if !seen[commit] {
-				count++
-				moved, seen[commit] = append(moved, Ref{Name: fmt.Sprint(log[1], count), After: commit}), true
-			}
-		}
-	}
-	moved = append(moved, tags...)
-	return moved[:min(len(moved), maxRefs)]
-}
-
-// Object writes a git object that a report has led to, as it is hashed.
-func (t *Tracker) Object(w io.Writer, name string) error {
-	if oid, ok := strings.CutPrefix(name, git.LFSPrefix); ok {
-		return t.repo.Load().CopyLFS(w, oid)
-	}
-	raw, err := t.repo.Load().Raw(name)
-	if err == nil {
-		_, err = w.Write(raw)
-	}
-	return err
 }

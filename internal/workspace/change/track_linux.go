@@ -2,7 +2,6 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"path"
 	"sync/atomic"
@@ -21,13 +20,10 @@ type Tracker struct {
 	overlay *Overlay
 	copyOut Patterns
 	start   map[string]found // without an overlay
-	refs    map[string]string
-	logged  map[string]bool // the commits in git's logs at the start
-	// submodules has the refs of each, whose git folder is one that no survey enters.
-	submodules map[string]string
-	// repo is as of the last report.
-	repo atomic.Pointer[git.Repo]
-	room gauge
+	// histories are by the folder of each repository, and sources are those that the last report had refs of.
+	histories map[string]history
+	sources   atomic.Pointer[[]*git.Repo]
+	room      gauge
 }
 
 // A status differs after any change to what is at a path.
@@ -35,7 +31,6 @@ type status struct {
 	kind Kind
 	mode fs.FileMode
 	state.Stamp
-	refs string // of an inner repository
 }
 
 // found is what a survey knows of a path.
@@ -44,19 +39,13 @@ type found struct {
 	ignored string // as in an Entry
 }
 
-// Track notes the state of dir, which may be that of an overlay. What copyOut covers does not count as ignored.
-func Track(dir string, overlay *Overlay, copyOut Patterns) (t *Tracker, err error) {
-	repo := git.At(dir)
-	t = &Tracker{dir: dir, overlay: overlay, copyOut: copyOut, refs: repo.Local(), logged: map[string]bool{}}
-	t.repo.Store(repo)
-	for _, commit := range append(repo.Log("refs/stash"), repo.Log("HEAD")...) {
-		t.logged[commit] = true
-	}
-	if _, err := vfs.Folder(dir).Lstat(".gitmodules"); err == nil {
-		t.submodules = git.Submodules(dir)
-		for name := range t.submodules {
-			t.submodules[name] = refsIn(path.Join(dir, name))
-		}
+// Track notes the state of dir, which may be that of an overlay, and of the repositories in some of its folders.
+// What copyOut covers does not count as ignored.
+func Track(dir string, overlay *Overlay, repos []string, copyOut Patterns) (t *Tracker, err error) {
+	t = &Tracker{dir: dir, overlay: overlay, copyOut: copyOut, histories: map[string]history{"": {}}}
+	t.sources.Store(new([]*git.Repo))
+	for _, folder := range repos {
+		t.histories[folder] = historyOf(git.Within(dir, folder))
 	}
 	if overlay == nil {
 		t.start, err = t.survey(dir, nil, func(string) bool { return false })
@@ -72,7 +61,7 @@ func (t *Tracker) survey(root string, part *touched, omit func(dir string) bool)
 		entries, part, err := part.list(vfs.Folder(root), dir)
 		for _, entry := range entries {
 			name, ignored := path.Join(dir, entry.Name()), ignored
-			if name == ".git" {
+			if entry.Name() == ".git" && (dir == "." || t.histories[dir].repo != nil) {
 				continue
 			}
 			if ignored == "" && repo.LeavesOut(name, entry.IsDir()) {
@@ -84,7 +73,7 @@ func (t *Tracker) survey(root string, part *touched, omit func(dir string) bool)
 			}
 			switch {
 			case entry.Name() == ".git":
-				f = found{status{kind: Omitted, refs: refsIn(path.Join(root, dir))}, cmp.Or(ignored, name)}
+				f = found{status{kind: Omitted}, cmp.Or(ignored, name)}
 			case f.kind != Folder:
 			case f.ignored != "" && omit(name):
 				f.kind = Omitted
@@ -116,14 +105,6 @@ func statusOf(entry fs.DirEntry, host string) status {
 	return s
 }
 
-// refsIn describes the refs of the repository whose top is dir, or returns "".
-func refsIn(dir string) string {
-	if _, err := vfs.Folder(dir).Lstat(".git"); err != nil {
-		return ""
-	}
-	return fmt.Sprint(git.At(dir).Local())
-}
-
 // changes returns what is not as at the start. An ignored file that is gone is no change.
 func (t *Tracker) changes(brief bool) (map[string]found, error) {
 	start, part := t.start, (*touched)(nil)
@@ -138,13 +119,8 @@ func (t *Tracker) changes(brief bool) (map[string]found, error) {
 	changed := map[string]found{}
 	for name, f := range now {
 		// The inodes of two mounts do not compare, so there a file that is touched has changed.
-		if f.status != start[name].status || part != nil && (f.Inode != 0 || f.kind == Omitted && f.refs == "") {
+		if f.status != start[name].status || part != nil && (f.Inode != 0 || f.kind == Omitted) {
 			changed[name] = f
-		}
-	}
-	for name, old := range t.submodules {
-		if refs := refsIn(path.Join(t.dir, name)); refs != old && refs != "" {
-			changed[name+"/.git"] = found{status{kind: Omitted, refs: refs}, name + "/.git"}
 		}
 	}
 	for name, old := range start {

@@ -17,11 +17,12 @@ import (
 type reporter struct {
 	overlay *change.Overlay // nil where the project is a plain copy
 	store   *os.File        // the overlay's upper layer is named through it
+	repos   []string
 	tracker atomic.Pointer[change.Tracker]
 }
 
 func (r *reporter) track(request wire.Track) error {
-	tracker, err := change.Track(string(request.Dir), r.overlay, request.CopyOut)
+	tracker, err := change.Track(string(request.Dir), r.overlay, r.repos, request.CopyOut)
 	// A file that is cut short in one of these may well be moved to the project.
 	tracker.WatchRoom(string(request.Dir), "/tmp", "/var/tmp", Home)
 	r.tracker.Store(tracker)

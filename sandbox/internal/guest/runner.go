@@ -65,6 +65,7 @@ func (r *runner) configure(request wire.Setup, layer io.Reader) error {
 	if err := r.setup(r, request, layer); err != nil || len(request.Repos) == 0 {
 		return err
 	}
+	r.reporter.repos = request.Repos
 	return r.restampOnDemand(request)
 }
 
