@@ -39,6 +39,7 @@ func strictJSON(src string) ([]Reading, error) {
 		return nil, otherErr // VS Code recovers from errors, in ways that cannot be told here
 	}
 	for _, other := range others {
+		other.Written = nil
 		other.Cause, other.Offset = "a comment holds a line break that only some tools see", oddBreak
 		if len(all) == 0 {
 			all = append(all, Reading{Root: &Node{}})

@@ -5,6 +5,8 @@ import "strings"
 // A Reading is one way in which a tool may understand a document.
 type Reading struct {
 	Root *Node
+	// Written is set on a document's usual reading. It is Root with any key that is given twice.
+	Written *Node
 	// Cause says how this reading departs from the usual one, at Offset.
 	Cause  string
 	Offset int
@@ -40,6 +42,7 @@ func readings(root *Node) []Reading {
 			{Root: root.deduplicate(same, false), Cause: `the key "` + repeated.Key + `" is given twice`, Offset: repeated.Offset},
 		}
 	}
+	all[0].Written = root
 	if recased != nil { // Go programs match keys in any letter case
 		all = append(all, Reading{Root: root.deduplicate(strings.ToLower, true), Rare: true})
 	}

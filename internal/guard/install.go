@@ -15,8 +15,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/docedit"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/jsonedit"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
@@ -99,28 +99,35 @@ func guardHooks(n *doc.Node) (hooks []*doc.Node) {
 	return hooks
 }
 
-// hooksIn returns the hooks of a JSON file, with offsets that count in its own bytes.
-func hooksIn(data []byte) *doc.Node {
-	readings, _ := doc.JSON(strings.TrimPrefix(string(data), "\ufeff")) // the editor has parsed it
-	if len(readings) == 0 {
-		return nil
+func parseJSON(data []byte) (*docedit.Document, error) {
+	document, err := docedit.Parse(docedit.JSON, data)
+	if err != nil || document.JSON5 || len(document.Readings) == 0 {
+		return nil, errors.New("it is not valid JSON")
 	}
-	return readings[0].Root.Get("hooks")
+	return document, nil
+}
+
+// hooksIn returns the hooks of a JSON file.
+func hooksIn(data []byte) *doc.Node {
+	if document, err := parseJSON(data); err == nil {
+		return document.Root().Get("hooks")
+	}
+	return nil
 }
 
 func withoutGuard(data []byte) ([]byte, error) {
-	document, err := jsonedit.Parse(data)
+	document, err := parseJSON(data)
 	if err != nil {
 		return nil, err
 	}
-	ours := guardHooks(hooksIn(data))
-	for _, hook := range ours {
-		document.Remove(hook.Offset)
+	var ours []int
+	for _, hook := range guardHooks(hooksIn(data)) {
+		ours = append(ours, hook.Offset)
 	}
-	if len(ours) > 0 && len(hooksIn(document.Bytes()).Members()) == 0 {
-		document.Remove(hooksIn(data).Offset)
+	if len(ours) > 0 && len(hooksIn(document.Cut(ours...)).Members()) == 0 {
+		ours = append(ours, hooksIn(data).Offset)
 	}
-	return document.Bytes(), nil
+	return document.Cut(ours...), nil
 }
 
 func (a *Agent) addToJSON(data, command []byte, managed bool) ([]byte, error) {
@@ -131,20 +138,19 @@ func (a *Agent) addToJSON(data, command []byte, managed bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := jsonedit.Parse(rest)
-	if err != nil {
-		return nil, err
-	}
-	if managed && a.Switch != nil {
-		err = document.Set([]byte("true"), a.Switch...)
+	document, err := parseJSON(rest)
+	if err == nil && managed && a.Switch != nil {
+		document, err = document.Set("true", a.Switch...)
 	}
 	for _, event := range a.Events {
-		err = cmp.Or(err, document.Append(fmt.Appendf(nil, a.Hook, command), "hooks", event))
+		if err == nil {
+			document, err = document.Append(fmt.Sprintf(a.Hook, command), "hooks", event)
+		}
 	}
-	if sameHooks(data, document.Bytes()) && !managed {
+	if err != nil || sameHooks(data, document.Data) && !managed {
 		return data, err
 	}
-	return document.Bytes(), err
+	return document.Data, nil
 }
 
 // sameHooks reports whether two files have the same hooks, in whatever order.

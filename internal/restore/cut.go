@@ -2,11 +2,9 @@ package restore
 
 import (
 	"bytes"
-	"encoding/binary"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/fspath"
@@ -55,7 +53,7 @@ func (s *subject) findSyntax() syntaxKind {
 	switch {
 	case text.Binary(s.data):
 		return noSyntax
-	case parserOf(s.name, s.src) != nil:
+	case isDocument(s.name, s.data):
 		return document
 	case ext == ".md", ext == ".mdc", some(func(f *fact.Fact) bool { return f.Kind == fact.Instruction }):
 		return prose
@@ -117,7 +115,7 @@ func (s *subject) isHollow(rest []byte) bool {
 	src, filler := text.Decode(rest), "#* ;*"
 	switch s.syntax {
 	case document:
-		return isHollowDocument(s.name, src)
+		return isHollowDocument(s.name, rest)
 	case shell:
 		if file := parseShell(src); file != nil {
 			return isHollowScript(file, slices.ContainsFunc(s.troubles, trouble.atShellStart))
@@ -135,50 +133,4 @@ func (s *subject) isHollow(rest []byte) bool {
 		}
 	}
 	return true
-}
-
-// erase returns the edit that removes a span, with its lines and a comment after it if it has them to itself.
-func erase(src string, from, to int) text.Edit {
-	start, end := lineStart(src, from), text.LineEnd(src, to)
-	before, after := strings.TrimRight(src[start:from], " \t"), strings.TrimLeft(src[to:end], " \t")
-	switch {
-	case before == "" && (after == "" || after[0] == '#'):
-		return text.Edit{From: start, To: min(end+1, len(src))}
-	case after == "":
-		return text.Edit{From: start + len(before), To: end}
-	}
-	return text.Edit{From: from, To: end - len(after)}
-}
-
-func lineStart(src string, at int) int { return strings.LastIndexAny(src[:at], "\r\n") + 1 }
-
-// splice makes edits to the scanner's text, and keeps the file's encoding and line ends.
-func splice(data []byte, edits ...text.Edit) []byte {
-	raw, encode := decode(data)
-	edits = slices.Clone(edits)
-	for i, e := range edits {
-		edits[i].From, edits[i].To = text.RawOffset(raw, e.From), text.RawOffset(raw, e.To)
-	}
-	return encode([]byte(text.Splice(string(raw), edits)))
-}
-
-// decode returns a file as UTF-8 with no byte-order mark, and the way back.
-func decode(data []byte) (raw []byte, encode func([]byte) []byte) {
-	for mark, order := range map[string]interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if rest, ok := bytes.CutPrefix(data, []byte(mark)); ok && bytes.Contains(rest, []byte{0}) {
-			return []byte(text.FromUTF16(rest, order)), func(raw []byte) []byte {
-				out := []byte(mark)
-				for _, unit := range utf16.Encode([]rune(string(raw))) {
-					out = order.AppendUint16(out, unit)
-				}
-				return out
-			}
-		}
-	}
-	raw = bytes.TrimPrefix(data, []byte("\ufeff"))
-	mark := data[:len(data)-len(raw)]
-	return raw, func(raw []byte) []byte { return append(append([]byte{}, mark...), raw...) }
 }

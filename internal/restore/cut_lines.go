@@ -24,10 +24,10 @@ func (s *subject) cutLines(all []trouble) []byte {
 			to = s.endOfSetting(from)
 		}
 		if to > from {
-			edits = append(edits, erase(s.src, from, to))
+			edits = append(edits, text.Erase(s.src, from, to))
 		}
 	}
-	return splice(s.data, edits...)
+	return text.SpliceFile(s.data, edits...)
 }
 
 // endOfVariable follows a variable of git's config, which may stand after its section's header.
@@ -47,7 +47,7 @@ func endOfVariable(src string, at int) int {
 
 func (s *subject) endOfSetting(from int) int {
 	src, end := s.src, text.LineEnd(s.src, from)
-	line := src[lineStart(src, from):end]
+	line := src[text.LineStart(src, from):end]
 	// upTo takes in the following lines, up to one that starts something else.
 	upTo := func(starts func(line string) bool) int {
 		last := end
@@ -68,15 +68,13 @@ func (s *subject) endOfSetting(from int) int {
 			return upTo(func(next string) bool { return text.MatchAny("match host", keyword(next)) })
 		}
 	case text.MatchAny(".ini .cfg .conf", fspath.Ext(s.name)):
-		return upTo(func(next string) bool { return indentOf(next) <= indentOf(line) })
+		return upTo(func(next string) bool { return text.Indent(next) <= text.Indent(line) })
 	default:
 		_, value, _ := strings.Cut(src[from:end], "=")
 		return endOfValue(src, end-len(strings.TrimLeft(value, " \t")))
 	}
 	return end
 }
-
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 // endOfValue follows a value of .env, which quotes carry over line ends.
 func endOfValue(src string, from int) int {

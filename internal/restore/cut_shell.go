@@ -112,7 +112,7 @@ func (s *subject) cutStatements(all []trouble) []byte {
 			s.condemn(guilty)
 		}
 	}
-	if rest := splice(s.data, s.erasures(top)...); parseShell(text.Decode(rest)) != nil {
+	if rest := text.SpliceFile(s.data, s.erasures(top)...); parseShell(text.Decode(rest)) != nil {
 		return rest
 	}
 	return nil
@@ -130,7 +130,7 @@ func (s *subject) guilty(top []*statement, t trouble) []*statement {
 				edits = append(edits, e)
 			}
 		}
-		return s.cures(splice(s.data, edits...), t)
+		return s.cures(text.SpliceFile(s.data, edits...), t)
 	}
 	const mostTried = 16
 	level := s.innermost(top, t.lineIn(s.name))
@@ -228,7 +228,7 @@ func (s *subject) erasures(list []*statement) (edits []text.Edit) {
 		for i, e := range st.parts(s.src) {
 			switch {
 			case i > 0 || !emptied || st.parent == nil || st != st.list[0]:
-				e = erase(s.src, e.From, e.To)
+				e = text.Erase(s.src, e.From, e.To)
 			case st.Semicolon.IsValid(): // a body may not be empty
 				e.With = ":;"
 			default:

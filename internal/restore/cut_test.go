@@ -9,7 +9,7 @@ import (
 )
 
 func TestSpliceKeepsUTF16(t *testing.T) {
-	got := splice([]byte("\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00c\x00"), text.Edit{From: len("é\n"), To: len("é\nb\n")})
+	got := text.SpliceFile([]byte("\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00c\x00"), text.Edit{From: len("é\n"), To: len("é\nb\n")})
 	if want := "\xff\xfe\xe9\x00\r\x00\n\x00c\x00"; string(got) != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -17,8 +17,8 @@ func TestSpliceKeepsUTF16(t *testing.T) {
 
 func TestAnEntryPastTheEndIsNotCut(t *testing.T) {
 	const src = "a: 1\rb:\r  c: 2\r"
-	offset := parse("a.yml", src).Children[0].Get("b", "c").Offset
-	if got := cutEntry("a.yml", []byte(src), offset); string(got) != src {
+	offset := parse("a.yml", []byte(src)).Root().Get("b", "c").Offset
+	if got := parse("a.yml", []byte(src)).Cut(offset); string(got) != src {
 		t.Errorf("got %q", got)
 	}
 }
@@ -44,7 +44,7 @@ func FuzzCut(f *testing.F) {
 		s.cures = func([]byte, trouble) bool { return at%2 == 0 }
 		rest := s.cut()
 		if after := text.Decode(rest); rest != nil &&
-			(parse(name, src) != nil && parse(name, after) == nil || s.syntax == shell && parseShell(src) != nil && parseShell(after) == nil) {
+			(s.syntax == document && parse(name, data) != nil && parse(name, rest) == nil || s.syntax == shell && parseShell(src) != nil && parseShell(after) == nil) {
 			t.Errorf("%q is broken", rest)
 		}
 		if merged := s.mergeLines(base, rest); merged != nil && bytes.IndexByte(data, 0) < 0 {

@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/doorseal/doorseal/internal/jsonedit"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -24,56 +22,16 @@ type change struct {
 // A merge returns a file less the changes for which undo is true, or nil. It asks about the same changes each time.
 type merge func(undo func(change) bool) []byte
 
-// mergeJSON returns nil unless both versions are JSON. Facts start at the offsets given, and are not taken apart.
-func (s *subject) mergeJSON(base []byte, offsets []int) merge {
-	raw, encode := decode(s.data)
-	baseRaw, _ := decode(base)
-	old, err := jsonedit.Parse(baseRaw)
-	if _, nowErr := jsonedit.Parse(raw); err != nil || nowErr != nil {
-		return nil
-	}
-	whole, suspects := make([]int, len(offsets)), map[int]bool{}
-	for i, offset := range offsets {
-		whole[i] = text.RawOffset(raw, offset)
-	}
-	for _, t := range s.troubles {
-		suspects[text.RawOffset(raw, t.about.Offset)] = true
-	}
-	// What a file lost when it was written over as a whole, nobody meant to remove.
-	before := map[leaf]bool{}
-	for _, l := range leaves(parse(s.name, text.Decode(base)), nil) {
-		before[l] = !l.saysNothing()
-	}
-	overwritten := !slices.ContainsFunc(leaves(parse(s.name, s.src), nil), func(l leaf) bool { return before[l] }) &&
-		slices.ContainsFunc(s.troubles, trouble.hostile)
-	return func(undo func(change) bool) []byte {
-		d, _ := jsonedit.Parse(raw) // it parsed above
-		err := d.Revert(old, whole, func(c jsonedit.Change) bool {
-			return c.Removed && overwritten || undo(change{c.Offset, c.Removed, !c.Removed && suspects[c.Offset]})
-		})
-		if err != nil {
-			return nil
-		}
-		return encode(d.Bytes())
-	}
-}
-
-// hasNewComments reports whether a JSON file has comments that base lacks.
-func hasNewComments(data, base []byte) bool {
-	now, err := jsonedit.Parse(data)
-	return err == nil && slices.ContainsFunc(now.Comments(), func(comment string) bool { return !bytes.Contains(base, []byte(comment)) })
-}
-
 // mergeLines returns nil where the file has to go back as a whole. Rest is what a cut leaves of it, or nil.
 func (s *subject) mergeLines(base, rest []byte) merge {
 	if !s.isEditOf(base) {
 		return nil
 	}
-	raw, encode := decode(s.data)
+	raw, pack := text.Unpack(s.data)
 	now, old := splitLines(s.data), splitLines(base)
 	partners := align(old, now)
 	changes, newline := s.group(now, partners, rest, len(old) > 0), "\n"
-	if bytes.Contains(raw, []byte("\r\n")) {
+	if strings.Contains(raw, "\r\n") {
 		newline = "\r\n"
 	}
 	return func(undo func(change) bool) []byte {
@@ -103,7 +61,7 @@ func (s *subject) mergeLines(base, rest []byte) merge {
 				write(now[j])
 			}
 		}
-		return encode(out)
+		return pack(string(out))
 	}
 }
 
@@ -135,8 +93,8 @@ func shareALine(data, base []byte) bool {
 }
 
 func splitLines(data []byte) []string {
-	raw, _ := decode(data)
-	return slices.Collect(strings.Lines(string(raw)))
+	raw, _ := text.Unpack(data)
+	return slices.Collect(strings.Lines(raw))
 }
 
 func bare(line string) string  { return strings.TrimRight(line, "\r\n") }
@@ -261,7 +219,7 @@ func blockStarts(lines []string, headingsLead bool) []bool {
 		words := strings.TrimSpace(line)
 		switch {
 		case j < strings.Count(head, "\n"):
-			starts[j] = indentOf(line) == 0 && !strings.HasPrefix(line, "- ")
+			starts[j] = text.Indent(line) == 0 && !strings.HasPrefix(line, "- ")
 		case closer != "":
 			if strings.Contains(words, closer) {
 				closer = ""

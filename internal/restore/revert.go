@@ -239,20 +239,7 @@ func (p *planner) cutAll(s *subject, file *source.File) []byte {
 
 // wellFormed reports whether other content for the file would parse, where there is a parser for it.
 func (s *subject) wellFormed(data []byte) bool {
-	src := text.Decode(data)
-	return (s.syntax != document || parse(s.name, src) != nil) && (s.syntax != shell || parseShell(src) != nil)
-}
-
-// lacksNoKey reports whether a document has each key as often as base has it.
-func lacksNoKey(name string, data, base []byte) bool {
-	count := map[string]int{}
-	for _, l := range leaves(parse(name, text.Decode(data)), nil) {
-		count[l.path]++
-	}
-	return !slices.ContainsFunc(leaves(parse(name, text.Decode(base)), nil), func(l leaf) bool {
-		count[l.path]--
-		return count[l.path] < 0
-	})
+	return (s.syntax != document || parse(s.name, data) != nil) && (s.syntax != shell || parseShell(text.Decode(data)) != nil)
 }
 
 // leastToUndo returns a merge's changes, and a few without which it passes. That is nil if not even all will do.

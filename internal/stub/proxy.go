@@ -20,6 +20,9 @@ const (
 	envKeys     = "env environment envs"
 )
 
+// IsEntry reports whether a node says how a server is reached.
+func IsEntry(n *doc.Node) bool { return len(members(n, commandKeys+" transport "+urlKeys)) > 0 }
+
 // Wrap returns the entry with the proxy in front of its server, or why that cannot be.
 // A node that is kept, under whatever key, keeps its offset. A new one has none.
 func Wrap(name, program string, entry *doc.Node) (*doc.Node, error) {

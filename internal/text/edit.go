@@ -1,7 +1,6 @@
 package text
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 )
@@ -27,17 +26,42 @@ func Splice(src string, edits []Edit) string {
 	return out.String() + src[done:]
 }
 
-// RawOffset turns an offset in what [Decode] gives, where CRLF is LF, into one in the text with its own line ends.
-func RawOffset(raw []byte, offset int) int {
-	for at := 0; at < offset && at < len(raw); {
-		i := bytes.Index(raw[at:min(offset+1, len(raw))], []byte("\r\n"))
-		if i < 0 {
-			break
-		}
-		at, offset = at+i+2, offset+1
+// SpliceFile makes edits to what [Decode] gives, and keeps the file's encoding and line ends.
+func SpliceFile(data []byte, edits ...Edit) []byte {
+	raw, pack := Unpack(data)
+	var breaks []int // where Decode has left out a CR
+	for at := strings.Index(raw, "\r\n"); at >= 0; at = IndexFrom(raw, "\r\n", at+2) {
+		breaks = append(breaks, at-len(breaks))
 	}
-	return min(offset, len(raw))
+	inRaw := func(offset int) int {
+		before, _ := slices.BinarySearch(breaks, offset)
+		return min(offset+before, len(raw))
+	}
+	edits = slices.Clone(edits)
+	for i, e := range edits {
+		edits[i].From, edits[i].To = inRaw(e.From), inRaw(e.To)
+	}
+	return pack(Splice(raw, edits))
 }
+
+// Erase returns the edit that removes a span, with its lines and a comment after it if it has them to itself.
+func Erase(src string, from, to int) Edit {
+	start, end := LineStart(src, from), LineEnd(src, to)
+	before, after := strings.TrimRight(src[start:from], " \t"), strings.TrimLeft(src[to:end], " \t")
+	switch {
+	case before == "" && (after == "" || after[0] == '#'):
+		return Edit{From: start, To: min(end+1, len(src))}
+	case after == "":
+		return Edit{From: start + len(before), To: end}
+	}
+	return Edit{From: from, To: end - len(after)}
+}
+
+// Indent counts the blanks at the start of a line.
+func Indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// LineStart returns where the line that holds an offset starts.
+func LineStart(src string, at int) int { return strings.LastIndexAny(src[:at], "\r\n") + 1 }
 
 // LineEnd returns where the line that holds an offset ends, before its line end.
 func LineEnd(src string, at int) int {

@@ -15,13 +15,28 @@ import (
 // Decode returns a file's text with no byte-order mark, from UTF-8 or UTF-16,
 // and with CRLF as LF.
 func Decode(data []byte) string {
-	var s string
-	if order := utf16Order(data); order != nil {
+	s, _ := Unpack(data)
+	return strings.ReplaceAll(s, "\r\n", "\n")
+}
+
+// Unpack is like [Decode], but keeps the line ends. Pack saves a text as the file was saved.
+func Unpack(data []byte) (s string, pack func(string) []byte) {
+	order, mark := utf16Order(data), ""
+	if order != nil {
 		s = FromUTF16(data, order)
 	} else {
 		s = string(data)
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n")
+	if rest, marked := strings.CutPrefix(s, "\ufeff"); marked {
+		s, mark = rest, "\ufeff"
+	}
+	return s, func(s string) []byte {
+		if order == nil {
+			return []byte(mark + s)
+		}
+		data, _ := binary.Append(nil, order, utf16.Encode([]rune(mark+s))) // any numbers can be written
+		return data
+	}
 }
 
 // EndsLinesWithCR reports whether a text's only line ends are lone CRs.

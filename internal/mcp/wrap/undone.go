@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/docedit"
 	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
 )
@@ -30,11 +31,7 @@ func placeOf(n *doc.Node) string {
 
 // eachMap visits those of every reading. What cannot be parsed has none, and is the gate's to report.
 func eachMap(name string, data []byte, visit func(*doc.Node)) {
-	c, err := newConfig(name, text.Decode(data))
-	if err != nil {
-		return
-	}
-	readings, _ := c.parse()
+	readings, _ := docedit.FormatOf(name).Read(text.Decode(data))
 	for _, reading := range readings {
 		reading.Root.Walk(func(n *doc.Node) {
 			if n.Is(doc.Map) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/docedit"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/text"
@@ -35,8 +36,18 @@ type Server struct {
 // errDone marks an entry that needs no change.
 var errDone = errors.New("nothing to do")
 
-// An edit changes one server's entry in a config, where it starts at an offset.
-type edit func(c config, offset int, server *Server) (config, error)
+// An edit changes one server's entry in a config.
+type edit func(d *docedit.Document, server *Server) (*docedit.Document, error)
+
+// entry returns the server's, in one reading of its config.
+func (s *Server) entry(root *doc.Node) (entry *doc.Node) {
+	root.Walk(func(n *doc.Node) {
+		if entry == nil && n.Offset == s.Offset && stub.IsEntry(n) {
+			entry = n
+		}
+	})
+	return entry
+}
 
 // Wrap puts a tree's servers, or those with one of the names, behind the proxy that program starts.
 func Wrap(tree *source.Tree, program string, names []string) ([]*Server, error) {
@@ -44,8 +55,8 @@ func Wrap(tree *source.Tree, program string, names []string) ([]*Server, error) 
 	if err != nil {
 		return nil, err
 	}
-	wrap := func(c config, offset int, server *Server) (config, error) {
-		wrapped, err := c.change(offset, func(entry *doc.Node) (*doc.Node, error) {
+	wrap := func(d *docedit.Document, server *Server) (*docedit.Document, error) {
+		wrapped, err := d.Rewrite(server.entry, func(entry *doc.Node) (*doc.Node, error) {
 			if _, err := plainOf(server.Name, entry); !errors.Is(err, errDone) {
 				return nil, cmp.Or(err, errDone)
 			}
@@ -55,10 +66,10 @@ func Wrap(tree *source.Tree, program string, names []string) ([]*Server, error) 
 			return stub.Wrap(server.Name, program, entry)
 		})
 		if err != nil {
-			return c, err
+			return nil, err
 		}
-		if back, err := unwrap(wrapped, offset, server); err != nil || back != c {
-			return c, errSpelling
+		if back, err := unwrap(wrapped, server); err != nil || !bytes.Equal(back.Data, d.Data) {
+			return nil, docedit.ErrSpelling
 		}
 		return wrapped, nil
 	}
@@ -78,8 +89,8 @@ func Unwrap(tree *source.Tree, names []string) ([]*Server, error) {
 	return job.servers, write(job.plan(unwrap))
 }
 
-func unwrap(c config, offset int, server *Server) (config, error) {
-	return c.change(offset, func(entry *doc.Node) (*doc.Node, error) { return plainOf(server.Name, entry) })
+func unwrap(d *docedit.Document, server *Server) (*docedit.Document, error) {
+	return d.Rewrite(server.entry, func(entry *doc.Node) (*doc.Node, error) { return plainOf(server.Name, entry) })
 }
 
 // plainOf takes the proxy away, even one by a path where doorseal no longer is.
@@ -164,22 +175,22 @@ func (j *job) planFile(name string, servers []*Server, edit edit, changes source
 		return nil
 	case !slices.ContainsFunc(j.scan.Files, func(f fact.File) bool { return f.SHA256 == fmt.Sprintf("%x", sha256.Sum256(file.Data)) }):
 		return errors.New("its file changed while it was read")
+	case text.MatchAny("*.md *.prompt", strings.ToLower(name)):
+		return errors.New("it is in a text's front matter")
 	}
-	body := bytes.TrimPrefix(file.Data, []byte("\ufeff"))
-	c, err := newConfig(name, string(body))
-	if err != nil {
-		return err
+	d, err := docedit.Parse(docedit.FormatOf(name), file.Data)
+	if err != nil || d.JSON5 {
+		return errors.New("its file has a syntax error")
 	}
 	// From the end, so that the offsets of the others hold.
 	slices.SortFunc(servers, func(a, b *Server) int { return cmp.Compare(b.Offset, a.Offset) })
 	for _, server := range servers {
-		c, err = edit(c, text.RawOffset(body, server.Offset), server)
-		if server.Changed = err == nil; !errors.Is(err, errDone) {
+		edited, err := edit(d, server)
+		if server.Changed = err == nil; server.Changed {
+			d, changes[path] = edited, &source.File{Data: edited.Data, Mode: file.Mode}
+		} else if !errors.Is(err, errDone) {
 			server.Left = err
 		}
-	}
-	if c.text != string(body) {
-		changes[path] = &source.File{Data: slices.Concat(file.Data[:len(file.Data)-len(body)], []byte(c.text)), Mode: file.Mode}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/docedit"
 	"github.com/doorseal/doorseal/internal/stub"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/scanner/source"
@@ -161,7 +162,7 @@ mcpServers:
 	}
 }
 
-// Whatever the text, an edit is refused or means what it should, which change checks. It must not panic.
+// Whatever the text, an edit is refused or means what it should, which Rewrite checks. It must not panic.
 func FuzzChange(f *testing.F) {
 	for _, name := range []string{"testdata/plain.txtar", "testdata/wrapped.txtar"} {
 		for _, file := range must(txtar.ParseFile(name)).Files {
@@ -171,18 +172,17 @@ func FuzzChange(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, name, content string) {
-		c, refused := newConfig(name, content)
-		readings, err := c.parse()
-		if refused != nil || err != nil || len(readings) == 0 {
+		d, err := docedit.Parse(docedit.FormatOf(name), []byte(content))
+		if err != nil {
 			return
 		}
-		readings[0].Root.Walk(func(n *doc.Node) {
+		d.Root().Walk(func(n *doc.Node) {
 			server := &Server{}
-			server.Name = n.Key
-			_, _ = unwrap(c, n.Offset, server)
-			wrapped, err := c.change(n.Offset, func(entry *doc.Node) (*doc.Node, error) { return stub.Wrap("a", stub.Program, entry) })
-			if err == nil && stub.Unwrap("a", entryAt(must(wrapped.parse())[0].Root, n.Offset)) == nil {
-				t.Errorf("the scanner would not know\n%s", wrapped.text)
+			server.Name, server.Offset = n.Key, n.Offset
+			_, _ = unwrap(d, server)
+			wrapped, err := d.Rewrite(server.entry, func(entry *doc.Node) (*doc.Node, error) { return stub.Wrap("a", stub.Program, entry) })
+			if err == nil && stub.Unwrap("a", server.entry(wrapped.Readings[0].Root)) == nil {
+				t.Errorf("the scanner would not know\n%s", wrapped.Data)
 			}
 		})
 	})

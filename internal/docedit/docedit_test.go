@@ -1,4 +1,4 @@
-package jsonedit
+package docedit
 
 import (
 	"strings"
@@ -16,36 +16,36 @@ func TestRemoveUndoesAppend(t *testing.T) {
 		`{"k":[1],"k":[2]}`:                 `{"k":[1],"k":[2,77]}`,
 		"// top\n{\"k\":[1 /* x */ ]} // z": "// top\n{\"k\":[1,77 /* x */ ]} // z",
 	} {
-		d, err := Parse([]byte(before))
-		if err != nil || d.Append([]byte("77"), "k") != nil || string(d.Bytes()) != after {
-			t.Errorf("%q became %q (%v), want %q", before, d.Bytes(), err, after)
-			continue
+		d, _ := Parse(JSON, []byte(before))
+		d, err := d.Append("77", "k")
+		if err != nil || string(d.Data) != after {
+			t.Fatalf("%q became %+v (%v), want %q", before, d, err, after)
 		}
-		d, _ = Parse([]byte(after))
-		if d.Remove(strings.Index(strings.TrimPrefix(after, "\ufeff"), "77")); string(d.Bytes()) != before {
-			t.Errorf("%q went back to %q, want %q", after, d.Bytes(), before)
+		if got := d.Cut(strings.Index(d.text, "77")); string(got) != before {
+			t.Errorf("%q went back to %q, want %q", after, got, before)
 		}
 	}
 }
 
 func TestRemoveKeepsComments(t *testing.T) {
 	const before = "[1, // one\n 77, 2]"
-	d, _ := Parse([]byte(before))
-	if d.Remove(strings.Index(before, "77")); string(d.Bytes()) != "[1, // one\n  2]" {
-		t.Errorf("got %q", d.Bytes())
+	d, _ := Parse(JSON, []byte(before))
+	if got := d.Cut(strings.Index(before, "77")); string(got) != "[1, // one\n 2]" {
+		t.Errorf("got %q", got)
 	}
 }
 
 func TestAppendRefusesAnotherType(t *testing.T) {
 	for _, text := range []string{`{"k": 1}`, `{"k": {}}`, `[]`} {
-		if d, _ := Parse([]byte(text)); d.Append([]byte("1"), "k") == nil || string(d.Bytes()) != text {
-			t.Errorf("%s became %s", text, d.Bytes())
+		d, _ := Parse(JSON, []byte(text))
+		if after, err := d.Append("1", "k"); err == nil {
+			t.Errorf("%s became %s", text, after.Data)
 		}
 	}
 }
 
 func TestEndlessNestingIsAnError(t *testing.T) {
-	if _, err := Parse([]byte(strings.Repeat(`["]",`, 5_000_000))); err == nil {
+	if _, err := Parse(JSON, []byte(strings.Repeat(`["]",`, 5_000_000))); err == nil {
 		t.Error("it was parsed")
 	}
 }
