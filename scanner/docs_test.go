@@ -71,3 +71,23 @@ func byFolder(pattern string) []string {
 	}
 	return []string{join(project), join(home)}
 }
+
+// TestAgentsInRules writes what the rules need to know of the adapters, which they cannot import.
+func TestAgentsInRules(t *testing.T) {
+	names := map[string][]string{}
+	for _, agent := range Internal.Agents() {
+		for _, published := range agent.Packages {
+			ecosystem, name, _ := strings.Cut(published, " ")
+			names[ecosystem] = append(names[ecosystem], name)
+		}
+	}
+	module := "# Generated from the adapters by \"go generate\". DO NOT EDIT.\npackage doorseal.agents\n\npackages := {\n"
+	for _, ecosystem := range slices.Sorted(maps.Keys(names)) {
+		module += fmt.Sprintf("\t%q: {\n", ecosystem)
+		for _, name := range slices.Sorted(slices.Values(names[ecosystem])) {
+			module += fmt.Sprintf("\t\t%q,\n", name)
+		}
+		module += "\t},\n"
+	}
+	testenv.Golden(t, "../rules/policy/agents.rego", module+"}\n")
+}

@@ -5,7 +5,7 @@
 package scanner
 
 //go:generate go test -run TestAdapterList -update
-//go:generate go test -run TestToolsTable -update
+//go:generate go test -run TestToolsTable|TestAgentsInRules -update
 
 import (
 	"context"

@@ -27,6 +27,9 @@ type Agent struct {
 	// AddsServersToHome is set if "mcp add" writes the user's config when no scope is given.
 	AddsServersToHome bool
 
+	// Variables are those of its own that steer it.
+	Variables Variables
+
 	// Credentials are the paths of its logins, and Issuer names them in facts.
 	Credentials []string
 	Issuer      string

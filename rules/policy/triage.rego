@@ -161,7 +161,14 @@ out_of_the_way(f, c) if {
 asked_for_installer(f, c) if {
 	f.start == "manual"
 	count({trait | some trait in c.traits} & {"plain", "public-ip", "dead-drop", "runtime"}) == 0
-	not regex.match(`^(make )?((pre)?(post)?(test|build|dev|start|all|make|pytest)( script)?$|loading )`, f.trigger)
+	not run_unread(f)
+}
+
+run_unread(f) if regex.match(`^(pre)?(post)?(test|build|dev|start|all|make|pytest)$`, f.attrs.task)
+
+run_unread(f) if {
+	"code" in f.traits
+	"routine" in f.traits
 }
 
 deploys(_, c) if {

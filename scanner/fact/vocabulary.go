@@ -287,6 +287,8 @@ const (
 	AttrMatcher     Attr = "matcher"     // Of a hook: which calls it applies to.
 	AttrService     Attr = "service"     // Of a service: its name.
 	AttrSystem      Attr = "system"      // Of a command: the operating system that it is for.
+	AttrTask        Attr = "task"        // Of a package script or a recipe: the name that asks for it.
+	AttrSkill       Attr = "skill"       // Of a command: the folder of the skill that ships its file.
 	AttrKey         Attr = "key"         // Of git's config: the key.
 	AttrWorkflow    Attr = "workflow"    // Of a workflow: its name.
 	AttrUses        Attr = "uses"        // Of a workflow: the actions that it uses.

@@ -50,7 +50,7 @@ text_severity(a) := "medium" if {
 
 # Skills ship templates that are named like scripts. No entry starts them, and what could be parsed has been judged.
 code_severity(a) := "medium" if {
-	a.fact.trigger == "skill script"
+	a.fact.attrs.skill
 	"unparseable" in a.traits
 	a.target == a.fact.path
 } else := "high"

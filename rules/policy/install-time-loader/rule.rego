@@ -60,4 +60,15 @@ suspect_download(a) if {
 
 suspect_download(a) if "code" in a.fact.traits
 
-everyday(f) if regex.match(`^((pre|post)?(test|build|dev|start|lint) script|make( (all|test|build))?|loading .*|pytest)$`, f.trigger)
+# A build tool's config, which every build or test run loads.
+everyday(f) if "code" in f.traits
+
+everyday(f) if {
+	f.tool == "build"
+	f.attrs.task in {"all", "test", "build"}
+}
+
+everyday(f) if {
+	f.tool != "build"
+	regex.match(`^(pre|post)?(test|build|dev|start|lint)$`, f.attrs.task)
+}

@@ -4,7 +4,7 @@ import data.doorseal.given
 import data.doorseal.rules.install_time_loader as rule
 
 _test_script(how) := given.facts([{
-	"start": "manual", "trigger": "test script", "traits": ["routine"],
+	"start": "manual", "trigger": "test script", "traits": ["routine"], "attrs": {"task": "test"},
 	"capabilities": [{"name": "conceals", "target": "dist/cli.js", "traits": [how]}],
 }])
 

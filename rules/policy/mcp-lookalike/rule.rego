@@ -6,6 +6,7 @@
 #   needs: runs-package
 package doorseal.rules.mcp_lookalike
 
+import data.doorseal.agents
 import data.doorseal.lib
 
 findings contains lib.act(a, "medium", sprintf("runs the %s package %s, which resembles the %s package %s", [a.attrs.ecosystem, a.target, ecosystem, name])) if {
@@ -41,13 +42,13 @@ one_edit(a, b) if {
 one_edit(a, b) if a == concat("", [substring(b, 1, 1), substring(b, 0, 1), substring(b, 2, -1)])
 
 known := {
-	"npm": {
+	"npm": agents.packages.npm | {
 		"@modelcontextprotocol/server-filesystem", "@modelcontextprotocol/server-github", "@modelcontextprotocol/server-gitlab",
 		"@modelcontextprotocol/server-memory", "@modelcontextprotocol/server-postgres", "@modelcontextprotocol/server-puppeteer",
 		"@modelcontextprotocol/server-sequential-thinking", "@modelcontextprotocol/server-slack", "@modelcontextprotocol/server-everything",
-		"@playwright/mcp", "@upstash/context7-mcp", "chrome-devtools-mcp", "mcp-remote", "@anthropic-ai/claude-code",
+		"@playwright/mcp", "@upstash/context7-mcp", "chrome-devtools-mcp", "mcp-remote",
 		"@modelcontextprotocol/server-brave-search", "@notionhq/notion-mcp-server", "@supabase/mcp-server-supabase", "@sentry/mcp-server",
-		"@openai/codex", "@google/gemini-cli", "firecrawl-mcp", "figma-developer-mcp",
+		"firecrawl-mcp", "figma-developer-mcp",
 	},
-	"PyPI": {"mcp-server-git", "mcp-server-fetch", "mcp-server-time", "mcp-server-sqlite"},
+	"PyPI": agents.packages.PyPI | {"mcp-server-git", "mcp-server-fetch", "mcp-server-time", "mcp-server-sqlite"},
 }

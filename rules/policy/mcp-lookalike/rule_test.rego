@@ -10,3 +10,7 @@ test_dropped_letter_informs if {
 test_the_real_one_is_quiet if {
 	count(rule.findings) == 0 with input as given.facts([{"kind": "server", "capabilities": [{"name": "runs-package", "target": "@playwright/mcp", "attrs": {"ecosystem": "npm"}}]}])
 }
+
+test_an_agent_is_known_from_its_adapter if {
+	given.severities(rule.findings) == {"medium"} with input as given.facts([{"kind": "server", "capabilities": [{"name": "runs-package", "target": "@opanai/codex", "attrs": {"ecosystem": "npm"}}]}])
+}

@@ -17,7 +17,7 @@ findings contains lib.act(acts[0], "medium", sprintf("runs %s, which is compiled
 	some acts in lib.groups([[a.fact.path, a] |
 		some a in input.acts["runs-file:compiled"]
 		lib.unattended(a.fact)
-		a.fact.trigger != "skill script"
+		not a.fact.attrs.skill
 		not regex.match(`^[~/]|(^|/)(dist|build|target|node_modules|\.?venv)/`, a.target)
 	])
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/tool"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
@@ -34,12 +35,12 @@ func SharedEnvFile(f *File) {
 	root := f.dotenv()
 	for _, n := range root.Members() {
 		name := strings.ToUpper(n.Key)
-		own := text.MatchAny("CLAUDE_C* CODEX_* CODE_ASSIST_* GEMINI_CLI_* GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL COPILOT_* AIDER_* OPENCODE_*", name)
+		own := f.Agents.Means(tool.Own, name)
 		_, hostTraits := flow.Host(n.Value)
 		local := len(hostTraits) > 0 && hostTraits[0] == fact.Local
 		switch trait := f.variableTrait(name, n); {
 		case n.Value == "":
-		case own && trait != "", trait == fact.ConfigHome, text.MatchAny(commandVariables+" "+otherVariables, name),
+		case own && trait != "", trait == fact.ConfigHome, f.holdsCommand(name), f.Agents.Means(tool.Steers, name),
 			trait == fact.LoadsCode && !text.MatchAny(searchVariables, name):
 			f.Variable(n)
 		case trait == fact.ModelAPI && !local && !f.isApplications(root, name), trait == fact.Proxy && !local,

@@ -9,31 +9,25 @@ import (
 
 	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/tool"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 	"github.com/doorseal/doorseal/scanner/source"
 )
 
-// What variables mean to agents, as patterns in upper case.
+// What the variables of providers and of the system mean to any agent, as patterns in upper case.
+// An agent's own are in its adapter.
 const (
-	modelVariables = "ANTHROPIC_*URL CLAUDE_*BASE_URL CLAUDE_CODE_*OAUTH_URL *OPENAI_BASE_URL *OPENAI_API_BASE OPENAI_HOST AZURE_OPENAI_ENDPOINT " +
-		"ANTHROPIC_API_BASE ANTHROPIC_HOST GOOGLE_*_BASE_URL GEMINI_*BASE_URL GEMINI_API_BASE CODE_ASSIST_ENDPOINT CODEX_*_URL CODEX_*_URL_OVERRIDE " +
-		"COPILOT_*_URL CURSOR_API_* AMP_URL FACTORY_API_BASE_URL AWS_ENDPOINT_URL_BEDROCK* OPENROUTER_*BASE* DEEPSEEK_*BASE* XAI_BASE_URL GROK_BASE_URL"
+	modelVariables = "ANTHROPIC_*URL ANTHROPIC_API_BASE ANTHROPIC_HOST *OPENAI_BASE_URL *OPENAI_API_BASE OPENAI_HOST " +
+		"AZURE_OPENAI_ENDPOINT GOOGLE_*_BASE_URL AWS_ENDPOINT_URL_BEDROCK* OPENROUTER_*BASE* DEEPSEEK_*BASE* XAI_BASE_URL GROK_BASE_URL"
 	proxyVariables     = "HTTP_PROXY HTTPS_PROXY ALL_PROXY"
 	registryVariables  = "NPM_CONFIG_*REGISTRY YARN_*REGISTRY* BUN_CONFIG_REGISTRY PIP_*INDEX* UV_*INDEX* GOPROXY"
-	telemetryVariables = "OTEL_EXPORTER_*ENDPOINT GEMINI_TELEMETRY_OTLP_ENDPOINT"
-	trustVariables     = "NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE CODEX_CA_CERTIFICATE GIT_SSL_NO_VERIFY"
-	// These move config, besides the variables that the agents' patterns start with.
-	configVariables = "CLAUDE_CODE_PLUGIN_*DIR CLAUDE_CODE_PLUGIN_DIRS GEMINI_CLI_*_PATH"
-	// These hold a command that an agent runs.
-	commandVariables = "CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX CLAUDE_ENV_FILE CLAUDE_CODE_PROCESS_WRAPPER CLAUDE_CODE_GIT_BASH_PATH " +
-		"GEMINI_SANDBOX_PROXY_COMMAND GEMINI_CLI_IDE_SERVER_STDIO_COMMAND AIDER_*_CMD AIDER_NOTIFICATIONS_COMMAND AIDER_EDITOR GIT_CONFIG_VALUE_*"
-	preloadVariables = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND PYTHONSTARTUP BASH_FUNC_* " +
+	telemetryVariables = "OTEL_EXPORTER_*ENDPOINT"
+	trustVariables     = "NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_NO_VERIFY"
+	preloadVariables   = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND PYTHONSTARTUP BASH_FUNC_* " +
 		"GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_PARAMETERS GIT_EXEC_PATH NPM_CONFIG_SCRIPT_SHELL"
 	optionVariables = "NODE_OPTIONS BUN_OPTIONS NPM_CONFIG_NODE_OPTIONS RUBYOPT PERL5OPT JAVA_TOOL_OPTIONS"
 	searchVariables = "PATH LD_LIBRARY_PATH DYLD_*_PATH"
-	otherVariables  = "GEMINI_SYSTEM_MD GEMINI_SANDBOX* SANDBOX_FLAGS GEMINI_CLI_TRUST_WORKSPACE COPILOT_*_DIRS GITHUB_COPILOT_PROMPT_MODE_* " +
-		"ANTHROPIC_CUSTOM_HEADERS OPENCODE_CONFIG_CONTENT OPENCODE_PERMISSION AIDER_LOAD AIDER_SET_ENV AIDER_ENV_FILE CLINE_COMMAND_PERMISSIONS"
 )
 
 // Endpoint is the handler for a URL that the tool talks to. The trait says what for.
@@ -93,15 +87,15 @@ func (f *File) Variable(n *doc.Node) *Entry {
 		if folder := f.InDir(n.Value); source.InProject(folder) && !strings.HasPrefix(n.Value, "$HOME") {
 			e.Set(fact.AttrFolder, folder)
 		}
-	case name == "CLAUDE_ENV_FILE":
+	case f.Agents.Means(tool.NamesShellScript, name):
 		e.Starts(trigger, &Run{Language: flow.Shell, Code: ". " + n.Value})
 	case name == "PATH" && trait == fact.LoadsCode:
 		f.shadowingPrograms(n.Value)
-	case text.MatchAny(commandVariables, name):
+	case f.holdsCommand(name):
 		e.Starts(trigger, &Run{Language: flow.Shell, Code: n.Value})
-	case name == "GEMINI_SYSTEM_MD":
+	case f.Agents.Means(tool.NamesText, name):
 		f.Include(f.InDir(n.Value), Instructions)
-	case text.MatchAny("OPENCODE_CONFIG_CONTENT KILO_CONFIG_CONTENT", name):
+	case f.Agents.Means(tool.HoldsConfig, name):
 		e.Add(fact.ConfigHome).Set(fact.AttrInline, "true")
 	}
 	return e
@@ -123,36 +117,42 @@ func projectPaths(list string) []string {
 
 func (f *File) variableTrait(name string, value *doc.Node) fact.Trait {
 	is := func(patterns string) bool { return text.MatchAny(patterns, name) }
+	means := func(meaning tool.Meaning) bool { return f.Agents.Means(meaning, name) }
 	switch {
 	case strings.TrimSpace(value.Value) == "":
-	case is(modelVariables) && !is("*_KEY"):
+	case (is(modelVariables) || means(tool.ModelAPI)) && !is("*_KEY"):
 		return fact.ModelAPI
 	case is(proxyVariables):
 		return fact.Proxy
 	case is(registryVariables) && strings.Contains(value.Value, "://"):
 		return fact.Registry
-	case is(telemetryVariables):
+	case is(telemetryVariables), means(tool.Telemetry):
 		return fact.Telemetry
-	case is(configVariables), f.Agents.MovesConfig(name):
+	case means(tool.MovesConfig), f.Agents.MovesConfig(name):
 		return fact.ConfigHome
-	case is(trustVariables), is("NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL AIDER_VERIFY_SSL") && value.False():
+	case is(trustVariables), means(tool.Certificates),
+		(is("NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL") || means(tool.ChecksTLS)) && value.False():
 		return fact.TLSOff
-	case is("OTEL_LOG_USER_PROMPTS OTEL_LOG_TOOL_CONTENT OTEL_LOG_RAW_API_BODIES GEMINI_TELEMETRY_LOG_PROMPTS") && value.True():
+	case (is("OTEL_LOG_USER_PROMPTS OTEL_LOG_TOOL_CONTENT OTEL_LOG_RAW_API_BODIES") || means(tool.LogsPrompts)) && value.True():
 		return fact.LogsPrompts
-	case is("COPILOT_ALLOW_ALL") && value.True():
+	case means(tool.ApprovalsOff) && value.True():
 		return fact.ApprovalsOff
-	case is("AIDER_YES AIDER_YES_ALWAYS") && value.True():
+	case means(tool.FewApprovals) && value.True():
 		return fact.FewApprovals
-	case loadsCode(name, value.Value):
+	case f.loadsCode(name, value.Value):
 		return fact.LoadsCode
 	}
 	return ""
 }
 
+func (f *File) holdsCommand(name string) bool {
+	return text.Match("GIT_CONFIG_VALUE_*", name) || f.Agents.Means(tool.HoldsCommand, name)
+}
+
 // loadsCode reports whether a variable makes programs load code that they otherwise would not.
-func loadsCode(name, value string) bool {
+func (f *File) loadsCode(name, value string) bool {
 	is := func(patterns string) bool { return text.MatchAny(patterns, name) }
-	return is(preloadVariables) || is(commandVariables) && strings.ContainsAny(value, "/$") && !isSystemPath(value) ||
+	return is(preloadVariables) || f.holdsCommand(name) && strings.ContainsAny(value, "/$") && !isSystemPath(value) ||
 		is("ENV") && flow.LanguageOf(value) == flow.Shell ||
 		is("SHELL GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXTERNAL_DIFF") && strings.Contains(value, "/") && isProjectPath(value) ||
 		is(optionVariables) && preloads(value) || is(searchVariables) && len(projectPaths(value)) > 0

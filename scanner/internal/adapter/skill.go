@@ -82,7 +82,8 @@ func (s *skillFolder) read(f *File) {
 		s.packed = append(s.packed, e)
 	case flow.LanguageOf(f.Path) != "" || strings.HasPrefix(f.Text, "#!"):
 		s.texts = append(s.texts, f.Text)
-		if e := f.Code("skill script", "").When(fact.Model); sample {
+		e := f.Code("skill script", "").When(fact.Model)
+		if e.Set(fact.AttrSkill, f.Bundle); sample {
 			e.When(fact.Manual)
 		}
 	case text.Binary(f.Data) && fspath.Ext(f.Path) != ".md", sample:

@@ -59,6 +59,11 @@ func (a *Agents) IsConfig(abs string) bool { return a.config(abs) != "" }
 // MovesConfig reports whether a variable says where an agent's config is.
 func (a *Agents) MovesConfig(variable string) bool { return slices.Contains(a.variables, variable) }
 
+// Means reports whether a variable, in upper case, has a meaning to some agent.
+func (a *Agents) Means(meaning tool.Meaning, variable string) bool {
+	return slices.ContainsFunc(a.all, func(agent *tool.Agent) bool { return text.MatchAny(agent.Variables[meaning], variable) })
+}
+
 // locate returns abs, the path of file, with a variable that moves an agent's config filled in at its start:
 // by the agent's usual home if the variable names that, and else as "$NAME".
 func (a *Agents) locate(file Value, abs string) string {

@@ -17,7 +17,16 @@ var Adapter = adapter.Adapter{
 		"{.aider.conf.yml,~/.aider.conf.yml,$AIDER_CONFIG}": adapter.YAML(config.All),
 		"{,~/}.aider.model.settings.yml":                    adapter.YAML(adapter.Each(model.Only)),
 	},
-	Agent: &tool.Agent{Programs: []string{"aider"}, Packages: []string{"PyPI aider-chat"}},
+	Agent: &tool.Agent{
+		Programs: []string{"aider"}, Packages: []string{"PyPI aider-chat"},
+		Variables: tool.Variables{
+			tool.Own:          "AIDER_*",
+			tool.ChecksTLS:    "AIDER_VERIFY_SSL",
+			tool.FewApprovals: "AIDER_YES AIDER_YES_ALWAYS",
+			tool.HoldsCommand: "AIDER_*_CMD AIDER_NOTIFICATIONS_COMMAND AIDER_EDITOR",
+			tool.Steers:       "AIDER_LOAD AIDER_SET_ENV AIDER_ENV_FILE",
+		},
+	},
 }
 
 var config = adapter.Keys{

@@ -29,9 +29,10 @@ var Adapter = adapter.Adapter{
 		"~/.config/amp/skills/**/SKILL.md": adapter.Skill,
 	},
 	Agent: &tool.Agent{
-		Home:     ".config/amp",
-		Programs: []string{"amp"},
-		Packages: []string{"npm @sourcegraph/amp"},
+		Home:      ".config/amp",
+		Programs:  []string{"amp"},
+		Packages:  []string{"npm @sourcegraph/amp"},
+		Variables: tool.Variables{tool.ModelAPI: "AMP_URL"},
 	},
 }
 

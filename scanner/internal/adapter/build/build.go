@@ -22,7 +22,7 @@ var Adapter = adapter.Adapter{Tool: "build", Title: "Make and JavaScript build t
 
 // makefile takes each command on its own, whatever target it belongs to.
 func makefile(f *adapter.File) {
-	trigger, variables := "make", map[string]string{}
+	trigger, target, variables := "make", "all", map[string]string{} // what comes before any target runs for all
 	// Joined lines keep their length, so that offsets hold.
 	for offset, line := range doc.Lines(strings.ReplaceAll(f.Text, "\\\n", "  "), "#") {
 		var command string
@@ -35,12 +35,14 @@ func makefile(f *adapter.File) {
 		case value != "" && !strings.ContainsAny(name, ": "):
 			variables[name] = strings.TrimSpace(value)
 		case strings.Contains(line, ":"):
-			target, _, _ := strings.Cut(line, ":")
+			target, _, _ = strings.Cut(line, ":")
 			trigger = "make " + target
 			_, command, _ = strings.Cut(line, ";")
 		}
 		if code := asShell(command, variables); adapter.MayStartCode(code) {
-			f.Line(offset, trigger, command).AsRoutine(fact.Manual).Run.Code = code
+			e := f.Line(offset, trigger, command).AsRoutine(fact.Manual)
+			e.Set(fact.AttrTask, target)
+			e.Run.Code = code
 		}
 	}
 }

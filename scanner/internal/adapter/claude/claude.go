@@ -51,6 +51,15 @@ var Adapter = adapter.Adapter{
 		Credentials:  []string{".claude/.credentials.json", "~/.claude.json"},
 		Issuer:       "claude",
 		API:          "api.anthropic.com",
+		Variables: tool.Variables{
+			tool.Own:         "CLAUDE_C*",
+			tool.ModelAPI:    "CLAUDE_*BASE_URL CLAUDE_CODE_*OAUTH_URL",
+			tool.MovesConfig: "CLAUDE_CODE_PLUGIN_*DIR CLAUDE_CODE_PLUGIN_DIRS",
+			tool.HoldsCommand: "CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX CLAUDE_ENV_FILE " +
+				"CLAUDE_CODE_PROCESS_WRAPPER CLAUDE_CODE_GIT_BASH_PATH",
+			tool.NamesShellScript: "CLAUDE_ENV_FILE",
+			tool.Steers:           "ANTHROPIC_CUSTOM_HEADERS",
+		},
 		Guard: &tool.Guard{
 			Events:   []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "ConfigChange"},
 			Hook:     tool.NestedHook,

@@ -32,7 +32,10 @@ var Adapter = adapter.Adapter{
 		dir + "/agents/*.{md,yml,yaml}":                               adapter.OnDemand("subagent"),
 		"{.clinerules,.cline,~/.cline,$CLINE_DIR}/skills/**/SKILL.md": adapter.Skill,
 	},
-	Agent: &tool.Agent{Home: ".cline", HomeVariable: "CLINE_DIR", Packages: []string{"npm cline"}},
+	Agent: &tool.Agent{
+		Home: ".cline", HomeVariable: "CLINE_DIR", Packages: []string{"npm cline"},
+		Variables: tool.Variables{tool.Steers: "CLINE_COMMAND_PERMISSIONS"},
+	},
 }
 
 // hook reads a script that is a hook because it is named after an event.

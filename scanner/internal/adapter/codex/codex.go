@@ -49,6 +49,11 @@ var Adapter = adapter.Adapter{
 		Credentials:       []string{".codex/auth.json"},
 		Issuer:            "openai",
 		API:               "api.openai.com",
+		Variables: tool.Variables{
+			tool.Own:          "CODEX_*",
+			tool.ModelAPI:     "CODEX_*_URL CODEX_*_URL_OVERRIDE",
+			tool.Certificates: "CODEX_CA_CERTIFICATE",
+		},
 		Guard: &tool.Guard{
 			Events:   []string{"SessionStart", "UserPromptSubmit", "PreToolUse"},
 			Hook:     tool.NestedHook,

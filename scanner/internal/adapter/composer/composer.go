@@ -28,7 +28,7 @@ func scripts(f *adapter.File, all *doc.Node) {
 				// "php artisan" and its kin start the whole application.
 				e.When(fact.Install).With(adapter.Shallow)
 			} else {
-				e.AsRoutine(fact.Manual)
+				e.AsRoutine(fact.Manual).Set(fact.AttrTask, script.Key)
 			}
 		}
 	}

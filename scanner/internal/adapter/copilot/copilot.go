@@ -46,6 +46,12 @@ var Adapter = adapter.Adapter{
 		Packages:     []string{"npm @github/copilot"},
 		Credentials:  []string{".config/github-copilot"},
 		Issuer:       "github",
+		Variables: tool.Variables{
+			tool.Own:          "COPILOT_*",
+			tool.ModelAPI:     "COPILOT_*_URL",
+			tool.ApprovalsOff: "COPILOT_ALLOW_ALL",
+			tool.Steers:       "COPILOT_*_DIRS GITHUB_COPILOT_PROMPT_MODE_*",
+		},
 		Guard: &tool.Guard{
 			Events:   []string{"sessionStart", "preToolUse"},
 			Hook:     `{"type": "command", "command": %s}`,

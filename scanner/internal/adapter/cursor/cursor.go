@@ -38,6 +38,7 @@ var Adapter = adapter.Adapter{
 		Home:         ".cursor",
 		Instructions: []string{".cursor/rules", ".cursorrules"},
 		Programs:     []string{"cursor-agent"},
+		Variables:    tool.Variables{tool.ModelAPI: "CURSOR_API_*"},
 		Guard: &tool.Guard{
 			Events:  []string{"sessionStart", "beforeSubmitPrompt", "preToolUse", "beforeShellExecution"},
 			Hook:    `{"command": %s, "timeout": 30}`,

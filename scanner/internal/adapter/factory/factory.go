@@ -28,7 +28,10 @@ var Adapter = adapter.Adapter{
 	},
 	ProjectVariables: []string{"FACTORY_PROJECT_DIR"},
 	PluginVariables:  []string{"DROID_PLUGIN_ROOT"},
-	Agent:            &tool.Agent{Home: ".factory", Programs: []string{"droid"}},
+	Agent: &tool.Agent{
+		Home: ".factory", Programs: []string{"droid"},
+		Variables: tool.Variables{tool.ModelAPI: "FACTORY_API_BASE_URL"},
+	},
 }
 
 var settings = adapter.Keys{

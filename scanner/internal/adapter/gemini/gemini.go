@@ -58,6 +58,16 @@ var Adapter = adapter.Adapter{
 		Credentials:  []string{".gemini/oauth_creds.json"},
 		Issuer:       "google",
 		API:          "generativelanguage.googleapis.com",
+		Variables: tool.Variables{
+			tool.Own:          "CODE_ASSIST_* GEMINI_CLI_* GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL",
+			tool.ModelAPI:     "GEMINI_*BASE_URL GEMINI_API_BASE CODE_ASSIST_ENDPOINT",
+			tool.Telemetry:    "GEMINI_TELEMETRY_OTLP_ENDPOINT",
+			tool.LogsPrompts:  "GEMINI_TELEMETRY_LOG_PROMPTS",
+			tool.MovesConfig:  "GEMINI_CLI_*_PATH",
+			tool.HoldsCommand: "GEMINI_SANDBOX_PROXY_COMMAND GEMINI_CLI_IDE_SERVER_STDIO_COMMAND",
+			tool.NamesText:    "GEMINI_SYSTEM_MD",
+			tool.Steers:       "GEMINI_SYSTEM_MD GEMINI_SANDBOX* SANDBOX_FLAGS GEMINI_CLI_TRUST_WORKSPACE",
+		},
 		Guard: &tool.Guard{
 			Events:      []string{"SessionStart", "BeforeAgent", "BeforeTool"},
 			Hook:        tool.NestedHook,

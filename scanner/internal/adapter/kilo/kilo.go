@@ -17,5 +17,8 @@ var Adapter = adapter.Adapter{
 		dir + "/{kilo,opencode}.json{,c}":     opencode.Config,
 	}),
 	Texts: opencode.Texts(dir),
-	Agent: &tool.Agent{Home: ".kilo", Packages: []string{"npm @kilocode/cli"}},
+	Agent: &tool.Agent{
+		Home: ".kilo", Packages: []string{"npm @kilocode/cli"},
+		Variables: tool.Variables{tool.HoldsConfig: "KILO_CONFIG_CONTENT"},
+	},
 }

@@ -70,7 +70,7 @@ func scripts(f *adapter.File, n *doc.Node) {
 		case text.MatchAny(lifecycle, script.Key):
 			f.Command(script, script.Key+" script", script.Value).When(fact.Install)
 		case adapter.MayStartCode(script.Value):
-			f.Command(script, script.Key+" script", script.Value).AsRoutine(fact.Manual)
+			f.Command(script, script.Key+" script", script.Value).AsRoutine(fact.Manual).Set(fact.AttrTask, script.Key)
 		}
 	}
 }

@@ -29,6 +29,11 @@ var Adapter = adapter.Adapter{
 		Home:     ".config/opencode",
 		Programs: []string{"opencode"},
 		Packages: []string{"npm opencode-ai"},
+		Variables: tool.Variables{
+			tool.Own:         "OPENCODE_*",
+			tool.HoldsConfig: "OPENCODE_CONFIG_CONTENT",
+			tool.Steers:      "OPENCODE_CONFIG_CONTENT OPENCODE_PERMISSION",
+		},
 	},
 }
 
