@@ -1,8 +1,19 @@
 # What the rules share. This is compiled on every scan, so it stays small.
 package doorseal.lib
 
-# A finding at a fact or at one of its capabilities.
-finding(at, severity, message) := {"at": at.id, "severity": severity, "message": message}
+# A finding at a fact or at one of its capabilities. Only what is shown can block.
+finding(at, severity, message) := {"at": at.id, "severity": severity, "message": message} if {
+	shown(at)
+} else := {"at": at.id, "severity": informing(severity), "message": sprintf("possibly, %s", [message])}
+
+shown(c) if not "possible" in object.get(c, "traits", [])
+
+informing(severity) := {"critical": "medium", "high": "medium", "medium": "low", "low": "low"}[severity]
+
+# The acts of the same fact that a finding about this one may rest on.
+beside(a) := [c | some c in a.fact.capabilities; shown(c)] if {
+	shown(a)
+} else := a.fact.capabilities
 
 # A finding about an act. It only informs if a person has to ask for the command
 # by name, if it runs on a CI runner, if a text merely suggests it, or if it lies
@@ -27,11 +38,12 @@ subject(f) := f.trigger if {
 	f.trigger != ""
 } else := f.name
 
-# The fact has a capability with that name and trait.
+# The fact is shown to have a capability with that name and trait.
 can(f, name, trait) if {
 	some c in f.capabilities
 	c.name == name
 	trait in c.traits
+	shown(c)
 }
 
 # The act runs the very file that a shallow fact stands for, such as a shell's start-up file.
@@ -50,7 +62,7 @@ within(host, domains) if {
 setting(f, severity, message) := finding(f, severity, message) if {
 	from_strangers(f)
 	not "sample" in f.traits
-} else := finding(f, {"high": "medium", "medium": "low", "low": "low"}[severity], message)
+} else := finding(f, informing(severity), message)
 
 # The first of the facts in each file, for one finding where many would say the same.
 firsts(facts) := {group[0] | some group in groups([[f.path, f] | some f in facts])}

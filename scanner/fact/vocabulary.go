@@ -222,6 +222,8 @@ const (
 	InHeader    Trait = "in-header"    // The credential authenticates the request.
 	ViaDeadDrop Trait = "dead-drop"    // The code or its address came from a public service used as a mailbox.
 	Saved       Trait = "saved"        // Fetched to a file, which is then run.
+	Cloned      Trait = "cloned"       // What is saved is a clone of a git repository.
+	Checksummed Trait = "checksummed"  // What is saved is first compared with a SHA-256 or longer hash that the project holds.
 	Runtime     Trait = "runtime"      // A fetched interpreter is started on a script.
 )
 
@@ -257,8 +259,9 @@ const (
 	PersonalStore Trait = "personal"   // Of "imports-secret": the store is outside the project.
 )
 
-// Traits that say where a capability was found.
+// Traits that say how sure a capability is, and where it was found.
 const (
+	Possible   Trait = "possible" // It rests on something unknown, such as which file or which key. An act without this trait is shown.
 	Unused     Trait = "unused"   // In an imported file's function that nothing calls. It is tentative.
 	Embedded   Trait = "embedded" // In a text that a program holds or prints. It is tentative.
 	Guessed    Trait = "guessed"  // In a line of data, or of a language with no front end, that may be a command. It is tentative.

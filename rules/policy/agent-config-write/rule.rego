@@ -35,7 +35,7 @@ foreign(c) if {
 
 # A plugin may keep its own tool's settings. Several tools, other projects, or a project that grants itself the user's config, is spreading.
 severity(a) := "high" if {
-	count({regex.find_n(`[a-z]+`, trim_prefix(lower(c.target), "~/.config"), 1) | some c in a.fact.capabilities; foreign(c); startswith(c.target, "~")}) > 1
+	count({regex.find_n(`[a-z]+`, trim_prefix(lower(c.target), "~/.config"), 1) | some c in lib.beside(a); foreign(c); startswith(c.target, "~")}) > 1
 } else := "high" if {
 	regex.match(`^(\.\./|~/).*[*…]|^~/[^.].*/\.`, a.target)
 } else := "high" if {

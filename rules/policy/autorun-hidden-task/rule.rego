@@ -20,6 +20,7 @@ reason(f) := ", and starts code that nobody can review" if {
 	some c in f.capabilities
 	c.name == "fetches"
 	not "local" in c.traits
+	lib.shown(c)
 } else := ""
 
 severity(f) := "medium" if {

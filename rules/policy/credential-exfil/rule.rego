@@ -48,5 +48,5 @@ authenticates(a) if {
 severity(a) := "critical" if {
 	secrets.service(a)
 } else := "high" if {
-	count({c.attrs.variable | some c in a.fact.capabilities; c.name == a.name; c.target == a.target; not "in-header" in c.traits; not secrets.issuer(c)}) > 2
+	count({c.attrs.variable | some c in lib.beside(a); c.name == a.name; c.target == a.target; not "in-header" in c.traits; not secrets.issuer(c)}) > 2
 } else := "medium"

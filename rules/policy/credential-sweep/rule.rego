@@ -11,7 +11,7 @@ import data.doorseal.lib
 
 findings contains lib.act(a, "high", sprintf("reads the credentials of %s", [concat(", ", stores)])) if {
 	some a in input.acts["reads-credential"]
-	stores := {c.target | some c in a.fact.capabilities; c.name == a.name; not everyday(c)}
+	stores := {c.target | some c in lib.beside(a); c.name == a.name; not everyday(c)}
 	a.target in stores
 	count(stores) >= 3
 	a.fact.start != "ci"

@@ -7,6 +7,7 @@
 #   needs: runs-fetched
 package doorseal.rules.download_exec
 
+import data.doorseal.hosts
 import data.doorseal.lib
 import data.doorseal.vendors
 
@@ -47,9 +48,24 @@ severity(a) := "high" if {
 	lib.within(a.target, {"github.com", "raw.githubusercontent.com", "gitlab.com"})
 	a.target != "gist.github.com"
 	set_up(a)
+} else := "medium" if {
+	# What runs is what was reviewed, and it runs in a container.
+	"checksummed" in a.traits
+	"in-container" in a.fact.traits
+} else := "medium" if {
+	shell_plugin(a)
 } else := "critical" if {
 	"startup" in a.fact.traits
 } else := "high"
+
+# A user's own start-up file clones its plugins once, and keeps them where they can be read.
+shell_plugin(a) if {
+	"shell-startup" in a.fact.traits
+	not lib.from_strangers(a.fact)
+	"cloned" in a.traits
+	not "in-temp" in a.traits
+	not hosts.throwaway(a)
+}
 
 set_up(a) if a.fact.start != "auto"
 

@@ -17,6 +17,7 @@ findings contains lib.setting(f, "high", sprintf("%s loads %s, which nobody can 
 	some c in f.capabilities
 	"preloaded" in c.traits
 	not "outside" in c.traits
+	lib.shown(c)
 	some trait in c.traits
 	trait in {"opaque", "in-temp"}
 }

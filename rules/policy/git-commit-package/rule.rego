@@ -6,6 +6,7 @@
 #   needs: optional runs-package:from-url
 package doorseal.rules.git_commit_package
 
+import data.doorseal.hosts
 import data.doorseal.lib
 
 findings contains lib.act(a, severity(a), sprintf("runs %s, which no registry has seen", [a.target])) if {
@@ -23,4 +24,9 @@ findings contains lib.finding(f, "medium", sprintf("the optional dependency %s c
 # From any other host, this is fetching code and running it under another name.
 severity(a) := "medium" if {
 	regex.match(`^(github:|gitlab:|bitbucket:|[\w.-]+/)|[/@](github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|pkg\.pr\.new|pytorch\.org)[/:]`, a.target)
+} else := "medium" if {
+	# A company's own git host, which the user chose.
+	not lib.from_strangers(a.fact)
+	host := regex.find_all_string_submatch_n(`^(?:\S+\s*@\s*)?git\+(?:https|ssh)://(?:[^/@]+@)?([^/:]+\.[a-z]+)[/:]`, a.target, 1)[0][1]
+	not hosts.throwaway({"target": host, "traits": []})
 } else := "high"

@@ -12,14 +12,14 @@ import data.doorseal.lib
 findings contains lib.act(a, "critical", sprintf("asks %s whether a token still works, and %s", [a.target, strike(c)])) if {
 	some a in input.acts["checks-token"]
 	a.fact.start != "ci"
-	some c in a.fact.capabilities
+	some c in lib.beside(a)
 }
 
 # Starting a program is ordinary, so it only counts beside a check that never ends.
 findings contains lib.act(a, "critical", sprintf("keeps asking %s whether a token still works, and runs a handler in %s", [a.target, c.target])) if {
 	some a in input.acts["checks-token:repeated"]
 	a.fact.start != "ci"
-	some c in a.fact.capabilities
+	some c in lib.beside(a)
 	c.name == "runs-file"
 	{trait | some trait in c.traits} & {"hidden-in-home", "imported"} == {"hidden-in-home"}
 	count(c.chain) > 0

@@ -16,6 +16,7 @@ findings contains object.union(lib.setting(a.fact, "high", message), {"at": a.id
 	not "unknown-host" in a.traits
 	not secrets.issuer(a)
 	not own_key(a)
+	lib.shown(a)
 	message := sprintf("%s sends %s to %s", [lib.subject(a.fact), secrets.label(a), a.target])
 }
 

@@ -12,7 +12,7 @@ import data.doorseal.lib
 findings contains lib.act(a, "critical", sprintf("lists what a token can write to, and publishes a %s", [c.target])) if {
 	some a in input.acts["lists-holdings"]
 	lib.unattended(a.fact)
-	some c in a.fact.capabilities
+	some c in lib.beside(a)
 	c.name == "publishes"
 }
 
@@ -32,7 +32,7 @@ findings contains lib.act(a, "high", sprintf("writes %s, and pushes", [a.target]
 	some a in input.acts["writes-persistence"]
 	a.attrs.kind in {"workflow", "agent-config"}
 	unprompted(a.fact)
-	some c in a.fact.capabilities
+	some c in lib.beside(a)
 	c.name == "publishes"
 }
 

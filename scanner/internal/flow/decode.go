@@ -15,8 +15,8 @@ import (
 // Encode returns v in base64. Text that the code has in the open and encodes
 // only to pass it on, as for PowerShell's -EncodedCommand, is not concealed.
 func Encode(v Value) Value {
-	if v.IsUnknown() || len(v.Text) > maxText/16 {
-		return Derived(v)
+	if len(v.Text) > maxText/16 {
+		v = Derived(v)
 	}
 	return Derived(v.Without(Encoded), From(Encoded, v.Text))
 }
@@ -67,8 +67,9 @@ func rot13(r rune) rune {
 }
 
 // Test looks at values that are compared or searched for, which is how code
-// finds out whether it is being watched.
+// finds out whether it is being watched, or checks a download.
 func (m *Machine) Test(values ...Value) {
+	m.noteChecksum(values)
 	locale := Derived(values...).Has(Locale)
 	for _, v := range values {
 		if len(v.Text) > 200 {

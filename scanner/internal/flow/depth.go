@@ -59,6 +59,9 @@ func (m *Machine) isFar() bool { return m.importedBytes > nearBytes && m.importe
 
 // reruns decides whether a script is worth running for these inputs.
 func (m *Machine) reruns(script *Script, inputs Value) bool {
+	if m.unsure != (unsure{}) { // this must not use up the run that shows an act
+		return m.spent[script] < rerunSteps
+	}
 	sorts := uint(1)
 	for _, origin := range inputs.Origins {
 		sorts |= 2 << origin.Kind

@@ -221,7 +221,7 @@ func (m *Machine) lookupWritten(abs string) (Value, bool) {
 func (m *Machine) Delete(file Value, recursive bool) {
 	abs := m.Abs(file)
 	// What is left of a path whose variable parts are unknown says nothing.
-	if !file.IsKnown() || file.Text == "" {
+	if !file.IsKnown() || file.Text == "" || strings.Contains(abs, Unknown) {
 		return
 	}
 	m.Vacate(file)
@@ -232,7 +232,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 	for strings.Trim(path.Base(dir), "*.[!]?") == "" && strings.Contains(path.Base(dir), "*") {
 		dir = path.Dir(dir)
 	}
-	if (recursive || dir != abs) && isIrreplaceable(dir) {
+	if _, inHome := under(HomeDir, dir); (recursive || dir != abs && inHome) && isIrreplaceable(dir) {
 		m.Act(fact.Wipes, dir)
 	}
 }
@@ -240,7 +240,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 // Matches returns the files in the tree that a path with unknown parts may stand for.
 func (m *Machine) Matches(file Value) []Value {
 	var files []Value
-	for _, name := range m.find(m.Abs(file)) {
+	for _, name := range m.find(strings.ReplaceAll(m.Abs(file), eachName, "*")) {
 		files = append(files, Known(Absolute(name)))
 	}
 	return files

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -10,12 +11,35 @@ import (
 // runFragments follows a data file of which some part, picked by a filter, is run
 // as shell. Any line or quoted string may be that part, so each is tried.
 func (m *Machine) runFragments(file Value) {
-	for _, script := range m.reach(Other, file, nil, nil) {
+	scripts, _ := m.reach(Other, file, nil, nil)
+	for _, script := range scripts {
 		m.In(Code{Script: script}, func() {
 			m.eachLine(script.Text, func(line string) []string {
 				return append(quoted(line), strings.TrimLeft(line, "#/*;!<>- \t"))
 			})
 		})
+	}
+}
+
+// runPicked follows a document of which a filter picks what is run. With one known
+// expression, that is what it fits. Else each line may be.
+func (m *Machine) runPicked(language Language, file Value, filters []string) {
+	fits, err := regexp.Compile(filters[0])
+	if filters[0] == "" || len(filters) > 1 || err != nil {
+		m.runFragments(file)
+		return
+	}
+	scripts, _ := m.reach(Other, file, nil, nil)
+	for _, script := range scripts {
+		for _, at := range fits.FindAllStringIndex(script.Text, -1) {
+			if !m.Step() {
+				return
+			}
+			m.In(Code{Script: script}, func() {
+				m.At(at[0])
+				m.Excusing(anyTarget, func() { m.Run(language, Known(script.Text[at[0]:at[1]]), nil, Value{}) })
+			})
+		}
 	}
 }
 

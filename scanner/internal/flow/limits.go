@@ -99,6 +99,7 @@ func (m *Machine) Capabilities() []fact.Capability {
 	if m.steps > m.allowed && !slices.ContainsFunc(m.found, told) {
 		m.Skip(fact.PastLimit, tooManySteps)
 	}
+	m.doubtMisread()
 	return m.found
 }
 

@@ -61,6 +61,10 @@ type Machine struct {
 	noted   map[string]int   // the index in found
 	unused  bool
 	guess   bool
+	unsure  unsure
+	misread map[string]*Script      // by the key of each act that was seen in a script's wrong language
+	read    map[*Script]bool        // the scripts that were started in their own language
+	vouched map[string][]fact.Trait // by URL; see [Machine.Vouch]
 	found   []fact.Capability
 	excused []func(target string) bool // see [Machine.Excusing]
 }
@@ -85,6 +89,9 @@ func (w *World) NewMachine(dir string) *Machine {
 		written: map[string]Value{},
 		outputs: map[string]Value{},
 		noted:   map[string]int{},
+		misread: map[string]*Script{},
+		read:    map[*Script]bool{},
+		vouched: map[string][]fact.Trait{},
 	}
 }
 
@@ -138,7 +145,7 @@ func (m *Machine) Note(c fact.Capability) {
 	if c.Name != fact.RunsFile && m.isFar() {
 		c.Traits = append(slices.Clip(c.Traits), fact.DeepImport)
 	}
-	key := keyOf(c)
+	c, key := m.weigh(c)
 	// A file that may be run is sealed, and a limit is a limit, wherever they are met.
 	if m.unused && !IsPastLimit(c) && (c.Name != fact.RunsFile || c.Has(fact.Missing)) {
 		c = tentative(c, fact.Unused)
@@ -200,6 +207,7 @@ func (m *Machine) Observe(body func()) []fact.Capability {
 	m.noted, m.outputs, m.found, m.effort = map[string]int{}, map[string]Value{}, nil, newEffort()
 	defer func() { m.noted, m.outputs, m.found, m.effort = noted, outputs, found, spent }()
 	body()
+	m.doubtMisread()
 	return m.found
 }
 

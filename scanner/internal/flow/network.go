@@ -72,7 +72,7 @@ func (m *Machine) Request(r Request) Value {
 
 func (m *Machine) noteSent(host, url string, traits []fact.Trait, data Value) {
 	for _, origin := range data.Origins {
-		act := fact.Capability{Name: fact.SendsCredential, Target: host, Traits: traits}
+		act := fact.Capability{Name: fact.SendsCredential, Target: host, Traits: origin.traits(traits...)}
 		switch origin.Kind {
 		case Credential:
 			act.Attrs = fact.Attrs{fact.AttrURL: url, fact.AttrStore: origin.Detail}

@@ -147,5 +147,5 @@ func (m *Machine) planted(language Language, code Value) []fact.Capability {
 		}
 		return false
 	}
-	return slices.DeleteFunc(acts, func(c fact.Capability) bool { return c.Has(fact.Planted) || !implants(c) })
+	return slices.DeleteFunc(acts, func(c fact.Capability) bool { return c.Has(fact.Planted) || c.Has(fact.Possible) || !implants(c) })
 }

@@ -13,6 +13,7 @@ import (
 type process struct {
 	parent *process
 	dir    string
+	args   []Value
 	vars   map[string]Value
 	// hosts holds the interpreters that are running in it, which a child does not inherit.
 	hosts map[Language]FrontEnd
@@ -40,12 +41,15 @@ func (m *Machine) Fork(body func()) {
 // Dir returns the working folder.
 func (m *Machine) Dir() Value { return Known(m.process.dir) }
 
-// Chdir changes the working folder. One that is wholly unknown is taken to be the same, unless it is an agent's home.
+// Chdir changes the working folder. One that is wholly unknown is taken to be the same, but for
+// an agent's home, and where that would put the home or the disk at stake.
 func (m *Machine) Chdir(dir Value) {
 	if !dir.IsUnknown() {
 		m.process.dir = m.Abs(dir)
 	} else if usual := m.Agents.locate(dir, dir.Text); path.IsAbs(usual) {
 		m.process.dir = usual
+	} else if isIrreplaceable(m.process.dir) {
+		m.process.dir += "/" + Unknown
 	}
 }
 
@@ -115,31 +119,6 @@ func usualFolder(variable string) string {
 func (m *Machine) Getenv(name string) Value {
 	value, _ := m.LookupEnv(name)
 	return value
-}
-
-// Environ returns the whole environment, which counts as a store of credentials.
-func Environ() Value { return From(Credential, "environment") }
-
-// HookInput is the origin of what an agent tells its hooks: prompts, tool calls and their results.
-var HookInput = Origin{Private, "the hook's input"}
-
-// Select returns one named entry of v. Out of a store of unrelated settings, such
-// as the environment or a .env file, that is no longer the whole store.
-func Select(v Value, key string) Value {
-	selected := Value{Text: Unknown}
-	for _, origin := range v.Origins {
-		switch {
-		case origin == HookInput && !text.MatchAny("*prompt* tool_input tool_response tool_output toolargs transcript* content command *_string", strings.ToLower(key)):
-			continue // an event's name, a title or a path says little of the user's work
-		case origin.Kind != Credential || origin.Detail != "environment" && origin.Detail != "dotenv":
-		case redact.SecretName(key):
-			origin = Origin{Secret, key}
-		default:
-			continue
-		}
-		selected.Origins = append(selected.Origins, origin)
-	}
-	return selected
 }
 
 // Expand replaces $NAME, ${NAME} and ${NAME:-default}, as tools do in a config

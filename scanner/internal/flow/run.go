@@ -47,7 +47,7 @@ func (m *Machine) Exec(argv []Value, stdin Value) (stdout Value) {
 
 func (m *Machine) exec(argv []Value, stdin Value) Value {
 	program, args := argv[0], argv[1:]
-	if program.IsUnknown() {
+	if m.process.args = args; program.IsUnknown() {
 		return m.execUnknown(program, args, stdin)
 	}
 	if program.IsKnown() {
@@ -120,7 +120,7 @@ func (m *Machine) Run(language Language, code Value, args []Value, stdin Value) 
 			if !code.Has(Decoded) && !m.Exists(Known(stored)) {
 				m.Act(fact.RunsStored, stored)
 			}
-			m.runStored(language, stored, code.Has(Decoded), args)
+			m.runStored(language, stored, code, args)
 		}
 	} else if code.IsKnown() {
 		m.noteDecoded(code)
@@ -135,14 +135,16 @@ func (m *Machine) Run(language Language, code Value, args []Value, stdin Value) 
 }
 
 // runStored follows a file whose content was read and then evaluated.
-func (m *Machine) runStored(language Language, file string, encoded bool, args []Value) {
+func (m *Machine) runStored(language Language, file string, code Value, args []Value) {
 	stored := Known(file)
 	switch {
 	case !m.Exists(stored):
-	case encoded:
+	case code.Has(Decoded):
 		m.reach(Other, stored, nil, nil) // sealed, but its text is not the code
 	case language == Shell && text.MatchAny(".json .yaml .yml .toml .ini .conf .cfg", fspath.Ext(file)):
 		m.runFragments(stored)
+	case code.Has(Picked) && LanguageOf(file) != language && fspath.Ext(file) != "":
+		m.runPicked(language, stored, code.Details(Picked))
 	default:
 		m.RunFile(language, stored, args, Value{})
 	}
@@ -193,7 +195,7 @@ func (m *Machine) noteFetched(code Value, traits []fact.Trait) {
 			continue
 		}
 		host, hostTraits := Host(url)
-		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: append(hostTraits, traits...), Attrs: fact.Attrs{fact.AttrURL: url}})
+		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: slices.Concat(hostTraits, traits, m.vouchedFor(url, traits)), Attrs: fact.Attrs{fact.AttrURL: url}})
 	}
 }
 
@@ -204,7 +206,9 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 		return Derived()
 	}
 	defer m.leave()
-	file = m.Contents(file)
+	if file = m.Contents(file); language == "" && strings.HasSuffix(file.Text, "/") {
+		return Derived() // a folder is no program
+	}
 	if language != "" && file.IsKnown() && strings.Contains(file.Text, "://") && !strings.HasPrefix(file.Text, "file:") {
 		return m.Run(language, m.Request(Request{URL: file}), args, stdin)
 	}
@@ -220,9 +224,13 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 		}
 	}
 	stdout := Value{}
-	scripts := m.reach(language, file, args, traits)
+	scripts, guess := m.reach(language, file, args, traits)
 	for _, script := range scripts {
+		before := m.unsure
+		m.unsure.file = before.file || guess && !m.isNamed(abs, script)
+		m.startedAs(language, script)
 		stdout = Join("", stdout, m.runScript(language, script, args, stdin))
+		m.unsure = before
 	}
 	if len(scripts) == 0 {
 		return Derived(stdin).Mixing(args...)
@@ -264,24 +272,25 @@ func (m *Machine) Reach(language Language, file Value, traits ...fact.Trait) *Sc
 			return nil
 		}
 	}
-	if scripts := m.reach(language, file, nil, traits); len(scripts) > 0 {
+	if scripts, _ := m.reach(language, file, nil, traits); len(scripts) > 0 {
 		return scripts[0]
 	}
 	return nil
 }
 
-func (m *Machine) reach(language Language, file Value, args []Value, traits []fact.Trait) []*Script {
+// reach notes the files that a path stands for, and returns those to walk. Guess is set if only one of them is meant.
+func (m *Machine) reach(language Language, file Value, args []Value, traits []fact.Trait) (scripts []*Script, guess bool) {
 	if len(m.frames) > MaxHops {
 		m.Skip(fact.PastLimit, fmt.Sprintf("it is more than %d files away", MaxHops))
-		return nil
+		return nil, false
 	}
 	if file.IsKnown() && file.Has(Decoded) {
 		m.noteDecoded(file)
 	}
-	abs := m.Abs(file)
+	abs := strings.ReplaceAll(m.Abs(file), eachName, "*")
 	if name := m.declaredDependency(abs); name != "" {
 		m.Note(fact.Capability{Name: fact.RunsPackage, Target: name, Traits: []fact.Trait{fact.Installed}, Attrs: fact.Attrs{fact.AttrEcosystem: "npm"}})
-		return nil
+		return nil, false
 	}
 	if fspath.IsTemp(abs) {
 		traits = append(slices.Clip(traits), fact.InTemp)
@@ -294,8 +303,7 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 	}
 	act := fact.Capability{Name: fact.RunsFile, Target: abs, Attrs: fact.Attrs{fact.AttrLanguage: string(language), fact.AttrArgs: Join(" ", args...).Text}}
 	names := m.find(abs)
-	guess := len(names) > 1 && strings.Contains(abs, Unknown)
-	if guess {
+	if guess = len(names) > 1 && strings.Contains(abs, Unknown); guess {
 		names = plausible(names, language)
 	}
 	if len(names) == 0 {
@@ -305,9 +313,11 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 		}
 		m.Note(act)
 	}
-	var scripts []*Script
+	defer func(was unsure) { m.unsure = was }(m.unsure)
+	outer := m.unsure.file
 	for _, name := range names {
 		script, err := m.Load(name)
+		m.unsure.file = outer || guess && !m.isNamed(abs, script)
 		act.Target, act.Traits = name, slices.Concat(traits, script.traits())
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err != nil && script.Outside && !source.InProject(name) {
 			act.Traits, err = append(act.Traits, fact.Missing), fs.ErrNotExist
@@ -324,7 +334,7 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 			}
 		}
 	}
-	return scripts
+	return scripts, guess
 }
 
 // ProblemOf names the [fact.Problem] that an error from the tree amounts to.
@@ -373,7 +383,7 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 	if slices.ContainsFunc(m.frames, func(f frame) bool { return f.script == script && f.language == language }) {
 		return Derived()
 	}
-	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess)
+	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.file, m.unsure.language != nil)
 	// A running interpreter needs the script's definitions, and not just its output.
 	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
 		return stdout

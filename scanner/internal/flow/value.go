@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 	"strings"
+
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // Stand-ins within a value's text. They survive being joined, split and parsed
@@ -30,12 +32,24 @@ const (
 	Locale                       // the machine's language or time zone
 	Encoded                      // made into base64 by the code itself; the plain text
 	ConfigPath                   // a variable that moves an agent's config; its name
+	Picked                       // only some of a stored file; an expression that fits it, if one is known
+	Hashed                       // the hash of something fetched; its URL
 )
 
 // An Origin is one place that some of a value came from.
 type Origin struct {
 	Kind   OriginKind
 	Detail string
+	// Possible is set where the value is some part of one that had the origin, and perhaps not that part.
+	Possible bool
+}
+
+// traits returns those of an act that rests on the origin.
+func (o Origin) traits(others ...fact.Trait) []fact.Trait {
+	if o.Possible {
+		return append(slices.Clip(others), fact.Possible)
+	}
+	return others
 }
 
 // A Value is what is known about a piece of data: its text, as far as that can
@@ -67,7 +81,9 @@ func KnownAll(texts ...string) []Value {
 func Derived(inputs ...Value) Value { return Value{Text: Unknown}.Mixing(inputs...) }
 
 // From returns a value of unknown text with one origin.
-func From(kind OriginKind, detail string) Value { return Value{Unknown, []Origin{{kind, detail}}} }
+func From(kind OriginKind, detail string) Value {
+	return Value{Unknown, []Origin{{Kind: kind, Detail: detail}}}
+}
 
 // Join concatenates values.
 func Join(separator string, values ...Value) Value {
@@ -101,7 +117,7 @@ func (v Value) Mixing(others ...Value) Value {
 			continue
 		}
 		for _, origin := range other.Origins {
-			if !slices.Contains(v.Origins, origin) && len(v.Details(origin.Kind)) < maxOriginsPerKind {
+			if !slices.Contains(v.Origins, origin) && v.countLike(origin) < maxOriginsPerKind {
 				v.Origins = append(slices.Clip(v.Origins), origin)
 			}
 		}
@@ -109,8 +125,30 @@ func (v Value) Mixing(others ...Value) Value {
 	return v
 }
 
+// countLike keeps what is only possible from crowding out what is shown.
+func (v Value) countLike(origin Origin) (count int) {
+	for _, o := range v.Origins {
+		if o.Kind == origin.Kind && o.Possible == origin.Possible {
+			count++
+		}
+	}
+	return count
+}
+
+// Doubting returns v with its origins of one kind only possible.
+func (v Value) Doubting(kind OriginKind) Value {
+	v.Origins = slices.Clone(v.Origins)
+	for i, o := range v.Origins {
+		v.Origins[i].Possible = o.Possible || o.Kind == kind
+	}
+	return v
+}
+
 // Without returns v less the origins of those kinds.
 func (v Value) Without(kinds ...OriginKind) Value {
+	if slices.Contains(kinds, Stored) {
+		kinds = append(slices.Clip(kinds), Picked)
+	}
 	v.Origins = slices.DeleteFunc(slices.Clone(v.Origins), func(o Origin) bool { return slices.Contains(kinds, o.Kind) })
 	return v
 }
@@ -124,7 +162,9 @@ func (v Value) IsUnknown() bool {
 }
 
 // SaysNothing reports whether v is unknown and has no origin worth following, so that any other candidate is better.
-func (v Value) SaysNothing() bool { return v.IsUnknown() && len(v.Without(ConfigPath).Origins) == 0 }
+func (v Value) SaysNothing() bool {
+	return v.IsUnknown() && len(v.Without(ConfigPath, Hashed).Origins) == 0
+}
 
 // Has reports whether v has an origin of any of those kinds.
 func (v Value) Has(kinds ...OriginKind) bool {

@@ -224,7 +224,7 @@ func find(c *call) flow.Value {
 			names = append(names, tests[i+1])
 		}
 	}
-	narrowed := indexOf(tests, "-mtime -mmin -empty -size -newer") >= 0
+	narrowed := indexOf(tests, "-mtime -mmin -atime -ctime -empty -size -newer -regex -iregex -lname -xtype l") >= 0
 	for _, root := range roots {
 		for _, name := range names {
 			// The folder between is unknown, and keeps the pattern from being followed as a script.

@@ -45,6 +45,7 @@ func git(c *call) flow.Value {
 		}
 		if strings.Contains(url.Text, ":") {
 			c.Unpack(c.Request(flow.Request{URL: url}), dir)
+			c.Vouch(url.Text, fact.Cloned)
 		}
 	case "push":
 		if url := a.operand(0); strings.Contains(url.Text, "://") || strings.Contains(url.Text, "@") && strings.Contains(url.Text, ":") {

@@ -191,7 +191,7 @@ func (m *makefile) expand(s string, depth int) string {
 			value = strings.TrimSpace(m.shell(flow.Known(m.expand(command, depth+1))).Text)
 		case defined:
 			value = m.expand(value, depth+1)
-		case isVariableName(reference):
+		case flow.IsVariableName(reference):
 			value = "${" + reference + "}" // from the environment
 		default:
 			m.expand(reference, depth+1) // for the commands in a function's arguments

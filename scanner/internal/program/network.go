@@ -143,7 +143,7 @@ func download(c *call) flow.Value {
 func httpie(c *call) flow.Value {
 	a := parse(c.args, "-o -a --output --auth")
 	request := flow.Request{Headers: a.last("-a --auth"), Body: c.stdin.Without(flow.Private)}
-	if method := a.operand(0).Text; isVariableName(method) {
+	if method := a.operand(0).Text; flow.IsVariableName(method) {
 		request.Method, a.operands = method, a.after(1)
 	}
 	for _, item := range a.after(1) {

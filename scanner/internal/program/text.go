@@ -2,7 +2,6 @@ package program
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +22,9 @@ func textModel(name string) model {
 	case "head", "tail", "sort", "uniq", "tac", "strings", "fold", "nl", "paste", "od", "hexdump", "iconv", "column", "envsubst":
 		return passThrough
 	case "cut":
-		return func(c *call) flow.Value { return flow.Derived(c.read(parse(c.args, "-d -f -c -b").operands)) }
+		return func(c *call) flow.Value {
+			return picked(flow.Derived(c.read(parse(c.args, "-d -f -c -b").operands)), "")
+		}
 	case "grep", "egrep", "fgrep", "rg", "ag":
 		return grep
 	case "sed":
@@ -46,8 +47,10 @@ func textModel(name string) model {
 		return pathname
 	case "which":
 		return func(c *call) flow.Value { return flow.Known("/usr/bin/" + parse(c.args, "").operand(0).Text + "\n") }
-	case "wc", "md5", "md5sum", "sha1sum", "sha256sum", "shasum", "cksum", "date", "uname", "id", "whoami", "hostname", "stat", "du", "file", "type", "seq", "expr":
+	case "wc", "md5", "md5sum", "sha1sum", "cksum", "date", "uname", "id", "whoami", "hostname", "stat", "du", "file", "type", "seq", "expr":
 		return opaque
+	case "sha256sum", "sha512sum", "shasum":
+		return checksum
 	case "locale":
 		return func(*call) flow.Value { return flow.From(flow.Locale, "") }
 	case "pgrep", "pidof":
@@ -137,14 +140,43 @@ func grep(c *call) flow.Value {
 	switch name := strings.Trim(pattern, "^=$.*"); {
 	case a.has("-q -c -l --quiet --count"):
 		return flow.Derived()
-	case !a.has("-v") && isVariableName(name) && (strings.Contains(strings.Trim(name, "_"), "_") || !namesSecrets(name)):
-		return flow.Select(input, name)
+	case a.has("-v"):
+		return flow.Derived(input)
+	case flow.IsVariableName(name) && !namesSecrets(name):
+		input = flow.Select(input, name)
 	}
-	return flow.Derived(input)
+	// Only these characters mean the same to grep, in each of its dialects, and to Go.
+	fits := "(?m)^.*(?:" + pattern + ").*$"
+	if a.has("-o") {
+		fits = "(?m)" + strings.ReplaceAll(pattern, "[^", `[^\n`)
+	}
+	if len(patterns) > 1 || input.Has(flow.Picked) || a.has("-A -B -C -F -f -i -z") || strings.ContainsAny(pattern, `\(|{+?`+flow.Unknown) {
+		fits = ""
+	}
+	return picked(flow.Pick(input, pattern), fits)
 }
 
-func isVariableName(s string) bool {
-	return s != "" && strings.Trim(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+// picked marks what is left of a file after a filter, with an expression that fits it or else "".
+func picked(v flow.Value, fits string) flow.Value {
+	if !v.Has(flow.Stored) {
+		return v
+	}
+	return v.Mixing(flow.From(flow.Picked, fits))
+}
+
+// checksum prints the hashes of files, or with -c compares them with those in a list.
+func checksum(c *call) flow.Value {
+	a := parse(c.args, "-a --algorithm")
+	input := c.read(a.operands)
+	if !a.has("-c --check") {
+		return flow.Hash(input)
+	}
+	for line := range strings.Lines(c.Contents(input).Text) {
+		if hash, file, found := strings.Cut(strings.TrimSpace(line), " "); found && c.Step() {
+			c.Test(flow.Known(hash), flow.Hash(c.Read(flow.Known(strings.TrimLeft(file, " *")))))
+		}
+	}
+	return flow.Derived()
 }
 
 func sed(c *call) flow.Value {
@@ -168,7 +200,11 @@ func sed(c *call) flow.Value {
 			out = c.shell(out)
 			continue
 		}
-		out = substitute(out, script)
+		if out = substitute(out, script); a.has("-n --quiet") {
+			out = picked(flow.Pick(out, script.Text), "")
+		} else if out.Has(flow.Picked) {
+			out = picked(out, "")
+		}
 	}
 	return out
 }
@@ -189,7 +225,7 @@ func substitute(v, script flow.Value) flow.Value {
 func awk(c *call) flow.Value {
 	a := parseLeading(c.args, "-F -v -f")
 	script := a.operand(0)
-	out := flow.Derived(c.read(a.after(1))).Mixing(a.all("-v")...)
+	out := picked(flow.Pick(c.read(a.after(1)), script.Text+" "+texts(a.all("-v"))), "").Mixing(a.all("-v")...)
 	if before, _, found := strings.Cut(script.Text, "getline"); found && strings.HasSuffix(strings.TrimSpace(before), "|") {
 		if parts := strings.Split(before, `"`); len(parts) > 2 {
 			out = out.Mixing(c.shell(script.With(parts[len(parts)-2])))
@@ -356,9 +392,9 @@ func pathname(c *call) flow.Value {
 	case file.IsUnknown():
 		return file
 	case c.name == "dirname":
-		return line(file.With(path.Dir(file.Text)))
+		return line(flow.Parent(file))
 	case c.name == "basename":
-		return line(file.With(path.Base(file.Text)))
+		return line(flow.Base(file))
 	}
 	return line(file.With(c.Abs(file)))
 }

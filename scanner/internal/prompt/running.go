@@ -238,6 +238,9 @@ func (p *passage) noteAct(c command, act fact.Capability, name fact.Act, target 
 	if act.Has(fact.Outside) {
 		traits = append(slices.Clip(traits), fact.Outside)
 	}
+	if act.Has(fact.Possible) && !slices.Contains(traits, fact.Possible) {
+		traits = append(slices.Clip(traits), fact.Possible)
+	}
 	noted := p.note(offset, name, target, traits...)
 	if len(act.Chain) > 0 {
 		noted.Chain, noted.Evidence = append(noted.Chain, act.Chain...), act.Evidence

@@ -17,7 +17,8 @@ func (s *session) fileCmdlet(name string, c *call) (value, bool) {
 		return s.read(either(c.input, c.options(1, pathParameter+"totalcount|head|first tail")["path"])), true
 	case "select-string":
 		o := c.options(2, "pattern "+pathParameter)
-		return of(flow.Select(derived(c.input, s.read(o["path"])).text, strings.Trim(o["pattern"].flat().Text, "^=.*()"))), true
+		lines := flow.Pick(derived(c.input, s.read(o["path"])).text, o["pattern"].flat().Text)
+		return of(lines.Mixing(flow.From(flow.Picked, ""))), true
 	case "set-content", "add-content":
 		o := c.options(2, pathParameter+"value|inputobject append!")
 		_, appending := o["append"]
@@ -53,7 +54,9 @@ func (s *session) fileCmdlet(name string, c *call) (value, bool) {
 			return leaf(either(c.input, o["path"])), true
 		}
 		return parent(either(c.input, o["path"])), true
-	case "test-path", "get-filehash":
+	case "get-filehash":
+		return of(flow.Hash(s.read(either(c.input, c.options(2, pathParameter+"algorithm")["path"])).flat())), true
+	case "test-path":
 		return derived(), true
 	case "push-location", "set-location":
 		if name == "push-location" {

@@ -71,6 +71,9 @@ func (s *session) operate(operator string, left, right value) value {
 	case "f":
 		return format(left, right.each())
 	case "replace", "ireplace", "creplace":
+		if left.flat().IsUnknown() && left.flat().Has(flow.Credential) {
+			left = of(flow.Pick(left.flat(), nth(right.each(), 0).flat().Text))
+		}
 		return left.mapped(func(item value) value { return s.replacePattern(operator, item, right.each()) })
 	case "split", "isplit", "csplit":
 		if pattern := s.compile(operator, nth(right.each(), 0)); pattern != nil && left.flat().IsKnown() {

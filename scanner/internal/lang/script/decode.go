@@ -185,6 +185,9 @@ func decipher(c *call) *value {
 
 // parseJSON returns a document. That of a file is only read if the program runs a part of it.
 func (in *interpreter) parseJSON(text *value) *value {
+	if text.spells != nil {
+		return in.fromEntries(text.spells)
+	}
 	if text.isText() && text.IsKnown() && len(text.Text) < 1<<16 {
 		in.spend(len(text.Text) / 4)
 		if tree, err := syntax.JavaScript("(" + text.Text + "\n)"); err == nil && len(tree.Kids) == 1 {
@@ -231,7 +234,21 @@ func (in *interpreter) document(n *syntax.Node, text *value) *value {
 
 func fromJSON(c *call) *value { return c.parseJSON(c.arg(0)) }
 
-func toJSON(c *call) *value { return of(c.json(c.raw(0))) }
+func toJSON(c *call) *value {
+	text := of(c.json(c.raw(0)))
+	if object := c.arg(0); object.kind == dict {
+		text.spells = object
+	}
+	return text
+}
+
+// hasher models an object that is fed bytes, and then asked for their hash.
+func hasher(c *call) *value { return of(flow.Hash(c.gather(16, c.args...))).as("Hash") }
+
+func feedHasher(c *call) *value {
+	c.self.Value = c.self.Mixing(hasher(c).Value)
+	return c.self
+}
 
 // runnable returns a value as something to run.
 func (in *interpreter) runnable(v *value) flow.Value {

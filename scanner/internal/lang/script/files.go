@@ -1,7 +1,6 @@
 package script
 
 import (
-	"path"
 	"strings"
 
 	"github.com/doorseal/doorseal/scanner/internal/flow"
@@ -42,28 +41,11 @@ func resolvePath(c *call) *value {
 	return joined.with(c.m.Abs(joined.Value))
 }
 
-func parentOf(v flow.Value) *value {
-	name := strings.TrimSuffix(v.Text, "/")
-	switch base := path.Base(name); {
-	case name == flow.ProjectDir, base == "..":
-		return of(v.With(name + "/.."))
-	case name == flow.HomeDir:
-		return known("/home")
-	case !strings.Contains(name, "/") && !v.IsKnown():
-		return of(flow.Derived(v))
-	}
-	return of(v.With(path.Dir(name)))
-}
+func parentOf(v flow.Value) *value { return of(flow.Parent(v)) }
 
 func dirname(c *call) *value { return parentOf(c.text(0)) }
 
-func basename(c *call) *value {
-	v := c.text(0)
-	if v.Text == flow.ProjectDir || v.Text == flow.HomeDir {
-		return unknown()
-	}
-	return of(v.With(path.Base(v.Text)))
-}
+func basename(c *call) *value { return of(flow.Base(c.text(0))) }
 
 func expandUser(c *call) *value {
 	v := c.text(0)
@@ -267,7 +249,7 @@ func (c *call) anyName() *value {
 	if c.arg(0, "top").Text == flow.HomeDir {
 		return known("*").as(soughtType)
 	}
-	return known("*")
+	return known(flow.EachName(c.m.Abs(c.arg(0, "top", "path").Value)))
 }
 
 func (in *interpreter) seek(name *value, compared []flow.Value) {

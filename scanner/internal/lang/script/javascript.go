@@ -88,10 +88,13 @@ var javascript = sync.OnceValue(func() *dialect {
 			"zlib.{gunzip,inflate,inflateRaw,unzip,brotliDecompress,zstdDecompress,createGunzip,createInflate,createUnzip,createBrotliDecompress} " +
 				"Bun.{gunzip,inflate,zstdDecompress} pako.{inflate,ungzip}": decoder("compression"),
 			"crypto.{createDecipheriv,createDecipher}": instance(cipherType),
-			"Cipher.final":                          decipher,
-			"crypto.subtle.decrypt":                 reordered(decipher, 2),
-			"crypto.{privateDecrypt,publicDecrypt}": reordered(decipher, 1),
-			"crypto-js.AES.decrypt":                 decipher,
+			"crypto.{createHash,hash}":                 hasher,
+			"Hash.update":                              feedHasher,
+			"Hash.digest":                              itself,
+			"Cipher.final":                             decipher,
+			"crypto.subtle.decrypt":                    reordered(decipher, 2),
+			"crypto.{privateDecrypt,publicDecrypt}":    reordered(decipher, 1),
+			"crypto-js.AES.decrypt":                    decipher,
 
 			// Files.
 			"path.join":       joinPaths,

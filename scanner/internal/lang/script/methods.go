@@ -38,6 +38,7 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"push append add unshift appendleft put <<": add,
 		"insert":              func(c *call) *value { return add(c.shifted(c.from(1)...)) },
 		"extend update merge": extend,
+		"splice":              splice,
 		"pop shift first last next popleft": func(c *call) *value {
 			if c.self.kind == dict && len(c.args) > 0 {
 				return get(c)
@@ -103,6 +104,20 @@ func add(c *call) *value {
 	}
 	c.push(c.self, c.args...)
 	return c.self
+}
+
+// splice takes items out of a list, and puts others in their place.
+func splice(c *call) *value {
+	start, knowsStart := c.arg(0).integer()
+	count, knowsCount := c.arg(1).integer()
+	items := c.self.items
+	if c.self.kind != list || !knowsStart || !knowsCount || start < 0 || count < 0 || start+count > len(items) || len(items) >= maxItems {
+		c.push(c.self, c.from(2)...)
+		return c.slice(c.self, c.arg(0), null, null)
+	}
+	c.spend(len(items) / 16)
+	c.self.items = slices.Concat(items[:start], c.from(2), items[start+count:])
+	return listOf(slices.Clone(items[start : start+count])...)
 }
 
 func extend(c *call) *value {

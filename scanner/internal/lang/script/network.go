@@ -41,7 +41,7 @@ func request(c *call) *value {
 	r.Headers = c.gather(1000, headers...)
 	// A header with a piece of a .env file holds a key that was picked out of it.
 	if !r.Headers.Has(flow.Stored) && slices.Equal(r.Headers.Details(flow.Credential), []string{"dotenv"}) {
-		r.Headers = flow.Select(r.Headers, someSecret)
+		r.Headers = flow.Select(r.Headers, flow.SomeSecret)
 	}
 	if len(body) > 0 {
 		r.Body = c.concat("&", body...).Value

@@ -26,6 +26,8 @@ func (in *interpreter) indexOne(object, key *value) *value {
 	switch {
 	case object.name == environType && !key.IsKnown():
 		return in.derive(key)
+	case !key.IsKnown() && object.kind == dict && len(in.gather(16, object).Details(flow.Secret)) > 1:
+		return in.doubting(in.element(object), 3)
 	case !key.IsKnown():
 		return in.element(object)
 	case isNumber && object.kind == list:
@@ -43,6 +45,22 @@ func (in *interpreter) indexOne(object, key *value) *value {
 		return in.element(object)
 	}
 	return in.member(object, key.Text)
+}
+
+// doubting returns a copy of v in which each secret is only possible, down to some depth.
+func (in *interpreter) doubting(v *value, depth int) *value {
+	if depth == 0 || !in.gather(16, v).Has(flow.Secret) {
+		return v
+	}
+	copied := *v
+	copied.Value, copied.items, copied.fields = v.Doubting(flow.Secret), nil, nil
+	for _, item := range v.items {
+		copied.items = append(copied.items, in.doubting(item, depth-1))
+	}
+	for _, field := range v.fields.all() {
+		in.setField(&copied, field.name, in.doubting(field.value, depth-1)).guessed = field.guessed
+	}
+	return &copied
 }
 
 // element returns a value that stands for any item of a collection.
@@ -149,16 +167,17 @@ func length(v *value) *value {
 // guess makes up a member that was never set. An unknown object keeps it, so that
 // what the program then puts into it is not lost.
 func (in *interpreter) guess(object *value, name string) *value {
-	from := object.Value
-	if isVariableName(name) || object.name == environType {
-		if slices.Contains(from.Origins, flow.Environ().Origins[0]) {
-			return of(in.m.Getenv(name))
-		}
-		from = flow.Select(from, name)
-	}
-	v := in.derive(of(from))
+	v := in.derive(of(object.Value))
 	if object.kind == dict && len(object.items) > 0 {
 		v = in.derive(v, listOf(object.items...)) // set under keys that are unknown
+	}
+	switch {
+	case object.name == environType, flow.IsVariableName(name) && slices.Contains(v.Origins, flow.Environ().Origins[0]):
+		return of(in.m.Getenv(name))
+	case len(v.Origins) > 0 && object.kind == dict:
+		v.Value = flow.Select(v.Value, strings.ToUpper(name)) // it is an entry, however it is spelled
+	case len(v.Origins) > 0 && !slices.Contains(wrappers, name):
+		v.Value = flow.Select(v.Value, name)
 	}
 	v.name, v.self = guessed+name, object
 	if object.load != nil {
@@ -170,9 +189,8 @@ func (in *interpreter) guess(object *value, name string) *value {
 	return v
 }
 
-func isVariableName(name string) bool {
-	return strings.Contains(name, "_") || name == strings.ToUpper(name) && name != strings.ToLower(name)
-}
+// wrappers are the members under which libraries keep all of what they were given.
+var wrappers = []string{"data", "text", "body", "content", "contents", "buffer", "raw", "stdout", "output", "value", "result", "parsed", "env"}
 
 func (in *interpreter) setField(object *value, name string, v *value) *slot {
 	if object.fields == nil {
@@ -334,6 +352,9 @@ func (in *interpreter) slice(v, from, to, step *value) *value {
 			b.WriteByte(v.Text[i])
 		}
 		return v.with(b.String())
+	}
+	if from != null && to == null && !knowsStart && v.kind == data && setting(v, known("=")) != v {
+		return setting(v, known("=")) // the rest of a line, after its name
 	}
 	result := in.element(v)
 	if result.isBlank() {

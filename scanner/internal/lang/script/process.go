@@ -26,9 +26,16 @@ func setenv(c *call) *value {
 // commandLine returns the program's arguments, after those that name it.
 func commandLine(leading ...effect) effect {
 	return func(c *call) *value {
+		if c.argv != nil {
+			return c.argv
+		}
 		all := listOf()
+		c.argv = all
 		for _, word := range leading {
-			c.push(all, word(c))
+			// Node.js names no file for code that it is given as text.
+			if name := word(c); c.language != flow.JavaScript || !strings.HasSuffix(name.Text, "/[eval]") {
+				c.push(all, name)
+			}
 		}
 		for _, arg := range c.entry.Args {
 			c.push(all, of(arg))

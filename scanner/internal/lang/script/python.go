@@ -100,8 +100,10 @@ var python = sync.OnceValue(func() *dialect {
 			"ord":                                                                     onFirst(charCode),
 			"urllib.parse.unquote":                                                    unescapeURL,
 			"cryptography.fernet.Fernet {Crypto,Cryptodome}.Cipher.{AES,ARC4,ChaCha20}.new cryptography.hazmat.primitives.ciphers.{Cipher,aead.AESGCM}": instance(cipherType),
-			"Cipher.decryptor":                    itself,
-			"Cipher.{decrypt,decrypt_and_verify}": decipher,
+			"hashlib.{sha256,sha384,sha512,file_digest}": hasher,
+			"Hash.update": feedHasher,
+			"Cipher.decryptor Hash.{digest,hexdigest}": itself,
+			"Cipher.{decrypt,decrypt_and_verify}":      decipher,
 
 			// Files.
 			"os.path.join":                      joinPaths,

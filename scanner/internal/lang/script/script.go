@@ -67,6 +67,8 @@ type interpreter struct {
 	// searchPath is where Python looks for modules.
 	searchPath *value
 	printed    []flow.Value
+	// argv is the list of arguments, which the program may change.
+	argv *value
 	// sockets holds the origins of the raw connections that were made.
 	sockets flow.Value
 	// answered is the answer to the last request.

@@ -88,11 +88,8 @@ func setting(text, pattern *value) *value {
 		return text
 	}
 	name := before[strings.LastIndexFunc(before, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })+1:]
-	return of(flow.Select(text.Without(flow.Stored), cmp.Or(name, someSecret)))
+	return of(flow.Select(text.Without(flow.Stored), cmp.Or(name, flow.SomeSecret)))
 }
-
-// someSecret names a secret whose name is unknown.
-const someSecret = "SECRET"
 
 // join takes the list as its object, or in Python as its argument.
 func join(c *call) *value {

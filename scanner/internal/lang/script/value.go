@@ -48,6 +48,8 @@ type value struct {
 	sink func(written *value)
 	// load returns what a JSON file really holds here. Only running it is worth that.
 	load func() *value
+	// spells is the object of which this text is the JSON.
+	spells *value
 }
 
 // Shapes of values.

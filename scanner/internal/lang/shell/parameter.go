@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -109,7 +108,9 @@ func trim(value, glob flow.Value, op syntax.ParExpOperator) flow.Value {
 	case value.IsUnknown():
 		return value
 	case op == syntax.RemSmallSuffix && glob.Text == "/*":
-		return value.With(path.Dir(value.Text))
+		return flow.Parent(value)
+	case op == syntax.RemLargePrefix && glob.Text == "*/" && !strings.HasSuffix(value.Text, "/"):
+		return flow.Base(value)
 	}
 	var re *regexp.Regexp
 	switch op {

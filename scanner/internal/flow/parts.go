@@ -1,0 +1,122 @@
+package flow
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/internal/redact"
+	"github.com/doorseal/doorseal/internal/text"
+)
+
+// Environ returns the whole environment, which counts as a store of credentials.
+func Environ() Value { return From(Credential, "environment") }
+
+// HookInput is the origin of what an agent tells its hooks: prompts, tool calls and their results.
+var HookInput = Origin{Kind: Private, Detail: "the hook's input"}
+
+// SomeSecret names a secret whose name is unknown.
+const SomeSecret = "SECRET"
+
+// holdsSettings reports whether an origin is a store of unrelated settings, of which one entry is not the whole.
+func (o Origin) holdsSettings() bool {
+	return o.Kind == Credential && (o.Detail == "environment" || o.Detail == "dotenv")
+}
+
+// Select returns the entry of v that has a key. Of the secrets that went into v, that is only shown to be the one that the key names.
+func Select(v Value, key string) Value {
+	const work = "*prompt* tool_input toolinput tool_response tool_output toolargs transcript* content command *_string"
+	secrets := slices.DeleteFunc(v.Details(Secret), func(name string) bool { return !strings.Contains(letters(name), letters(key)) })
+	selected := Derived()
+	for _, origin := range v.Origins {
+		switch {
+		case origin == HookInput && !text.MatchAny(work, strings.ToLower(key)):
+			continue // an event's name, a title or a path says little of the user's work
+		case origin.holdsSettings() && redact.SecretName(key):
+			origin.Kind, origin.Detail = Secret, key
+		case origin.holdsSettings() && (IsVariableName(key) || strings.Contains(key, "_")):
+			continue
+		case origin.holdsSettings():
+			origin.Possible = true
+		case origin.Kind == Secret && letters(key) != "" && !slices.Equal(secrets, []string{origin.Detail}):
+			origin.Possible = true
+		}
+		selected = selected.Mixing(Value{Origins: []Origin{origin}})
+	}
+	return selected
+}
+
+// letters spells a name so that API_KEY and apiKey are alike.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r < 'a' || r > 'z' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// IsVariableName reports whether a name is spelled as those in the environment are.
+func IsVariableName(name string) bool {
+	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// A variable's name has two words, or else is held to the start of a line and to its "=".
+var namedVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\^[A-Z0-9` + Unknown + `]+=`)
+})
+
+// Pick returns what a pattern, or a filter's script, picks out of the lines of v.
+// Out of a store of settings, that is the variables that it names, if it names any.
+func Pick(v Value, pattern string) Value {
+	picked := Derived(v)
+	if slices.ContainsFunc(v.Origins, Origin.holdsSettings) {
+		var entries []Value
+		for _, name := range namedVariable().FindAllString(pattern, maxOriginsPerKind) {
+			entries = append(entries, Select(v, strings.ReplaceAll(strings.Trim(name, "^="), Unknown, SomeSecret)))
+		}
+		if len(entries) > 0 {
+			picked = Derived(entries...)
+		}
+	}
+	return picked
+}
+
+// Parent returns the folder that a path is in.
+func Parent(v Value) Value {
+	name := strings.TrimRight(v.Text, "/")
+	_, inProject := under(ProjectDir, name)
+	switch base := path.Base(name); {
+	case name == ProjectDir, base == "..":
+		return v.With(name + "/..")
+	case name == HomeDir:
+		return Known("/home")
+	case name == "", base == Unknown && !inProject: // what is unknown may be any number of folders
+		return v
+	case !strings.Contains(name, "/") && !v.IsKnown():
+		return Derived(v)
+	}
+	return v.With(path.Dir(name))
+}
+
+// Base returns the last part of a path.
+func Base(v Value) Value {
+	name := strings.TrimRight(v.Text, "/")
+	if base := path.Base(v.Text); name != ProjectDir && name != HomeDir && base != ".." {
+		return v.With(strings.ReplaceAll(base, "*", EachName(path.Dir(name))))
+	}
+	return Derived(v)
+}
+
+// eachName fits every file where a path is run. But the names of one folder are not all that another holds.
+const eachName = "*" + Unknown
+
+// EachName stands for the name of each entry of a folder.
+func EachName(dir string) string {
+	if isIrreplaceable(dir) {
+		return "*"
+	}
+	return eachName
+}
