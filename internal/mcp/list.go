@@ -6,191 +6,158 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
+	"strconv"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/pin"
 	"github.com/doorseal/doorseal/internal/rawjson"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
-// List reads all that a server offers, within a time limit. It closes each connection that it opens.
-func List(ctx context.Context, open func() (Server, error), timeout time.Duration) (listing *pin.Listing, err error) {
+const (
+	clientInfo = `{"name":"doorseal","version":"1"}`
+	// Some servers offer a tool only to a client that can sample, ask its user, or name its roots.
+	capabilities = `{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}}}`
+
+	handshake = `"protocolVersion":"2025-11-25","clientInfo":` + clientInfo + `,"capabilities":` + capabilities
+	// statelessMeta takes the handshake's place from the protocol's version of 2026-07-28, in each request.
+	statelessMeta = `{"` + metaPrefix + `protocolVersion":"2026-07-28","` + metaPrefix + `clientInfo":` + clientInfo +
+		`,"` + metaPrefix + `clientCapabilities":` + capabilities + `}`
+)
+
+// list reads all that a server offers, within a time limit. It closes each connection that it opens.
+// The SDK's client would drop the fields that its types do not know, and a pin must hold them too.
+func list(ctx context.Context, open func() (Server, error), timeout time.Duration) (_ *pin.Listing, first error) {
 	// The handshake comes first, as some servers that know only it die of the newer opening.
-	for _, version := range []string{"2025-11-25", sdk.SupportedProtocolVersions()[0]} {
-		server, openErr := open()
-		if openErr != nil {
-			return nil, openErr
+	for _, meta := range [][]byte{nil, []byte(statelessMeta)} {
+		server, err := open()
+		if err != nil {
+			return nil, err
 		}
-		t := &tap{server: server}
-		listing, listErr := t.list(ctx, version, timeout)
-		server.Close()
-		if listErr == nil {
+		l := &lister{server: server, meta: meta}
+		listing, err := l.list(ctx, timeout)
+		if err == nil {
 			return listing, nil
 		}
-		if err = cmp.Or(err, listErr); !t.declined {
+		if first = cmp.Or(first, err); l.asked > 1 || l.refusal == "" {
 			break
 		}
 	}
-	return nil, err
+	return nil, first
 }
 
-// A tap is the SDK's connection to a server. It keeps each result as it was sent,
-// since the SDK's types drop the fields that they do not know.
-type tap struct {
+// A lister asks one question at a time.
+type lister struct {
 	server Server
-	fail   context.CancelCauseFunc
-	// declined is set if the server answered the handshake with an error.
-	declined bool
-
-	mutex  sync.Mutex
+	meta   []byte
 	sentry sentry
-	asked  *jsonrpc.Request
-	method string
-	result rawjson.Object
-	size   int
+	// Method is that of the last question, and refusal the code of the error that answered it.
+	method, refusal string
+	asked, size     int
 }
 
-func (t *tap) list(ctx context.Context, version string, timeout time.Duration) (_ *pin.Listing, err error) {
-	ctx, t.fail = context.WithCancelCause(ctx)
-	defer t.fail(nil)
-	defer context.AfterFunc(ctx, t.server.Close)()
-	defer time.AfterFunc(timeout, func() {
-		t.mutex.Lock()
-		defer t.mutex.Unlock()
-		t.fail(t.sentry.silence(t.method, timeout))
-	}).Stop()
-	defer func() {
-		if err != nil && ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-	}()
-
-	// Some servers offer a tool only to a client that can sample, ask its user, or name its roots.
-	client := sdk.NewClient(&sdk.Implementation{Name: "doorseal", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{
-		RootsV2: &sdk.RootCapabilities{}, Sampling: &sdk.SamplingCapabilities{}, //nolint:staticcheck // clients still have them
-		Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
-	}})
-	session, err := client.Connect(ctx, t, &sdk.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		_, t.declined = errors.AsType[*jsonrpc.Error](err)
-		return nil, err
-	}
-	defer session.Close()
-	hello := session.InitializeResult()
-	listing := &pin.Listing{Instructions: t.take().Get("instructions")}
-	if hello.ServerInfo != nil {
-		listing.Alias = hello.ServerInfo.Name
-	}
-	if hello.Capabilities != nil && hello.Capabilities.Tools != nil {
-		listing.Tools, err = t.pages(attest.Tool, func(cursor string) error {
-			_, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-			return err
-		})
-	}
-	if err == nil && hello.Capabilities != nil && hello.Capabilities.Prompts != nil {
-		listing.Prompts, err = t.pages(attest.Prompt, func(cursor string) error {
-			_, err := session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
-			return err
-		})
+func (l *lister) list(ctx context.Context, timeout time.Duration) (*pin.Listing, error) {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	defer l.server.Close()
+	defer context.AfterFunc(limited, l.server.Close)()
+	listing, err := l.read()
+	if err != nil && limited.Err() != nil {
+		err = cmp.Or(context.Cause(ctx), l.sentry.silence(l.method, timeout))
 	}
 	return listing, err
 }
 
-func (t *tap) pages(kind attest.DefinitionKind, ask func(cursor string) error) (all []json.RawMessage, _ error) {
-	cursor := ""
+func (l *lister) read() (*pin.Listing, error) {
+	method, params := "server/discover", pageParams(nil, l.meta)
+	if l.meta == nil {
+		method, params = "initialize", handshake
+	}
+	hello, err := l.ask(method, params)
+	if err != nil {
+		return nil, err
+	}
+	info := rawjson.Members(hello.Get("_meta")).Get(metaPrefix + "serverinfo")
+	if l.meta == nil {
+		info = hello.Get("serverinfo")
+		l.send(`"method":"notifications/initialized","params":{}`)
+	}
+	listing := &pin.Listing{Alias: rawjson.String(rawjson.Members(info).Get("name")), Instructions: hello.Get("instructions")}
+	if listing.Tools, err = l.pages(hello, attest.Tool); err == nil {
+		listing.Prompts, err = l.pages(hello, attest.Prompt)
+	}
+	return listing, err
+}
+
+func (l *lister) pages(hello rawjson.Object, kind attest.DefinitionKind) (all []json.RawMessage, _ error) {
+	if pin.IsEmpty(rawjson.Members(hello.Get("capabilities")).Get(plural(kind))) {
+		return nil, nil
+	}
+	var cursor []byte
 	for range maxPages {
-		err := ask(cursor)
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound && cursor == "" {
+		result, err := l.ask(plural(kind)+"/list", pageParams(cursor, l.meta))
+		if l.refusal == strconv.Itoa(codeUnknown) && cursor == nil {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		result := t.take()
 		for _, raw := range rawjson.Elements(result.Get(plural(kind))) {
 			all = append(all, raw)
 		}
-		if cursor = rawjson.String(result.Get("nextcursor")); cursor == "" {
+		if cursor = result.Get("nextcursor"); pin.IsEmpty(cursor) {
 			return all, nil
 		}
 	}
-	return nil, endlessPages(plural(kind) + "/list")
+	return nil, endlessPages(l.method)
 }
 
-func (t *tap) take() rawjson.Object {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.result
+func (l *lister) send(format string, args ...any) {
+	_ = l.server.Send(fmt.Appendf(nil, `{"jsonrpc":"2.0",`+format+`}`, args...)) // Receive tells better why a server has gone
 }
 
-func (t *tap) Connect(context.Context) (sdk.Connection, error) { return t, nil }
-func (t *tap) SessionID() string                               { return "" }
-func (t *tap) Close() error                                    { t.server.Close(); return nil }
-
-func (t *tap) Write(_ context.Context, m jsonrpc.Message) error {
-	if request, ok := m.(*jsonrpc.Request); ok && request.IsCall() {
-		t.mutex.Lock()
-		t.asked, t.method = request, request.Method
-		t.mutex.Unlock()
-	}
-	line, err := jsonrpc.EncodeMessage(m)
-	if err == nil {
-		_ = t.server.Send(line) // Receive tells better why a server has gone
-	}
-	return err
-}
-
-func (t *tap) Read(context.Context) (jsonrpc.Message, error) {
+// ask returns a request's result, and answers the server's own requests meanwhile.
+func (l *lister) ask(method, params string) (rawjson.Object, error) {
+	l.asked, l.method, l.refusal = l.asked+1, method, ""
+	l.send(`"id":%d,"method":%q,"params":{%s}`, l.asked, method, params)
 	for {
-		m, err := t.accept(t.server.Receive())
+		line, err := l.server.Receive()
 		if err != nil {
-			t.mutex.Lock()
-			if t.asked != nil { // otherwise this is the end of a session that was closed
-				t.fail(err)
-			}
-			t.mutex.Unlock()
+			return nil, l.sentry.explain(err.Error())
 		}
-		if m != nil || err != nil {
-			return m, err
+		frame, err := parseFrame(line)
+		if err != nil {
+			err = l.sentry.garbage(line, err)
+		}
+		for _, m := range frame.messages {
+			answers := m.isResponse() && idKey(m.id) == strconv.Itoa(l.asked)
+			switch err = l.sentry.message(answers, time.Now()); {
+			case answers:
+				return l.result(m)
+			case m.isRequest() && m.method == "ping":
+				l.send(`"id":%s,"result":{}`, m.id)
+			case m.isRequest() && m.method == "roots/list":
+				l.send(`"id":%s,"result":{"roots":[]}`, m.id)
+			case m.isRequest():
+				l.send(`"id":%s,"error":{"code":%d,"message":"doorseal only lists"}`, m.id, codeUnknown)
+			}
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 }
 
-// accept returns the message in a line, or nil if there is none for the SDK.
-func (t *tap) accept(line []byte, err error) (jsonrpc.Message, error) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if err != nil {
-		return nil, t.sentry.explain(err.Error())
-	}
-	var m jsonrpc.Message
-	if _, err = parseFrame(line); err == nil {
-		m, err = jsonrpc.DecodeMessage(line)
-	}
-	if err != nil {
-		return nil, t.sentry.garbage(line, err)
-	}
-	response, isResponse := m.(*jsonrpc.Response)
-	if !isResponse || t.asked == nil || response.ID != t.asked.ID {
-		if request, ok := m.(*jsonrpc.Request); !ok || !request.IsCall() {
-			m = nil
-		}
-		return m, t.sentry.message(false, time.Now())
-	}
-	if t.size += len(line); t.size > maxListing {
+func (l *lister) result(m message) (rawjson.Object, error) {
+	if l.size += len(m.raw); l.size > maxListing {
 		return nil, errors.New("the server's definitions are larger than 16 MiB")
 	}
-	t.result = rawjson.Members(response.Result)
-	if err := t.result.Unambiguous(); err != nil {
-		return nil, fmt.Errorf("the server's answer to %s is ambiguous: %w", t.method, err)
+	if refusal := rawjson.Members(m.members.Get("error")); refusal != nil {
+		l.refusal = string(refusal.Get("code"))
+		return nil, fmt.Errorf("%s failed: %s", l.method, text.Clip(rawjson.String(refusal.Get("message")), 500))
 	}
-	// A definition that does not fit the SDK's types is still one that some client shows.
-	if response.Error == nil && (t.method == "tools/list" || t.method == "prompts/list") {
-		response.Result = json.RawMessage("{}")
+	if err := m.result().Unambiguous(); err != nil {
+		return nil, fmt.Errorf("the server's answer to %s is ambiguous: %w", l.method, err)
 	}
-	t.asked = nil
-	return m, t.sentry.message(true, time.Now())
+	return m.result(), nil
 }

@@ -15,6 +15,7 @@ import (
 // JSON-RPC's error codes.
 const (
 	codeUnreadable = -32700
+	codeUnknown    = -32601
 	codeRefused    = -32602
 	codeFailed     = -32603
 )

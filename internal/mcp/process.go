@@ -1,13 +1,13 @@
 package mcp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
-	"sync"
 	"time"
 )
 
@@ -16,77 +16,55 @@ const grace = time.Second
 
 // A piped server speaks over its standard input and output.
 type piped struct {
-	input  io.WriteCloser
-	output lineReader
+	input, output *os.File
+	lines         lineReader
 	// stop ends the server by force.
-	stop   func()
+	stop   context.CancelFunc
 	exited chan struct{}
 	fate   error
-	once   sync.Once
 }
 
-// pipe returns the server that run runs, to its end, on the given input and output. Stop must make run return.
-func pipe(run func(stdin io.Reader, stdout io.Writer) (status int, err error), stop func()) Server {
-	stdin, input := io.Pipe()
-	output, stdout := io.Pipe()
-	p := &piped{input: input, output: newLineReader(output), exited: make(chan struct{})}
-	p.stop = func() { _ = output.Close(); stop() }
-	go func() {
-		p.end(run(stdin, stdout))
-		_, _ = stdin.Close(), stdout.Close()
-	}()
-	return p
-}
-
-// startProcess runs a server on this machine. What it starts in turn ends with it.
-func startProcess(cmd *exec.Cmd) (Server, error) {
+// pipe returns the server that run runs on the given input and output, to its end or to that of ctx.
+func pipe(run func(ctx context.Context, stdin, stdout *os.File) (status int, err error)) (Server, error) {
 	stdin, input, inErr := os.Pipe()
 	output, stdout, outErr := os.Pipe()
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	defer stdin.Close()
-	defer stdout.Close()
-	cmd.Stdin, cmd.Stdout, cmd.SysProcAttr, cmd.WaitDelay = stdin, stdout, ownGroup(), grace
-	p := &piped{input: input, output: newLineReader(output), exited: make(chan struct{})}
-	p.stop = func() {
-		defer output.Close()
-		select {
-		case <-p.exited:
-		default:
-			if signalGroup(cmd.Process, false); !p.endsWithin(grace) {
-				signalGroup(cmd.Process, true)
-			}
-		}
-	}
-	started := make(chan error)
+	ctx, stop := context.WithCancel(context.Background())
+	p := &piped{input: input, output: output, lines: newLineReader(output), stop: stop, exited: make(chan struct{})}
 	go func() {
-		runtime.LockOSThread() // on Linux the server dies with the thread that started it
-		err := cmd.Start()
-		if started <- err; err != nil {
-			return
+		switch status, err := run(ctx, stdin, stdout); {
+		case err != nil:
+			p.fate = err
+		case status < 0:
+			p.fate = errors.New("the server was ended by a signal")
+		default:
+			p.fate = fmt.Errorf("the server exited with status %d", status)
 		}
-		_ = cmd.Wait() // the status says it all
-		signalGroup(cmd.Process, true)
-		p.end(cmd.ProcessState.ExitCode(), nil)
+		close(p.exited)
+		_, _ = stdin.Close(), stdout.Close()
 		_ = output.SetReadDeadline(time.Now().Add(5 * grace)) // for a child that left the group with the pipe
 	}()
-	if err := <-started; err != nil {
-		_, _ = input.Close(), output.Close()
-		return nil, fmt.Errorf("cannot start the server: %w", err)
-	}
 	return p, nil
 }
 
-func (p *piped) end(status int, err error) {
-	switch p.fate = err; {
-	case err != nil:
-	case status < 0:
-		p.fate = errors.New("the server was ended by a signal")
-	default:
-		p.fate = fmt.Errorf("the server exited with status %d", status)
-	}
-	close(p.exited)
+// start runs a server on this machine. What it starts in turn ends with it.
+func (c Command) start(stderr io.Writer) (Server, error) {
+	return pipe(func(ctx context.Context, stdin, stdout *os.File) (int, error) {
+		cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+		cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = c.Dir, append(os.Environ(), c.Env...), ownGroup(), grace
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+		cmd.Cancel = func() error { signalGroup(cmd.Process, false); return nil }
+		runtime.LockOSThread() // on Linux the server dies with the thread that started it
+		if err := cmd.Start(); err != nil {
+			return 0, fmt.Errorf("cannot start the server: %w", err)
+		}
+		_, _ = stdin.Close(), stdout.Close()
+		_ = cmd.Wait() // the status says it all
+		signalGroup(cmd.Process, true)
+		return cmd.ProcessState.ExitCode(), nil
+	})
 }
 
 func (p *piped) endsWithin(limit time.Duration) bool {
@@ -104,7 +82,7 @@ func (p *piped) Send(message []byte) error {
 }
 
 func (p *piped) Receive() ([]byte, error) {
-	line, err := p.output.next()
+	line, err := p.lines.next()
 	switch {
 	case err == nil, errors.Is(err, errTooLarge):
 		return line, err
@@ -115,10 +93,9 @@ func (p *piped) Receive() ([]byte, error) {
 }
 
 func (p *piped) Close() {
-	p.once.Do(func() {
-		_ = p.input.Close()
-		p.endsWithin(grace)
-		p.stop()
-		<-p.exited
-	})
+	_ = p.input.Close()
+	p.endsWithin(grace)
+	p.stop()
+	_ = p.output.Close()
+	<-p.exited
 }

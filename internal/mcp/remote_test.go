@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 )
 
 func listAt(t *testing.T, url string, timeout time.Duration) (*pin.Listing, error) {
-	return List(t.Context(), func() (Server, error) { return dial(Endpoint{URL: url}, timeout) }, timeout)
+	return list(t.Context(), func() (Server, error) { return dial(Endpoint{URL: url}, timeout) }, timeout)
 }
 
 // TestSDKServerOverHTTP has the SDK at both ends, with a session and without, as streams and as plain JSON.
@@ -89,6 +90,51 @@ func TestSDKServerOverHTTP(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestAServerWithNoHandshakeIsListed(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, &sdk.ServerOptions{PageSize: 1, Instructions: "Echoes."})
+	for _, name := range []string{"a", "b"} {
+		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "" {
+			http.Error(w, "too old", http.StatusBadRequest)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer web.Close()
+	got, err := listAt(t, web.URL, time.Minute)
+	if err != nil || got.Alias != "test" || string(got.Instructions) != `"Echoes."` || len(got.Tools) != 2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAListingAnswersTheServersRequests(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
+	server.AddPrompt(&sdk.Prompt{Name: "a"}, nil)
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+			if session := r.GetSession().(*sdk.ServerSession); method == "prompts/list" {
+				_, rootsErr := session.ListRoots(ctx, nil)                           //nolint:staticcheck // servers still ask
+				_, refusal := session.CreateMessage(ctx, &sdk.CreateMessageParams{}) //nolint:staticcheck // as above
+				if err := session.Ping(ctx, nil); err != nil || rootsErr != nil || refusal == nil {
+					t.Errorf("ping: %v, roots: %v, sampling: %v", err, rootsErr, refusal)
+				}
+			}
+			return next(ctx, method, r)
+		}
+	})
+	got, err := list(t.Context(), func() (Server, error) {
+		return pipe(func(ctx context.Context, stdin, stdout *os.File) (int, error) {
+			return 0, server.Run(ctx, &sdk.IOTransport{Reader: stdin, Writer: stdout})
+		})
+	}, time.Minute)
+	if err != nil || len(got.Prompts) != 1 {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

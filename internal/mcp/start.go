@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,12 +39,8 @@ func (p *pinning) list(ctx context.Context, server *fact.Fact) (listing *pin.Lis
 	}
 	var stderr tail
 	if p.snapshot == nil {
-		command := place.Command(entry, os.LookupEnv)
-		listing, err = List(ctx, func() (Server, error) {
-			process := exec.Command(command.Argv[0], command.Argv[1:]...)
-			process.Dir, process.Env, process.Stderr = command.Dir, append(os.Environ(), command.Env...), &stderr
-			return startProcess(process)
-		}, timeout)
+		open := func() (Server, error) { return place.Command(entry, os.LookupEnv).start(&stderr) }
+		listing, err = list(ctx, open, timeout)
 	} else {
 		listing, err = p.listInSandbox(ctx, entry, place, timeout, &stderr)
 	}
@@ -74,7 +69,7 @@ func (p *pinning) listRemote(ctx context.Context, server *fact.Fact, place Place
 	if wanted != "" {
 		return nil, hint.With(fmt.Errorf("it would be sent your %s, and no seal approves that", wanted), `review the entry with "doorseal seal", then pin it`)
 	}
-	return List(ctx, func() (Server, error) { return dial(endpoint, timeout) }, timeout)
+	return list(ctx, func() (Server, error) { return dial(endpoint, timeout) }, timeout)
 }
 
 // listInSandbox gives each server a sandbox of its own, so that none can answer for another.
@@ -117,12 +112,11 @@ func (p *pinning) listInSandbox(ctx context.Context, entry *fact.Launch, place P
 	if err := box.Provision(command.Env, nil); err != nil {
 		return nil, err
 	}
-	listing, err := List(ctx, func() (Server, error) {
-		ctx, stop := context.WithCancel(ctx)
-		return pipe(func(stdin io.Reader, stdout io.Writer) (int, error) {
+	listing, err := list(ctx, func() (Server, error) {
+		return pipe(func(ctx context.Context, stdin, stdout *os.File) (int, error) {
 			args := append([]string{"sh", "-c", `cd "$0" && exec "$@"`, command.Dir}, command.Argv...)
 			return box.Exec(ctx, backend.Command{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
-		}, stop), nil
+		})
 	}, timeout)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		err = hint.With(err, "in the sandbox it has only the project: add a program or folder with --with, a host with --allow, or a secret with --credential")

@@ -17,7 +17,7 @@ type survey struct {
 	kind    attest.DefinitionKind
 	started time.Time
 	// meta is the call's protocol version and capabilities, which a stateless server needs with each request.
-	meta    rawjson.Object
+	meta    []byte
 	id      string
 	pages   int
 	turned  int
@@ -31,7 +31,10 @@ func (f *filter) startSurvey(kind attest.DefinitionKind, call message, now time.
 	meta := slices.DeleteFunc(rawjson.Members(call.params().Get("_meta")), func(m rawjson.Member) bool {
 		return !slices.Contains([]string{"protocolVersion", "clientInfo", "clientCapabilities"}, strings.TrimPrefix(m.Key, metaPrefix))
 	})
-	f.survey = &survey{kind: kind, started: now, meta: meta, turned: len(f.ledger.turned), found: map[attest.DefinitionKey]bool{}}
+	f.survey = &survey{kind: kind, started: now, turned: len(f.ledger.turned), found: map[attest.DefinitionKey]bool{}}
+	if len(meta) > 0 {
+		f.survey.meta = meta.Bytes()
+	}
 	f.askPage(nil)
 }
 
@@ -41,14 +44,20 @@ func (f *filter) askPage(cursor []byte) {
 	s := f.survey
 	f.asked++
 	s.id = fmt.Sprint(f.ownIDs, f.asked)
+	const request = `{"jsonrpc":"2.0","id":%q,"method":%q,"params":{%s}}`
+	send(&f.toServer, fmt.Appendf(nil, request, s.id, s.method(), pageParams(cursor, s.meta)))
+}
+
+// pageParams returns the members of a listing's parameters. Each value may be nil.
+func pageParams(cursor, meta []byte) string {
 	var params []string
 	if cursor != nil {
 		params = append(params, `"cursor":`+string(cursor))
 	}
-	if len(s.meta) > 0 {
-		params = append(params, `"_meta":`+string(s.meta.Bytes()))
+	if meta != nil {
+		params = append(params, `"_meta":`+string(meta))
 	}
-	send(&f.toServer, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%q,"method":%q,"params":{%s}}`, s.id, s.method(), strings.Join(params, ",")))
+	return strings.Join(params, ",")
 }
 
 // continueSurvey takes a response to one of the proxy's own requests.

@@ -94,9 +94,10 @@ func nearestSealed(start *source.Tree) *source.Tree {
 
 func (t Target) connect(timeout time.Duration) (Server, error) {
 	if len(t.Argv) > 0 {
-		command := exec.Command(t.Argv[0], t.Argv[1:]...)
-		command.Stderr = os.Stderr
-		return startProcess(command)
+		if _, err := exec.LookPath(t.Argv[0]); err != nil { // in time to tell the client
+			return nil, fmt.Errorf("cannot start the server: %w", err)
+		}
+		return Command{Argv: t.Argv}.start(os.Stderr)
 	}
 	endpoint := Endpoint{URL: t.URL, Header: http.Header{}}
 	for _, header := range t.Headers {
