@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/scanner/fact"
@@ -42,41 +44,27 @@ func (p Place) Expand(s string, lookup func(string) (string, bool)) string {
 	})
 }
 
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\$?\{env:|\$\{)([^}]*)\}`) })
+
 func (p Place) expand(s string, variable func(name, fallback string, hasFallback bool) (string, bool)) string {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(s, "{")
-		inside, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return out.String() + s
+	return reference().ReplaceAllStringFunc(s, func(written string) string {
+		name, fallback, hasFallback := strings.Cut(reference().FindStringSubmatch(written)[1], ":-")
+		if folder, known := p.folders()[name]; known {
+			return folder
 		}
-		before, dollar := strings.CutSuffix(before, "$")
-		inside, marked := strings.CutPrefix(inside, "env:")
-		name, fallback, hasFallback := strings.Cut(inside, ":-")
-		value, known := p.folder(name)
-		if !known && (dollar || marked) {
-			value, known = variable(name, fallback, hasFallback)
+		if value, known := variable(name, fallback, hasFallback); known {
+			return value
 		}
-		if !known || !dollar && !marked {
-			before, value, after = s[:len(s)-len(rest)], "", rest
-		}
-		out.WriteString(before + value)
-		s = after
-	}
+		return written
+	})
 }
 
-func (p Place) folder(name string) (string, bool) {
-	switch name {
-	case "workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR", "PWD":
-		return p.Project, true
-	case "workspaceFolderBasename":
-		return filepath.Base(p.Project), true
-	case "userHome", "HOME":
-		return p.Home, true
-	case "/", "pathSeparator":
-		return string(filepath.Separator), true
+func (p Place) folders() map[string]string {
+	return map[string]string{
+		"workspaceFolder": p.Project, "workspaceRoot": p.Project, "CLAUDE_PROJECT_DIR": p.Project, "PWD": p.Project,
+		"workspaceFolderBasename": filepath.Base(p.Project), "userHome": p.Home, "HOME": p.Home,
+		"/": string(filepath.Separator), "pathSeparator": string(filepath.Separator),
 	}
-	return "", false
 }
 
 // Command returns what a client would start.

@@ -68,7 +68,9 @@ func (a *Auto) Undo(ctx context.Context, tree *source.Tree, result *gate.Result)
 	}
 	for range attempts {
 		var plan *Plan
-		if plan, err = newPlan(ctx, tree, a.Options, true); err != nil {
+		if plan, err = newPlan(ctx, tree, a.Options, true); errors.Is(err, errChanged) {
+			continue
+		} else if err != nil {
 			break
 		}
 		if out.Monitors = plan.Monitors; len(out.Monitors) > 0 {

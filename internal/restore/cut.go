@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/markdown"
 	"github.com/doorseal/doorseal/internal/text"
 	"github.com/doorseal/doorseal/scanner/fact"
 )
@@ -121,8 +122,8 @@ func (s *subject) isHollow(rest []byte) bool {
 			return isHollowScript(file, slices.ContainsFunc(s.troubles, trouble.atShellStart))
 		}
 	case prose:
-		_, src = frontMatter(src)
-		filler = "#* ---"
+		matter, at := markdown.FrontMatter(src)
+		src, filler = src[at+len(matter):], "#* ---"
 	case gitConfig:
 		return false // git wants its file, whatever is in it
 	case noSyntax, commands, settings:

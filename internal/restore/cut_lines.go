@@ -2,10 +2,12 @@ package restore
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/fspath"
+	"github.com/doorseal/doorseal/internal/git/gitconfig"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -31,18 +33,12 @@ func (s *subject) cutLines(all []trouble) []byte {
 }
 
 // endOfVariable follows a variable of git's config, which may stand after its section's header.
-func endOfVariable(src string, at int) int {
-	for quoted := false; at < len(src) && src[at] != '\n'; at++ {
-		switch c := src[at]; {
-		case c == '\\':
-			at++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '#' || c == ';'):
-			return text.LineEnd(src, at)
-		}
+func endOfVariable(src string, offset int) int {
+	variables, _ := gitconfig.Parse(src) // git reads no further either
+	if i := slices.IndexFunc(variables, func(v gitconfig.Variable) bool { return v.Offset == offset }); i >= 0 {
+		return variables[i].End
 	}
-	return min(at, len(src))
+	return text.LineEnd(src, offset)
 }
 
 func (s *subject) endOfSetting(from int) int {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/doorseal/doorseal/internal/markdown"
 	"github.com/doorseal/doorseal/internal/text"
 )
 
@@ -213,12 +214,14 @@ func (s *subject) markSuspects(changes []change) {
 // blockStarts tells the lines of prose that start something: a sentence, an item, or a key of the front
 // matter. Fenced code and comments are not taken apart, nor from the words that lead up to them.
 func blockStarts(lines []string, headingsLead bool) []bool {
-	head, _ := frontMatter(strings.Join(lines, ""))
+	src := strings.Join(lines, "")
+	matter, at := markdown.FrontMatter(src)
+	head := strings.Count(src[:at+len(matter)], "\n") // the index of the line that closes it
 	starts, closer, last := make([]bool, len(lines)), "", ""
 	for j, line := range lines {
 		words := strings.TrimSpace(line)
 		switch {
-		case j < strings.Count(head, "\n"):
+		case head > 0 && j <= head:
 			starts[j] = text.Indent(line) == 0 && !strings.HasPrefix(line, "- ")
 		case closer != "":
 			if strings.Contains(words, closer) {
@@ -238,13 +241,4 @@ func blockStarts(lines []string, headingsLead bool) []bool {
 		}
 	}
 	return starts
-}
-
-// frontMatter splits a text after its front matter, if it has one.
-func frontMatter(src string) (head, body string) {
-	if end := strings.Index(src, "\n---"); end > 0 && strings.HasPrefix(src, "---") {
-		line, body, _ := strings.Cut(src[end+1:], "\n")
-		return src[:end+1] + line + "\n", body
-	}
-	return "", src
 }

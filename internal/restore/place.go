@@ -2,6 +2,7 @@ package restore
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -17,13 +18,14 @@ import (
 )
 
 var (
-	errChanged = errors.New("it changed after the plan was made")
+	errChanged = errors.New("it changed after it was read")
 	errFolder  = errors.New("a folder is in its place")
 )
 
 // A place is a name in a folder that is held open, and that was reached through no link.
 type place struct {
-	folder, name string
+	// base is the last part of the name.
+	folder, name, base string
 	// parent is nil where a folder on the way is missing.
 	parent *os.Root
 }
@@ -38,7 +40,7 @@ func openPlace(folder, name string, create bool) (*place, error) {
 	if errors.Is(err, fs.ErrNotExist) && !create {
 		err = nil
 	}
-	return &place{folder, name, dir}, err
+	return &place{folder, name, path.Base(name), dir}, err
 }
 
 // descend closes dir, and opens a real folder in it.
@@ -75,7 +77,8 @@ func makeInner(dir *os.Root, name string) error {
 	if err := dir.Mkdir(name, around.Mode().Perm()&0o775|0o700); err != nil {
 		return err
 	}
-	return ownerOf(around).give(func(uid, gid int) error { return dir.Lchown(name, uid, gid) })
+	safefile.OwnerOf(around).Give(dir, name)
+	return nil
 }
 
 func (p *place) close() {
@@ -103,14 +106,11 @@ func (p *place) read(base string, w io.Writer) (Content, error) {
 		}
 		data = strings.NewReader(target)
 	case info.Mode().IsRegular():
-		file, err := p.parent.OpenFile(base, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		file, err := p.open(base, info, os.O_RDONLY)
 		if err != nil {
 			return Content{}, err
 		}
 		defer file.Close()
-		if opened, err := file.Stat(); err != nil || !os.SameFile(info, opened) {
-			return Content{}, errChanged
-		}
 		data = file
 	case info.IsDir():
 		return Content{}, errFolder
@@ -122,6 +122,24 @@ func (p *place) read(base string, w io.Writer) (Content, error) {
 	return Content{octal(info.Mode()), size, fmt.Sprintf("%x", hash.Sum(nil)), !info.Mode().IsRegular()}, err
 }
 
+// open opens the very file that was seen at an entry, and no link or FIFO that has taken its place.
+func (p *place) open(base string, seen fs.FileInfo, flag int) (*os.File, error) {
+	file, err := p.parent.OpenFile(base, flag|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := file.Stat(); err != nil || !os.SameFile(seen, opened) {
+		return nil, errors.Join(errChanged, file.Close())
+	}
+	return file, nil
+}
+
+// holds reports whether the place still has that content.
+func (p *place) holds(content Content) bool {
+	now, err := p.read(p.base, io.Discard)
+	return err == nil && now == content
+}
+
 // contentAt describes what is at a name below folder.
 func contentAt(folder, name string) (Content, error) {
 	p, err := openPlace(folder, name, false)
@@ -129,7 +147,7 @@ func contentAt(folder, name string) (Content, error) {
 		return Content{}, err
 	}
 	defer p.close()
-	return p.read(path.Base(name), io.Discard)
+	return p.read(p.base, io.Discard)
 }
 
 // removeFolders removes the folder at a name, if it holds nothing but folders.
@@ -140,7 +158,7 @@ func removeFolders(folder, name string) error {
 	}
 	defer p.close()
 	var folders []string
-	err = fs.WalkDir(p.parent.FS(), path.Base(name), func(inner string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(p.parent.FS(), p.base, func(inner string, entry fs.DirEntry, err error) error {
 		if folders = append(folders, inner); err == nil && !entry.IsDir() {
 			return errChanged
 		}
@@ -158,18 +176,17 @@ func removeFolders(folder, name string) error {
 // The place changes last, in one step, so at any moment the old content is whole
 // there or in quarantine.
 func replace(folder, name string, expected *Content, next *replacement, reasons []string) (*Item, error) {
-	turn, err := takeTurn()
+	q, unlock, err := lockQuarantine()
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be put in quarantine: %s", err.Error())
 	}
-	defer turn.end()
+	defer unlock()
 	p, err := openPlace(folder, name, next != nil)
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
-	base := path.Base(name)
-	found, err := p.read(base, io.Discard)
+	found, err := p.read(p.base, io.Discard)
 	switch {
 	case err != nil:
 		return nil, err
@@ -178,94 +195,88 @@ func replace(folder, name string, expected *Content, next *replacement, reasons 
 	case expected != nil && found != *expected:
 		return nil, errChanged
 	}
-	item, err := hold(p, base, reasons)
+	// The staged name is for the new content, and then for the old.
+	staged := ".doorseal-" + rand.Text() + ".tmp"
+	item, err := q.hold(p, p.base, reasons)
 	if err == nil {
-		err = turn.note(p)
+		err = q.note(p, staged)
 	}
-	if err != nil {
+	defer q.dropNote()
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("it cannot be put in quarantine: %s", err.Error())
-	}
-	defer turn.dropNote()
-	if next != nil && next.forAllNames && !next.Link && item != nil && item.HardLinked && item.Content == found {
-		return item, p.overwrite(base, found, next)
-	}
-	return p.exchange(turn.staged, found, item, next, reasons)
-}
-
-// exchange swaps next for what was found at the place, which item holds. It returns the item for what it displaced.
-func (p *place) exchange(staged string, found Content, item *Item, next *replacement, reasons []string) (*Item, error) {
-	base := path.Base(p.name)
-	defer func() { _ = p.parent.Remove(staged) }()
-	if next != nil {
-		if err := p.stage(staged, next); err != nil {
-			return nil, err
-		}
-	}
-	if now, err := p.read(base, io.Discard); err != nil || now != found || item != nil && item.Content != found {
+	case item != nil && item.Content != found:
 		return nil, errChanged
+	case next != nil && next.forAllNames && !next.Link && item != nil && item.HardLinked:
+		return item, p.overwrite(found, next)
 	}
-	if err := safefile.Exchange(p.parent, staged, base); err != nil {
+	defer func() { _ = p.parent.Remove(staged) }()
+	if err := p.exchange(staged, found, next); err != nil {
 		return nil, err
 	}
 	if displaced, err := p.read(staged, io.Discard); err == nil && (displaced == found || displaced == Content{}) {
 		return item, nil
 	}
 	// Something was written at the last moment.
-	if late, err := hold(p, staged, reasons); err == nil {
+	if late, err := q.hold(p, staged, reasons); err == nil {
 		return late, nil
 	}
-	return nil, cmp.Or(safefile.Exchange(p.parent, staged, base), errChanged)
+	return nil, cmp.Or(safefile.Exchange(p.parent, staged, p.base), errChanged)
+}
+
+// exchange swaps next, by way of the staged name, for what was found at the place.
+func (p *place) exchange(staged string, found Content, next *replacement) error {
+	if next != nil {
+		if err := p.stage(staged, next); err != nil {
+			return err
+		}
+	}
+	if !p.holds(found) {
+		return errChanged
+	}
+	return safefile.Exchange(p.parent, staged, p.base)
 }
 
 // stage makes what is to be at the place, under another name.
 func (p *place) stage(name string, next *replacement) error {
-	model, err := p.parent.Lstat(path.Base(p.name))
-	isFile := err == nil && model.Mode().IsRegular()
-	if !isFile {
+	model, err := p.parent.Lstat(p.base)
+	if err != nil || !model.Mode().IsRegular() {
 		if model, err = p.parent.Stat("."); err != nil {
 			return err
 		}
 	}
-	owner := cmp.Or(next.owner, ownerOf(model))
+	owner := cmp.Or(next.owner, safefile.OwnerOf(model))
 	if next.Link {
-		if err := p.parent.Symlink(string(next.data), name); err != nil {
-			return err
+		if err = p.parent.Symlink(string(next.data), name); err == nil {
+			owner.Give(p.parent, name)
 		}
-		return owner.give(func(uid, gid int) error { return p.parent.Lchown(name, uid, gid) })
+		return err
 	}
 	file, err := p.parent.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := owner.give(file.Chown); err != nil {
-		return err
-	}
-	if old, err := p.parent.OpenFile(path.Base(p.name), os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+	owner.GiveBy(file.Chown)
+	if old, err := p.open(p.base, model, os.O_RDONLY); err == nil {
 		defer old.Close()
-		if isFile {
-			copyAttributes(file, old)
-		}
+		copyAttributes(file, old)
 	}
 	return fill(file, next)
 }
 
 // overwrite changes a file under all of its names. That takes more than one step, so it must be in quarantine.
-func (p *place) overwrite(base string, found Content, next *replacement) error {
-	named, err := p.parent.Lstat(base)
+func (p *place) overwrite(found Content, next *replacement) error {
+	seen, err := p.parent.Lstat(p.base)
 	if err != nil {
 		return err
 	}
-	file, err := p.parent.OpenFile(base, os.O_RDWR|syscall.O_NONBLOCK, 0)
+	file, err := p.open(p.base, seen, os.O_RDWR)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	opened, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if now, err := p.read(base, io.Discard); err != nil || now != found || !os.SameFile(named, opened) {
+	if !p.holds(found) {
 		return errChanged
 	}
 	return fill(file, next)
@@ -288,19 +299,6 @@ func fill(file *os.File, next *replacement) error {
 		}
 	}
 	return file.Sync()
-}
-
-// give hands a file to the owner, which may be nil, as far as this user is allowed to.
-func (o *Owner) give(chown func(uid, gid int) error) error {
-	if o == nil || chown(o.UID, o.GID) == nil {
-		return nil
-	}
-	// A file system may know no owners, and a user namespace not this one.
-	err := chown(-1, o.GID)
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
-		return nil
-	}
-	return err
 }
 
 // specialBits are the three above the permissions, from the lowest.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/doorseal/doorseal/internal/gate"
+	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/seal"
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/scanner/source"
@@ -32,10 +33,10 @@ func TestOwnersAndModesStay(t *testing.T) {
 	testenv.Home(t)
 	dir := t.TempDir()
 	folder, path := filepath.Join(dir, ".cursor"), filepath.Join(dir, ".cursor", "mcp.json")
-	want := func(path string, owner Owner, mode os.FileMode) {
+	want := func(path string, owner safefile.Owner, mode os.FileMode) {
 		t.Helper()
-		if info := must(os.Lstat(path)); *ownerOf(info) != owner || info.Mode().Perm() != mode {
-			t.Errorf("%s is %v's with mode %o, want %v's with %o", path, ownerOf(info), info.Mode().Perm(), owner, mode)
+		if info := must(os.Lstat(path)); *safefile.OwnerOf(info) != owner || info.Mode().Perm() != mode {
+			t.Errorf("%s is %v's with mode %o, want %v's with %o", path, safefile.OwnerOf(info), info.Mode().Perm(), owner, mode)
 		}
 	}
 	must(0, os.Chown(dir, 1000, 1001))
@@ -45,7 +46,7 @@ func TestOwnersAndModesStay(t *testing.T) {
 	must(0, os.Chown(path, 1002, 1003))
 	hasAttributes := unix.Setxattr(path, "user.note", []byte("a"), 0) == nil
 	item := restored(t, dir).Steps[0].Item
-	want(path, Owner{1002, 1003}, 0o600)
+	want(path, safefile.Owner{User: 1002, Group: 1003}, 0o600)
 	if _, err := unix.Getxattr(path, "user.note", nil); hasAttributes && err != nil {
 		t.Error("the attribute is gone:", err)
 	}
@@ -54,13 +55,13 @@ func TestOwnersAndModesStay(t *testing.T) {
 	must(gate.Check(t.Context(), must(source.Open(dir)), gate.Options{}))
 	must(0, os.RemoveAll(folder))
 	restored(t, dir)
-	want(folder, Owner{1000, 1001}, 0o700)
-	want(path, Owner{1000, 1001}, 0o600)
+	want(folder, safefile.Owner{User: 1000, Group: 1001}, 0o700)
+	want(path, safefile.Owner{User: 1000, Group: 1001}, 0o600)
 
 	must(0, os.RemoveAll(folder))
 	must(must(Find(item.ID)).Release())
-	want(folder, Owner{1000, 1001}, 0o700)
-	want(path, Owner{1002, 1003}, 0o600)
+	want(folder, safefile.Owner{User: 1000, Group: 1001}, 0o700)
+	want(path, safefile.Owner{User: 1002, Group: 1003}, 0o600)
 }
 
 func TestHardLinks(t *testing.T) {

@@ -53,38 +53,29 @@ type planner struct {
 	edits     map[string]edit
 }
 
-// NewPlan works out how to undo all that blocks.
-func NewPlan(ctx context.Context, tree *source.Tree, options gate.Options) (*Plan, error) {
-	return newPlan(ctx, tree, options, false)
-}
-
-// newPlan starts again if a file was written meanwhile, as the findings then point at other entries.
-func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hostileOnly bool) (*Plan, error) {
-	var stale string
+// NewPlan works out how to undo all that blocks. It starts again if a file was written
+// meanwhile, as the findings then point at other entries.
+func NewPlan(ctx context.Context, tree *source.Tree, options gate.Options) (plan *Plan, err error) {
 	for range attempts {
-		plan, err := draftPlan(ctx, tree, options, hostileOnly)
-		if err != nil {
-			return nil, err
-		}
-		if stale = plan.staleFile(tree.With(nil)); stale == "" {
-			return plan, nil
+		if plan, err = newPlan(ctx, tree, options, false); !errors.Is(err, errChanged) {
+			break
 		}
 	}
-	return nil, fmt.Errorf("%s is left as it is: it keeps changing while it is read", stale)
+	return plan, err
 }
 
-// staleFile returns a file that a step found otherwise than the gate did, or "".
-func (p *Plan) staleFile(tree *source.Tree) string {
+// current returns an error if a step found its file otherwise than the gate did.
+func (p *Plan) current(tree *source.Tree) error {
 	for _, f := range p.Before.Files {
 		resolved, _, _ := tree.Resolve(f.Path) // one that is gone keeps its name
 		if step := p.stepFor(resolved); step != nil && step.before.SHA256 != f.SHA256 {
-			return f.Path
+			return fmt.Errorf("%s is left as it is: %w", f.Path, errChanged)
 		}
 	}
-	return ""
+	return nil
 }
 
-func draftPlan(ctx context.Context, tree *source.Tree, options gate.Options, hostileOnly bool) (*Plan, error) {
+func newPlan(ctx context.Context, tree *source.Tree, options gate.Options, hostileOnly bool) (*Plan, error) {
 	p := &planner{
 		Plan: &Plan{folder: cmp.Or(tree.Dir, tree.Home), Skipped: map[string]string{}}, hostileOnly: hostileOnly,
 		changes: source.Changes{}, payloads: map[string][]trouble{}, spared: map[string]bool{},
@@ -124,7 +115,7 @@ func draftPlan(ctx context.Context, tree *source.Tree, options gate.Options, hos
 	}
 	p.Steps = slices.DeleteFunc(p.Steps, func(s *Step) bool { return s.after == nil && s.before == Content{} })
 	slices.SortFunc(p.Steps, func(a, b *Step) int { return strings.Compare(a.order(), b.order()) })
-	return p.Plan, nil
+	return p.Plan, p.current(tree.With(nil))
 }
 
 // undo tries the remedies from the gentlest on, and stops at the first that changes something.

@@ -30,18 +30,12 @@ type Item struct {
 	Name   string `json:"name"`
 	Content
 	// Owner is nil where the system has none, or an earlier release did not keep it.
-	Owner *Owner `json:"owner,omitempty"`
+	Owner *safefile.Owner `json:"owner,omitempty"`
 	// HardLinked is set where the file had other names too.
 	HardLinked bool      `json:"hard_linked,omitempty"`
 	Time       time.Time `json:"time"`
 	// Reasons are the rules that put it there.
 	Reasons []string `json:"reasons"`
-}
-
-// An Owner is a file's user and group.
-type Owner struct {
-	UID int `json:"uid"`
-	GID int `json:"gid"`
 }
 
 // Content tells one state of a file from another. The zero value is that of no file.
@@ -57,19 +51,20 @@ type Content struct {
 // Path returns where the item was.
 func (i *Item) Path() string { return filepath.Join(i.Folder, filepath.FromSlash(i.Name)) }
 
-func quarantineDir() (string, error) {
+// A quarantine is the folder of the items. Only the process that holds its lock may write to it.
+type quarantine string
+
+func findQuarantine() (quarantine, error) {
 	dir, err := state.Dir()
-	return filepath.Join(dir, "quarantine"), err
+	return quarantine(filepath.Join(dir, "quarantine")), err
 }
+
+func (q quarantine) path(name string) string { return filepath.Join(string(q), name) }
 
 // hold puts what is at an entry of a place's folder in quarantine, as the place's, if anything is
 // there. It leaves the entry as it was. When it returns, the item would outlast a power cut.
-func hold(p *place, entry string, reasons []string) (*Item, error) {
-	dir, err := quarantineDir()
-	if err != nil {
-		return nil, err
-	}
-	data, err := safefile.Create(filepath.Join(dir, incoming), 0o600)
+func (q quarantine) hold(p *place, entry string, reasons []string) (*Item, error) {
+	data, err := safefile.Create(q.path("incoming"), 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -82,25 +77,25 @@ func hold(p *place, entry string, reasons []string) (*Item, error) {
 	id := fact.Digest(p.folder, p.name, fmt.Sprint(content))[:12]
 	item := &Item{Version: itemVersion, ID: id, Folder: p.folder, Name: p.name, Content: content, Time: time.Now().UTC(), Reasons: reasons}
 	if info, err := p.parent.Lstat(entry); err == nil {
-		item.Owner, item.HardLinked = ownerOf(info), isHardLinked(info)
+		item.Owner, item.HardLinked = safefile.OwnerOf(info), isHardLinked(info)
 	}
-	if err := data.Commit(filepath.Join(dir, id+".data")); err != nil {
+	if err := data.Commit(q.path(id + ".data")); err != nil {
 		return nil, err
 	}
 	record, _ := json.MarshalIndent(item, "", "  ") // it holds only strings and numbers
-	if err := safefile.WritePrivate(filepath.Join(dir, id+".json"), append(record, '\n')); err != nil {
+	if err := safefile.WritePrivate(q.path(id+".json"), append(record, '\n')); err != nil {
 		return nil, err
 	}
-	safefile.SyncFolder(dir)
+	safefile.SyncFolder(string(q))
 	return item, nil
 }
 
 // List returns the items, oldest first. One that cannot be read gives an error, and hides no other.
 func List() ([]*Item, error) {
-	dir, err := quarantineDir()
+	q, err := findQuarantine()
 	var entries []fs.DirEntry
 	if err == nil {
-		entries, err = os.ReadDir(dir)
+		entries, err = os.ReadDir(string(q))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -121,12 +116,12 @@ func List() ([]*Item, error) {
 
 // Find returns the item with an id.
 func Find(id string) (*Item, error) {
-	dir, err := quarantineDir()
+	q, err := findQuarantine()
 	if err != nil {
 		return nil, err
 	}
 	item := &Item{}
-	err = state.Read(filepath.Join(dir, id+".json"), itemVersion, item)
+	err = state.Read(q.path(id+".json"), itemVersion, item)
 	if errors.Is(err, fs.ErrNotExist) || strings.Trim(id, "0123456789abcdef") != "" {
 		return nil, hint.With(fmt.Errorf("nothing in quarantine has the id %q", id), `"doorseal quarantine list" shows the ids`)
 	}
@@ -141,11 +136,11 @@ func Find(id string) (*Item, error) {
 
 // Data returns the item's bytes, once they have been checked against its record.
 func (i *Item) Data() ([]byte, error) {
-	dir, err := quarantineDir()
+	q, err := findQuarantine()
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(filepath.Join(dir, i.ID+".data"))
+	data, err := os.ReadFile(q.path(i.ID + ".data"))
 	if err == nil && fmt.Sprintf("%x", sha256.Sum256(data)) != i.SHA256 {
 		err = errors.New("its bytes have changed")
 	}
@@ -172,7 +167,7 @@ func (i *Item) Release() (displaced *Item, err error) {
 }
 
 // makeFolder makes a project's folder again, if it is gone, and those above it.
-func makeFolder(dir string, owner *Owner) error {
+func makeFolder(dir string, owner *safefile.Owner) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 		return err
 	}
@@ -182,7 +177,8 @@ func makeFolder(dir string, owner *Owner) error {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
-	return owner.give(func(uid, gid int) error { return os.Lchown(dir, uid, gid) })
+	owner.GiveBy(func(user, group int) error { return os.Lchown(dir, user, group) })
+	return nil
 }
 
 // A replacement is what is to be at a place.
@@ -190,7 +186,7 @@ type replacement struct {
 	Content
 	data []byte
 	// owner is nil for that of what is there, or else of the folder.
-	owner *Owner
+	owner *safefile.Owner
 	// forAllNames has a file with hard links written in place.
 	forAllNames bool
 }

@@ -10,7 +10,12 @@ type Owner struct {
 
 // Give hands a file to the owner, as far as this user may. A nil owner leaves it as it is.
 func (o *Owner) Give(root *os.Root, name string) {
-	if o != nil && root.Lchown(name, o.User, o.Group) != nil {
-		_ = root.Lchown(name, -1, o.Group) // only root can give a file away
+	o.GiveBy(func(user, group int) error { return root.Lchown(name, user, group) })
+}
+
+// GiveBy is like Give, with any kind of chown.
+func (o *Owner) GiveBy(chown func(user, group int) error) {
+	if o != nil && chown(o.User, o.Group) != nil {
+		_ = chown(-1, o.Group) // only root can give a file away
 	}
 }

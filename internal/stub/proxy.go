@@ -168,14 +168,9 @@ func hasTwins(n *doc.Node) bool {
 }
 
 func clone(n *doc.Node) *doc.Node {
-	copied := *n
-	copied.Children = nil
-	for _, child := range n.Children {
-		child = clone(child)
-		child.Parent = &copied
-		copied.Children = append(copied.Children, child)
-	}
-	return &copied
+	copied := doc.Detached(n)
+	copied.Key, copied.Parent = n.Key, n.Parent
+	return copied
 }
 
 func items(values []string) (nodes []*doc.Node) {

@@ -11,7 +11,7 @@ type Variable struct {
 	// Section and Name are in lower case. Subsection keeps its own.
 	Section, Subsection, Name string
 	Value                     string
-	Offset                    int
+	Offset, End               int
 }
 
 // Key is the variable's name with "*" for its subsection.
@@ -63,6 +63,7 @@ func Parse(src string) ([]Variable, error) {
 			if current.Value, ok = p.value(); current.Name == "" {
 				ok = false
 			} else if ok {
+				current.End = p.at
 				all = append(all, current)
 			}
 		}

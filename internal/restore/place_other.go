@@ -7,6 +7,5 @@ import (
 	"os"
 )
 
-func ownerOf(fs.FileInfo) *Owner    { return nil }
 func isHardLinked(fs.FileInfo) bool { return false }
 func copyAttributes(_, _ *os.File)  {}

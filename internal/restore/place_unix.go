@@ -11,11 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func ownerOf(info fs.FileInfo) *Owner {
-	stat := info.Sys().(*syscall.Stat_t)
-	return &Owner{int(stat.Uid), int(stat.Gid)}
-}
-
 func isHardLinked(info fs.FileInfo) bool {
 	return info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink > 1
 }
