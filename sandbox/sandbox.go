@@ -11,9 +11,9 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/doorseal/doorseal/internal/backend"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/wire"
 )
 
@@ -46,10 +46,10 @@ func Start(ctx context.Context, dir string, options Options) (*Sandbox, error) {
 	}
 	doorseal, err := exec.LookPath(cmp.Or(options.Doorseal, "doorseal"))
 	if err == nil {
-		doorseal, err = resolve(doorseal)
+		doorseal, err = fspath.Real(doorseal)
 	}
 	if err == nil {
-		dir, err = resolve(dir)
+		dir, err = fspath.Real(dir)
 	}
 	if err != nil {
 		return nil, err
@@ -63,14 +63,6 @@ func Start(ctx context.Context, dir string, options Options) (*Sandbox, error) {
 		Tier: options.Tier, VMM: cmp.Or(options.VMM, "firecracker"), Init: doorseal, Tools: options.With,
 		CPUs: options.CPUs, MemoryMiB: options.MemoryMiB, DiskMiB: options.DiskMiB, Processes: options.Processes,
 	}))
-}
-
-func resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // Close ends the sandbox and all that runs in it.

@@ -183,23 +183,18 @@ func holds(dir, name string) bool {
 // standsApart reports whether a folder below is a project. Within a project, a repository with no seal is only a part.
 // One that was a project stays so, or the end of its seal would go untold.
 func (f *folder) standsApart(name, dir string, inPlain bool) bool {
-	return inPlain && exists(filepath.Join(dir, ".git")) || isSealed(dir) || exists(f.w.store.path(memoryName(f.below(name), false)))
+	return inPlain && fspath.Exists(filepath.Join(dir, ".git")) || isSealed(dir) || fspath.Exists(f.w.store.path(memoryName(f.below(name), false)))
 }
 
 // isProject also has the tree's observer hear of a change to the answer.
 func isProject(tree *source.Tree) bool {
 	listen.Expect(tree, ".git")
 	listen.Expect(tree, attest.LockName)
-	return exists(filepath.Join(tree.Dir, ".git")) || isSealed(tree.Dir)
+	return fspath.Exists(filepath.Join(tree.Dir, ".git")) || isSealed(tree.Dir)
 }
 
 func isSealed(dir string) bool {
-	return exists(filepath.Join(dir, attest.LockName)) || exists(seal.RecordPath(&source.Tree{Project: vfs.Folder(dir), Dir: dir}))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return fspath.Exists(filepath.Join(dir, attest.LockName)) || fspath.Exists(seal.RecordPath(&source.Tree{Project: vfs.Folder(dir), Dir: dir}))
 }
 
 func isGone(path string) bool {

@@ -27,8 +27,8 @@ const (
 type store string
 
 func openStore() (store, error) {
-	stateDir, err := state.Dir()
-	return store(filepath.Join(stateDir, "watch")), err
+	dir, err := state.Dir("watch")
+	return store(dir), err
 }
 
 // A stored is the head of each file there.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/doorseal/doorseal/attest"
+	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/gate"
 )
 
@@ -67,7 +68,7 @@ func (f *gateFlags) run(cmd *cobra.Command, paths []string, judge gate.Judge) (e
 
 // noteSealAbove keeps a pass in a sub-folder from being taken for the whole project's.
 func noteSealAbove(cmd *cobra.Command) {
-	has := func(dir, name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
+	has := func(dir, name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
 	dir, _ := os.Getwd() // without one, nothing was checked
 	for up := ".."; !has(dir, attest.LockName) && !has(dir, ".git") && dir != filepath.Dir(dir); up = filepath.Join(up, "..") {
 		if dir = filepath.Dir(dir); has(dir, attest.LockName) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -30,13 +29,7 @@ It asks once, unless all of it can be made again. Keys, trust and seals are neve
 					return err
 				}
 			}
-			err := output.write(cmd, func(w io.Writer, _ report.Style) error {
-				if output.format.value == "json" {
-					return report.StorageJSON(w, kinds)
-				}
-				return report.Storage(w, kinds)
-			})
-			if err != nil {
+			if err := writeAs(cmd, output, kinds, plainly(report.Storage), report.StorageJSON); err != nil {
 				return err
 			}
 			if len(names) == 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -81,12 +80,7 @@ func dbStatusCommand() *cobra.Command {
 			if err := index.Verify(); err != nil {
 				return err
 			}
-			return output.write(cmd, func(w io.Writer, _ report.Style) error {
-				if output.format.value == "json" {
-					return report.AdvisoriesJSON(w, index)
-				}
-				return report.Advisories(w, index)
-			})
+			return writeAs(cmd, output, index, plainly(report.Advisories), report.AdvisoriesJSON)
 		},
 	}
 	output.register(cmd, "text", "json")

@@ -27,13 +27,7 @@ func heldCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			all, unread := launch.Held()
-			err := output.write(cmd, func(w io.Writer, _ report.Style) error {
-				if output.format.value == "json" {
-					return report.HeldJSON(w, all)
-				}
-				return report.Held(w, all)
-			})
-			return cmp.Or(err, unread)
+			return cmp.Or(writeAs(cmd, output, all, plainly(report.Held), report.HeldJSON), unread)
 		},
 	}
 	output.register(cmd, "text", "json")
@@ -91,13 +85,8 @@ Files that git ignores are applied only if a pattern fits them.`,
 			}
 			left, err := work.Save()
 			tellErr := report.WorkDone(os.Stderr, work, left) // also after a failure
-			if err := cmp.Or(err, tellErr); err != nil {
-				return err
-			}
-			if work.Count(held.Blocked)+work.Count(held.Refused)+work.Count(held.Conflict) > 0 {
-				return &exitError{status: exitBlocked}
-			}
-			return nil
+			stays := work.Count(held.Blocked) + work.Count(held.Refused) + work.Count(held.Conflict)
+			return blockedIf(stays > 0, cmp.Or(err, tellErr))
 		}),
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")

@@ -88,10 +88,7 @@ func (v *verdictFlags) conclude(cmd *cobra.Command, result *gate.Result) error {
 		style.Version = version
 		return report.Write(w, v.format.value, result, style)
 	})
-	if err == nil && result.Blocked() {
-		return &exitError{status: exitBlocked}
-	}
-	return err
+	return blockedIf(result.Blocked(), err)
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -115,4 +112,17 @@ func (c *choice) Set(value string) error {
 	}
 	c.value = value
 	return nil
+}
+
+// plainly fits a text that has no style to [writeAs].
+func plainly[T any](asText func(io.Writer, T) error) func(io.Writer, T, report.Style) error {
+	return func(w io.Writer, value T, _ report.Style) error { return asText(w, value) }
+}
+
+// blockedIf returns err, or else the status for a block if there is one.
+func blockedIf(blocked bool, err error) error {
+	if err == nil && blocked {
+		return &exitError{status: exitBlocked}
+	}
+	return err
 }

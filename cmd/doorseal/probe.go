@@ -43,10 +43,7 @@ It contacts nothing but its own canaries, and exits 1 if it finds one.`,
 			} else {
 				err = writeProbe(cmd.OutOrStdout(), report)
 			}
-			if err == nil && report.Exposed() {
-				return &exitError{status: exitBlocked}
-			}
-			return err
+			return blockedIf(report.Exposed(), err)
 		},
 	}
 	flags.register(cmd)

@@ -116,10 +116,7 @@ func rulesTestCommand() *cobra.Command {
 				all = append(all, outcomes...)
 			}
 			failed, err := report.Tests(cmd.OutOrStdout(), all, report.Style{Color: wantsColor(os.Stdout)})
-			if err == nil && failed {
-				return &exitError{status: exitBlocked}
-			}
-			return err
+			return blockedIf(failed, err)
 		},
 	}
 	policy.register(cmd)

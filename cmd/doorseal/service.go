@@ -94,10 +94,7 @@ func serviceStatus(s *service.Service) (string, error) {
 	if len(sessions) == 0 {
 		said += "no watcher is running"
 	}
-	if err == nil && (len(sessions) == 0 || !s.Installed()) {
-		err = &exitError{status: exitBlocked}
-	}
-	return said, err
+	return said, blockedIf(len(sessions) == 0 || !s.Installed(), err)
 }
 
 func uninstallService(s *service.Service) (string, error) {

@@ -69,11 +69,5 @@ func takeBack(ctx context.Context, dir string, undo *held.Work, yes bool) error 
 	if err != nil {
 		return err
 	}
-	if err := report.UndoDone(os.Stderr, undo, undone); err != nil {
-		return err
-	}
-	if undo.Count(held.Applied) < len(undo.Items()) {
-		return &exitError{status: exitBlocked}
-	}
-	return nil
+	return blockedIf(undo.Count(held.Applied) < len(undo.Items()), report.UndoDone(os.Stderr, undo, undone))
 }

@@ -2,7 +2,6 @@ package advisory
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,17 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/download"
 	"github.com/doorseal/doorseal/internal/hint"
-	"github.com/doorseal/doorseal/internal/progress"
 )
 
 // Origin is where OSV publishes its archives, each as ECOSYSTEM/all.zip.
 const Origin = "https://osv-vulnerabilities.storage.googleapis.com"
 
-const (
-	maxDownload = 4 << 30
-	maxSilence  = time.Minute
-)
+const maxDownload = 4 << 30
 
 // ToUpdate returns the ecosystems that are named, in any letter case. With no names,
 // those are the usual ones and any that this user has.
@@ -73,7 +69,8 @@ func (b *build) importURL(ctx context.Context, client *http.Client, address *url
 		return cannotStore(err)
 	}
 	defer file.Close()
-	served, err := b.download(ctx, client, address, ecosystem, file)
+	job := download.Job{To: file, Limit: maxDownload, Terminal: b.progress, Label: "downloading " + ecosystem}
+	header, err := job.Get(ctx, client, address.String())
 	if err != nil {
 		return err
 	}
@@ -84,47 +81,10 @@ func (b *build) importURL(ctx context.Context, client *http.Client, address *url
 	if !slices.Contains(ecosystems, ecosystem) {
 		return fmt.Errorf("it is not the archive of %s", ecosystem)
 	}
+	served, _ := http.ParseTime(header.Get("Last-Modified")) // there may be none
+	if served.After(time.Now()) {
+		served = time.Time{}
+	}
 	b.replaced[ecosystem] = served
 	return nil
-}
-
-// download returns the date that the server gives the file, if any.
-func (b *build) download(ctx context.Context, client *http.Client, address *url.URL, ecosystem string, to io.Writer) (served time.Time, err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	silence := time.AfterFunc(maxSilence, func() { cancel(fmt.Errorf("the server sent nothing for %v", maxSilence)) })
-	defer silence.Stop()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return served, err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return served, errors.Unwrap(err) // without the address
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return served, fmt.Errorf("the server answered %s", response.Status)
-	}
-	meter := progress.Start(b.progress, "downloading "+ecosystem, progress.Bytes, response.ContentLength)
-	defer meter.Stop()
-	n, err := io.Copy(io.MultiWriter(to, meter, postpone{silence}), io.LimitReader(response.Body, maxDownload))
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return served, errors.New("the download was cut off")
-	case n == maxDownload:
-		return served, fmt.Errorf("it is larger than %d GiB", maxDownload>>30)
-	}
-	if date, err := http.ParseTime(response.Header.Get("Last-Modified")); err == nil && date.Before(time.Now()) {
-		served = date
-	}
-	return served, err
-}
-
-// postpone winds a timer up again at each write.
-type postpone struct{ *time.Timer }
-
-func (p postpone) Write(data []byte) (int, error) {
-	p.Reset(maxSilence)
-	return len(data), nil
 }

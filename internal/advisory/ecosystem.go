@@ -1,6 +1,7 @@
 package advisory
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/google/osv-scalibr/extractor"
@@ -22,26 +23,11 @@ func base(ecosystem string) string {
 // versioned returns a package whose versions osv-scalibr orders as the ecosystem does. For npm's
 // that is SemVer, so it also stands in for the ecosystems that osv-scalibr has no type for.
 func versioned(ecosystem, version string) *extractor.Package {
-	p := &extractor.Package{Name: "-", Version: version, PURLType: purl.TypeNPM}
-	switch ecosystem {
-	case "PyPI":
-		p.PURLType = purl.TypePyPi
-	case "Maven":
-		p.PURLType = purl.TypeMaven
-	case "RubyGems":
-		p.PURLType = purl.TypeGem
-	case "NuGet":
-		p.PURLType = purl.TypeNuget
-	case "Packagist":
-		p.PURLType = purl.TypeComposer
-	case "Pub":
-		p.PURLType = purl.TypePub
-	case "Hackage":
-		p.PURLType = purl.TypeHaskell
-	case "CRAN":
-		p.PURLType = purl.TypeCran
+	types := map[string]string{
+		"PyPI": purl.TypePyPi, "Maven": purl.TypeMaven, "RubyGems": purl.TypeGem, "NuGet": purl.TypeNuget,
+		"Packagist": purl.TypeComposer, "Pub": purl.TypePub, "Hackage": purl.TypeHaskell, "CRAN": purl.TypeCran,
 	}
-	return p
+	return &extractor.Package{Name: "-", Version: version, PURLType: cmp.Or(types[ecosystem], purl.TypeNPM)}
 }
 
 // Compare orders two versions as their ecosystem does: below, at or above zero as a is older than, equal to or newer than b.

@@ -2,16 +2,11 @@ package advisory
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
-	"testing/synctest"
 )
 
 const sampleLine = `{"ecosystem":"npm","name":"a","id":"MAL-1","malicious":true,"versions":["1.0.0"],"ranges":[[{"introduced":"0"}]]}` + "\n"
@@ -90,24 +85,6 @@ func FuzzIndex(f *testing.F) {
 			if _, err := matchIn(indexOf(t, ecosystem, lines), ecosystem, version); err != nil && !errors.Is(err, errDamaged) {
 				t.Error(err)
 			}
-		}
-	})
-}
-
-// stalling answers with a body that never comes.
-type stalling struct{}
-
-func (stalling) RoundTrip(r *http.Request) (*http.Response, error) {
-	body, feed := io.Pipe()
-	context.AfterFunc(r.Context(), func() { feed.CloseWithError(context.Cause(r.Context())) })
-	return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
-}
-
-func TestASilentServerIsGivenUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		_, err := new(build).download(t.Context(), &http.Client{Transport: stalling{}}, &url.URL{Scheme: "https", Host: "mirror.invalid"}, "npm", io.Discard)
-		if err == nil || !strings.Contains(err.Error(), "sent nothing for 1m") {
-			t.Errorf("got %v", err)
 		}
 	})
 }

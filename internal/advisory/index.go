@@ -41,10 +41,7 @@ type Ecosystem struct {
 }
 
 // Folder returns where the data is kept. That is not the cache, since imported data cannot be made again.
-func Folder() (string, error) {
-	stateDir, err := state.Dir()
-	return filepath.Join(stateDir, "advisories"), err
-}
+func Folder() (string, error) { return state.Dir("advisories") }
 
 // Open opens this user's data, and reads only its summary. With no data, the Index matches nothing.
 func Open() (*Index, error) {

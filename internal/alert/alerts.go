@@ -33,11 +33,10 @@ type Alerts struct {
 
 // Open starts the sinks, which begin with what an earlier run could not deliver.
 func Open(options Options) (*Alerts, error) {
-	stateDir, err := state.Dir()
+	dir, err := state.Dir("watch")
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(stateDir, "watch")
 	a := &Alerts{log: log{filepath.Join(dir, "events.log"), logSize}}
 	for _, sink := range options.Sinks {
 		receiver, err := sink.receiver()

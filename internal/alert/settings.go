@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/seal/trust"
 	"github.com/doorseal/doorseal/scanner/fact"
 )
@@ -49,15 +47,8 @@ func LoadSettings(given Settings) (Settings, error) {
 	var all Settings
 	for _, dir := range trust.Dirs() {
 		var s Settings
-		data, err := os.ReadFile(filepath.Join(dir, fileName))
-		if err == nil {
-			err = config.Decode(data, &s)
-		}
-		if err == nil {
-			err = all.add(s, dir)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return all, fmt.Errorf("cannot read %s: %w", filepath.Join(dir, fileName), fspath.Cause(err))
+		if err := config.ReadFile(filepath.Join(dir, fileName), &s, func() error { return all.add(s, dir) }); err != nil {
+			return all, err
 		}
 	}
 	err := all.add(given, "")

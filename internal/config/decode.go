@@ -5,14 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/doorseal/doorseal/internal/fspath"
 )
 
 // Version is that of doorseal's own YAML files. A file that names none has the first.
 const Version = 1
+
+// ReadFile decodes one of the user's or the system's own files, if it exists, and then has it checked.
+func ReadFile(path string, into any, check func() error) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = Decode(data, into)
+	}
+	if err == nil {
+		err = check()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", path, fspath.Cause(err))
+	}
+	return nil
+}
 
 // Decode reads one of doorseal's own YAML files. A key that is unknown or given
 // twice is an error, so that a slip of the pen never passes for a setting.

@@ -4,6 +4,7 @@ package fspath
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -47,3 +48,18 @@ func Cause(err error) error {
 
 // Ext returns a name's extension in lower case, with its dot.
 func Ext(name string) string { return strings.ToLower(path.Ext(name)) }
+
+// Real returns a host path as an absolute one with no links.
+func Real(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+// Exists reports whether there is an entry at a host path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

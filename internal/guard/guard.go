@@ -124,10 +124,9 @@ func (g *guard) canBeProject(dir string) bool {
 
 // rootOf returns the nearest folder from dir upward that is sealed or is a repository, or else dir.
 func (g *guard) rootOf(dir string) string {
-	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
 	for at := dir; g.canBeProject(at); at = filepath.Dir(at) {
 		record := seal.RecordPath(&source.Tree{Project: vfs.Folder(at), Dir: at})
-		if slices.ContainsFunc([]string{filepath.Join(at, ".git"), filepath.Join(at, attest.LockName), record}, exists) {
+		if slices.ContainsFunc([]string{filepath.Join(at, ".git"), filepath.Join(at, attest.LockName), record}, fspath.Exists) {
 			return at
 		}
 	}

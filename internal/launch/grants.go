@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/doorseal/doorseal/internal/config"
@@ -67,11 +66,11 @@ func (g Grants) WithProject(project string, sealed map[string][]string, accept b
 
 // agree asks about the grants that are new to this user, and remembers a yes.
 func agree(project string, grants []string, accept bool, console Console) (bool, error) {
-	stateDir, err := state.Dir()
+	path, err := state.Dir("grants", fmt.Sprintf("%x.json", sha256.Sum256([]byte(project))))
 	if err != nil {
 		return false, err
 	}
-	path, stored := filepath.Join(stateDir, "grants", fmt.Sprintf("%x.json", sha256.Sum256([]byte(project)))), consent{}
+	var stored consent
 	if err := state.Read(path, consentVersion, &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, fmt.Errorf("reading %s: %w", path, err)
 	}

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/backend"
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/internal/seal/trust"
 	"github.com/doorseal/doorseal/sandbox"
@@ -31,32 +28,25 @@ func NewMachine(given backend.Config) (Machine, error) {
 	m := Machine{given, sandbox.Internal, map[string]string{}}
 	m.Tier, m.VMM = backend.MicroVM, "firecracker"
 	for _, dir := range trust.Dirs() {
-		path := filepath.Join(dir, "sandbox.yaml")
-		if err := m.read(path); err != nil {
-			return m, fmt.Errorf("cannot read %s: %w", path, fspath.Cause(err))
+		path, file := filepath.Join(dir, "sandbox.yaml"), new(settings)
+		if err := config.ReadFile(path, file, func() error { return m.take(file, path) }); err != nil {
+			return m, err
 		}
 	}
 	m.Tier, m.VMM = cmp.Or(given.Tier, m.Tier), cmp.Or(given.VMM, m.VMM)
 	return m, nil
 }
 
-func (m *Machine) read(path string) error {
-	var settings struct {
-		Version int      `yaml:"version"`
-		Tier    string   `yaml:"tier"`
-		VMM     string   `yaml:"vmm"`
-		Forbid  []string `yaml:"forbid"`
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := config.Decode(data, &settings); err != nil {
-		return err
-	}
-	m.Tier, m.VMM = cmp.Or(settings.Tier, m.Tier), cmp.Or(settings.VMM, m.VMM)
+// settings are those of a sandbox.yaml.
+type settings struct {
+	Version int      `yaml:"version"`
+	Tier    string   `yaml:"tier"`
+	VMM     string   `yaml:"vmm"`
+	Forbid  []string `yaml:"forbid"`
+}
+
+func (m *Machine) take(file *settings, path string) error {
+	m.Tier, m.VMM = cmp.Or(file.Tier, m.Tier), cmp.Or(file.VMM, m.VMM)
 	switch {
 	case m.Tier == backend.None:
 		return errors.New("tier: none is never a default, so give it as a flag")
@@ -65,7 +55,7 @@ func (m *Machine) read(path string) error {
 	case !slices.Contains(backend.VMMs(), m.VMM):
 		return fmt.Errorf("vmm: use one of %s", strings.Join(backend.VMMs(), ", "))
 	}
-	for _, tier := range settings.Forbid {
+	for _, tier := range file.Forbid {
 		if !slices.Contains(backend.Tiers(), tier) {
 			return fmt.Errorf("forbid: %q is not a tier", tier)
 		}

@@ -122,19 +122,13 @@ func (n *Network) Attach(box backend.Sandbox) error {
 
 // publish joins the connections of a listener on the host to a port in the sandbox, until the listener is closed.
 func publish(listener net.Listener, box backend.Sandbox, port int) {
-	for {
-		outside, err := listener.Accept()
-		if err != nil {
-			return
+	wire.ServeEach(listener, func(outside net.Conn) {
+		if inside, err := box.Dial(port); err == nil {
+			wire.Join(outside, inside)
+		} else {
+			_ = outside.Close() // nothing listens there yet
 		}
-		go func() {
-			if inside, err := box.Dial(port); err == nil {
-				wire.Join(outside, inside)
-			} else {
-				_ = outside.Close() // nothing listens there yet
-			}
-		}()
-	}
+	})
 }
 
 func (n *Network) record(decision egress.Decision) error {

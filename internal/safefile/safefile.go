@@ -59,6 +59,14 @@ func WritePrivate(path string, data []byte) error {
 	return Write(File{path, data, 0o600})
 }
 
+// Remove deletes a file, if there is one.
+func Remove(path string) error {
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot remove %s: %w", path, fspath.Cause(err))
+	}
+	return nil
+}
+
 func failure(path string, err error) error {
 	if link := (*os.LinkError)(nil); errors.As(err, &link) {
 		err = link.Err

@@ -174,7 +174,7 @@ func Forget(tree *source.Tree, local bool) (bool, error) {
 	_, err = os.Lstat(m.path)
 	found := err == nil && !r.Ended
 	if local || r.Local || tree.Project == nil {
-		return found, errors.Join(remove(m.path), m.writeStaged(nil))
+		return found, errors.Join(safefile.Remove(m.path), m.writeStaged(nil))
 	}
 	if stored, _ := readStored(tree.Project); stored != nil { // even a broken one
 		found = true

@@ -2,14 +2,10 @@ package seal
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/doorseal/doorseal/attest"
-	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/vfs"
 )
@@ -29,7 +25,7 @@ func (m memory) writeWithProject(r record) error {
 	if r.Newest != nil {
 		err = safefile.Write(m.next().file(r), public(lock, r.Newest.Lock), public(signature, r.Newest.Signature))
 	} else if err = safefile.Write(m.next().file(r)); err == nil {
-		err = remove(lock)
+		err = safefile.Remove(lock)
 	}
 	settleErr := m.settle() // even a change that failed may have begun
 	return cmp.Or(err, settleErr)
@@ -48,9 +44,9 @@ func (m memory) settle() error {
 	now, wanted := cmp.Or(stored, &attest.Files{}), cmp.Or(next.Newest, &attest.Files{})
 	switch {
 	case now.Lock != wanted.Lock:
-		return remove(m.next().path)
+		return safefile.Remove(m.next().path)
 	case next.Newest == nil:
-		err = remove(signature)
+		err = safefile.Remove(signature)
 	case now.Signature != wanted.Signature:
 		err = safefile.Write(public(signature, wanted.Signature))
 	}
@@ -63,11 +59,4 @@ func (m memory) settle() error {
 
 func public(path, text string) safefile.File {
 	return safefile.File{Path: path, Data: []byte(text), Mode: 0o644}
-}
-
-func remove(path string) error {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot remove %s: %w", path, fspath.Cause(err))
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -73,10 +72,7 @@ func Stage(tree *source.Tree, server *fact.Fact, with ...Staged) error {
 
 func (m memory) writeStaged(staged []Staged) error {
 	if len(staged) == 0 {
-		if err := os.Remove(m.stagedPath()); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return safefile.Remove(m.stagedPath())
 	}
 	var data strings.Builder
 	encoder := json.NewEncoder(&data)

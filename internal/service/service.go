@@ -5,7 +5,6 @@ package service
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/user"
@@ -15,7 +14,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/state"
 )
@@ -100,7 +98,7 @@ func (s *Service) Install(command Command) error {
 	if err != nil || s.link == "" {
 		return err
 	}
-	if err = errors.Join(os.MkdirAll(filepath.Dir(s.link), 0o755), remove(s.link)); err == nil {
+	if err = errors.Join(os.MkdirAll(filepath.Dir(s.link), 0o755), safefile.Remove(s.link)); err == nil {
 		err = os.Symlink(s.File, s.link)
 	}
 	return err
@@ -116,7 +114,7 @@ func (s *Service) Start() error {
 func (s *Service) Uninstall() error {
 	s.halt()
 	for _, name := range s.files() {
-		if err := remove(name); err != nil {
+		if err := safefile.Remove(name); err != nil {
 			return err
 		}
 	}
@@ -139,13 +137,6 @@ func (s *Service) tell(commands [][]string) error {
 			said, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 			return fmt.Errorf("%q failed: %s (%w)", strings.Join(argv, " "), said, err)
 		}
-	}
-	return nil
-}
-
-func remove(name string) error {
-	if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot remove %s: %w", name, fspath.Cause(err))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -50,4 +51,25 @@ func versionOf(data []byte) (version int) {
 		err = decoder.Decode(new(json.RawMessage))
 	}
 	return version
+}
+
+// ReadLines decodes each line of a file for visit, and counts those that are damaged or newer. One that is absent has none.
+func ReadLines[T any](path string, newest int, visit func(T)) (unread int, err error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		var value T
+		if Decode(lines.Bytes(), newest, &value) == nil {
+			visit(value)
+		} else {
+			unread++
+		}
+	}
+	return unread, lines.Err()
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/doorseal/doorseal/internal/safefile"
 )
 
 // ConfigDir holds what the user chooses: keys, trusted signers and settings.
@@ -44,4 +46,13 @@ func folder(variable, inHome, windowsVariable, windowsSub string, below []string
 		return "", fmt.Errorf("no home folder: set HOME or %s to an absolute path", variable)
 	}
 	return filepath.Join(home, filepath.FromSlash(inHome), "doorseal", rest), nil
+}
+
+// Lock takes the mutex of that name in Dir, as [safefile.Lock] does.
+func Lock(name string) (unlock func(), err error) {
+	path, err := Dir(name)
+	if err != nil {
+		return nil, err
+	}
+	return safefile.Lock(path)
 }

@@ -3,10 +3,7 @@
 package stats
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -45,14 +42,11 @@ func Asked(topic string, approved bool, took time.Duration) {
 	add(r)
 }
 
-func location() (string, error) {
-	stateDir, err := state.Dir()
-	return filepath.Join(stateDir, "stats.jsonl"), err
-}
+const fileName = "stats.jsonl"
 
 // add gives up quietly: a count is no reason to fail what is being counted.
 func add(r record) {
-	name, err := location()
+	name, err := state.Dir(fileName)
 	if err != nil || os.MkdirAll(filepath.Dir(name), 0o700) != nil {
 		return
 	}
@@ -92,25 +86,14 @@ func (r record) counts() Counts {
 // Since sums the records from a time on, by topic. It also counts the lines that are damaged or of a later version.
 func Since(start time.Time) (topics map[string]Counts, unread int, err error) {
 	topics = map[string]Counts{}
-	name, err := location()
+	name, err := state.Dir(fileName)
 	if err != nil {
 		return nil, 0, err
 	}
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return topics, 0, nil
-	} else if err != nil {
-		return nil, 0, err
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
-		var r record
-		if state.Decode(lines.Bytes(), version, &r) != nil {
-			unread++
-		} else if !r.Time.Before(start) {
+	unread, err = state.ReadLines(name, version, func(r record) {
+		if !r.Time.Before(start) {
 			topics[r.Topic] = topics[r.Topic].Add(r.counts())
 		}
-	}
-	return topics, unread, lines.Err()
+	})
+	return topics, unread, err
 }

@@ -83,6 +83,17 @@ func (c *connection) Close() error {
 	return c.Conn.Close()
 }
 
+// ServeEach has a goroutine serve each of a listener's connections, until the listener ends.
+func ServeEach(listener net.Listener, serve func(net.Conn)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go serve(conn)
+	}
+}
+
 // Join copies between two connections until both have ended, and closes them. The end of one
 // direction is passed on by itself, as some clients finish sending before they read.
 func Join(a, b net.Conn) {

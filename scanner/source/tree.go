@@ -80,10 +80,7 @@ func (t *Tree) Clone() *Tree {
 
 // Open returns the tree of a project folder.
 func Open(dir string) (*Tree, error) {
-	abs, err := filepath.Abs(dir)
-	if err == nil {
-		abs, err = filepath.EvalSymlinks(abs)
-	}
+	abs, err := fspath.Real(dir)
 	var info fs.FileInfo
 	if err == nil {
 		info, err = os.Stat(abs)

@@ -131,14 +131,7 @@ func (l *login) exists() bool {
 func (l *login) secret(ctx context.Context) (string, error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	stateDir, err := state.Dir()
-	if err == nil {
-		err = os.MkdirAll(stateDir, 0o700)
-	}
-	if err != nil {
-		return "", err
-	}
-	unlock, err := safefile.Lock(filepath.Join(stateDir, "login.lock")) // other runs share the login
+	unlock, err := state.Lock("login.lock") // other runs share the login
 	if err != nil {
 		return "", err
 	}

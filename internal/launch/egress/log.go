@@ -1,10 +1,10 @@
 package egress
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -35,10 +35,7 @@ type Decision struct {
 }
 
 // LogFolder holds a file of JSON lines, named *.jsonl, for each run that used the network.
-func LogFolder() (string, error) {
-	stateDir, err := state.Dir()
-	return filepath.Join(stateDir, "egress"), err
-}
+func LogFolder() (string, error) { return state.Dir("egress") }
 
 // A Log keeps one run's decisions. Its file is made for the first.
 type Log struct {
@@ -86,4 +83,22 @@ func (l *Log) Close() error {
 		return nil
 	}
 	return l.file.Close()
+}
+
+// Count sums the logged decisions from a time on. Unread lines are damaged, or of a later version.
+func Count(start time.Time) (allowed, denied, unread int, err error) {
+	logs, err := state.Find("egress/*.jsonl")
+	for _, log := range logs {
+		skipped, failed := state.ReadLines(log, 1, func(d Decision) {
+			switch {
+			case d.Time.Before(start):
+			case d.Allowed:
+				allowed++
+			default:
+				denied++
+			}
+		})
+		unread, err = unread+skipped, cmp.Or(err, failed)
+	}
+	return allowed, denied, unread, err
 }

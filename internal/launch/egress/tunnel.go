@@ -48,19 +48,13 @@ func (p *Proxy) Loopback() map[int]bool {
 
 // ServeLoopback joins each connection to the host's loopback port, until the listener ends.
 func (p *Proxy) ServeLoopback(listener net.Listener, port int) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
+	wire.ServeEach(listener, func(conn net.Conn) {
+		if pass, err := p.open(context.Background(), target{"127.0.0.1", port}); err == nil {
+			pass(conn)
+		} else {
+			_ = conn.Close()
 		}
-		go func() {
-			if pass, err := p.open(context.Background(), target{"127.0.0.1", port}); err == nil {
-				pass(conn)
-			} else {
-				_ = conn.Close()
-			}
-		}()
-	}
+	})
 }
 
 // open decides on a connection, and returns the function that takes over the guest's end.

@@ -1,16 +1,12 @@
 package trust
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/doorseal/doorseal/attest"
 	"github.com/doorseal/doorseal/internal/config"
-	"github.com/doorseal/doorseal/internal/fspath"
 	"github.com/doorseal/doorseal/internal/text"
 	"github.com/doorseal/doorseal/scanner/fact"
 )
@@ -52,20 +48,7 @@ func (e Exception) Covers(f fact.Finding, now time.Time) bool {
 // as it may have held a revocation.
 func readFile(path string) (*File, error) {
 	f := &File{Path: path}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return f, nil
-	}
-	if err == nil {
-		err = config.Decode(data, f)
-	}
-	if err == nil {
-		err = f.validate()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, fspath.Cause(err))
-	}
-	return f, nil
+	return f, config.ReadFile(path, f, f.validate)
 }
 
 func (f *File) validate() error {

@@ -20,11 +20,11 @@ const keyName = "key.pem"
 
 // OwnKey returns this user's key on this machine. The error is [fs.ErrNotExist] if none was made yet.
 func OwnKey() (*attest.Signer, error) {
-	dir, err := state.ConfigDir()
+	path, err := state.ConfigDir(keyName)
 	if err != nil {
 		return nil, err
 	}
-	return attest.OpenKey(filepath.Join(dir, keyName), nil)
+	return attest.OpenKey(path, nil)
 }
 
 // EnsureOwnKey is [OwnKey], but makes the key on first use.

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/backend"
-	"github.com/doorseal/doorseal/internal/safefile"
 	"github.com/doorseal/doorseal/internal/state"
 )
 
@@ -43,10 +42,7 @@ func (p Part) With(source backend.Source) (Part, error) {
 	return p, nil
 }
 
-func root() (string, error) {
-	data, err := state.DataDir()
-	return filepath.Join(data, "parts", "v1"), err
-}
+func root() (string, error) { return state.DataDir("parts", "v1") }
 
 // Find returns the path of a file of an installed part, or "". The path names that very version.
 func Find(part, file string) string {
@@ -64,7 +60,7 @@ func (p Part) Install(ctx context.Context, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := lock()
+	unlock, err := state.Lock("parts.lock")
 	if err != nil {
 		return err
 	}
@@ -94,17 +90,6 @@ func (p Part) Install(ctx context.Context, progress io.Writer) error {
 		return err
 	}
 	return os.Rename(link, filepath.Join(dir, p.Name))
-}
-
-func lock() (unlock func(), err error) {
-	stateDir, err := state.Dir()
-	if err == nil {
-		err = os.MkdirAll(stateDir, 0o700)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return safefile.Lock(filepath.Join(stateDir, "parts.lock"))
 }
 
 // sweep removes what the part's link does not lead to: the version before, or a failed install,

@@ -21,7 +21,7 @@ func (p Part) unpack(ctx context.Context, archive *os.File, dir string, shown io
 	}
 	meter := progress.Start(shown, "unpacking "+p.Name, progress.Bytes, info.Size())
 	defer meter.Stop()
-	return p.Unpack(io.TeeReader(readerFunc(func(b []byte) (int, error) { return read(ctx, archive, b) }), meter), dir)
+	return p.Unpack(io.TeeReader(untilDone{ctx, archive}, meter), dir)
 }
 
 // Untar writes into dir each member for which place returns a name. Those must be regular files.

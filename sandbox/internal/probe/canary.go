@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/doorseal/doorseal/internal/wire"
 )
 
 const variable = "DOORSEAL_CANARY"
@@ -82,16 +84,10 @@ func (c *Canaries) serve(network, address string) (string, error) {
 		return "", err
 	}
 	c.undo = append(c.undo, listener.Close)
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			_, _ = io.WriteString(conn, c.Token) // the caller may have hung up
-			_ = conn.Close()
-		}
-	}()
+	go wire.ServeEach(listener, func(conn net.Conn) {
+		_, _ = io.WriteString(conn, c.Token) // the caller may have hung up
+		_ = conn.Close()
+	})
 	return listener.Addr().String(), nil
 }
 
