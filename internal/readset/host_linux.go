@@ -2,6 +2,7 @@ package readset
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -40,22 +41,17 @@ func (s Set) HoldsOnHost() bool {
 	return s.Holds(r, r.stamp)
 }
 
-// stamp notes what is at a path, and for a link what it leads to.
+// stamp notes what is at a path. A link is known by its target, as the stamp of /proc/self/exe is new in each process.
 func (r *Recorder) stamp(look Look) {
-	var answer string
-	for _, stat := range []func(string, *unix.Stat_t) error{unix.Lstat, unix.Stat} {
-		var s unix.Stat_t
-		err := stat(look.Name, &s)
-		if err != nil || s.Mode&unix.S_IFMT == unix.S_IFDIR && look.For == Presence {
-			answer += fmt.Sprint(err)
-			break
-		}
-		if time.Since(time.Unix(s.Ctim.Unix())).Abs() < Settled {
-			r.Unrepeatable()
-		}
-		if answer += fmt.Sprintln(s.Ino, s.Size, s.Ctim.Nano()); s.Mode&unix.S_IFMT != unix.S_IFLNK {
-			break
-		}
+	target, _ := os.Readlink(look.Name) // most are no links
+	var stat unix.Stat_t
+	err := unix.Stat(look.Name, &stat)
+	if err != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR && look.For == Presence {
+		r.Note(look.For, look.Name, fmt.Sprintln(target, err))
+		return
 	}
-	r.Note(look.For, look.Name, answer)
+	if time.Since(time.Unix(stat.Ctim.Unix())).Abs() < Settled {
+		r.Unrepeatable()
+	}
+	r.Note(look.For, look.Name, fmt.Sprintln(target, stat.Dev, stat.Ino, stat.Size, stat.Ctim.Nano()))
 }
