@@ -67,9 +67,7 @@ func (r *run) execAndWriteBack(ctx context.Context, box backend.Sandbox, snapsho
 	checkpoints.Wait()
 
 	// The signal that ended the command must not end this too.
-	const timeout = 10 * time.Minute
-	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), timeout, errors.New("the sandbox did not answer"))
-	defer cancel()
+	ctx = context.WithoutCancel(ctx)
 	if err := r.receive(ctx, work, from); err != nil {
 		if err = fmt.Errorf("the work did not come back whole: %w", err); errors.Is(runErr, wire.ErrGone) {
 			err = runErr // which has the console's last lines
@@ -81,7 +79,7 @@ func (r *run) execAndWriteBack(ctx context.Context, box backend.Sandbox, snapsho
 	}
 	work.Finished = true
 	detach()
-	if err := r.writeBack(context.WithoutCancel(ctx), work); err != nil {
+	if err := r.writeBack(ctx, work); err != nil {
 		return 0, hint.With(err, fmt.Sprintf(`the work is held: see "doorseal held show %s"`, work.ID))
 	}
 	return status, runErr
@@ -104,8 +102,11 @@ func (r *run) exec(ctx context.Context, box backend.Sandbox, command backend.Com
 
 // receive keeps the sandbox, which has the only copy, until there is room for its work.
 func (r *run) receive(ctx context.Context, work *held.Work, from held.Source) error {
+	const timeout = 10 * time.Minute
 	for first := true; ; first = false {
-		err := work.Receive(ctx, from)
+		try, cancel := context.WithTimeoutCause(ctx, timeout, errors.New("the sandbox did not answer"))
+		err := work.Receive(try, from)
+		cancel()
 		if !errors.Is(err, state.ErrNoRoom) {
 			return err
 		}
@@ -113,11 +114,7 @@ func (r *run) receive(ctx context.Context, work *held.Work, from held.Source) er
 			r.ui.Say("the work is still in the sandbox, as " + err.Error())
 			r.ui.Say("waiting for you to make room")
 		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(time.Second):
-		}
+		time.Sleep(time.Second)
 	}
 }
 
