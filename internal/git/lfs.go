@@ -88,13 +88,5 @@ func (r *Repo) KeepLFS(p Pointer, object io.Reader) error {
 		return err
 	}
 	safefile.Sweep(path)
-	draft, err := safefile.Create(path, 0o644)
-	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	if err := p.Copy(draft, object); err != nil {
-		return err
-	}
-	return draft.Commit(path)
+	return safefile.Fill(path, 0o644, func(file *os.File) error { return p.Copy(file, object) })
 }

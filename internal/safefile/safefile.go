@@ -67,6 +67,19 @@ func Remove(path string) error {
 	return nil
 }
 
+// Fill replaces a file with what fill writes, unless that fails.
+func Fill(path string, mode fs.FileMode, fill func(*os.File) error) error {
+	draft, err := Create(path, mode)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := fill(draft.File); err != nil {
+		return err
+	}
+	return draft.Commit(path)
+}
+
 func failure(path string, err error) error {
 	if link := (*os.LinkError)(nil); errors.As(err, &link) {
 		err = link.Err

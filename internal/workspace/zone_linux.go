@@ -3,6 +3,7 @@ package workspace
 import (
 	"github.com/doorseal/doorseal/internal/git"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
 const (
@@ -10,8 +11,8 @@ const (
 	// These count only if git ignores the whole folder.
 	storeFolders = "vendor target deps _deps Pods Carthage bower_components jspm_packages .pnpm-store .yarn .terraform .bundle " +
 		".build .gradle .m2 .cargo .tox .nox .pixi __pypackages__ .venv venv vcpkg_installed .stack-work"
-	builtFolders = "dist dist-* build build-* _build out target obj lib coverage htmlcov _site public storybook-static " +
-		".next .nuxt .output .svelte-kit .angular .turbo .cache .*_cache .*-cache cmake-build-*"
+	builtFolders = change.BuildFolders + " dist-* build-* lib _site public storybook-static " +
+		".output .angular .turbo .cache .*_cache .*-cache"
 )
 
 // assignZones gives each folder its zone. It matches no file against the rules, which a warm start has no time for.

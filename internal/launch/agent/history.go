@@ -135,15 +135,10 @@ func (h *History) write(place string, files []wire.HomeFile) (path string, err e
 		return "", err
 	}
 	path = filepath.Join(dir, h.name+rand.Text()+archiveSuffix)
-	draft, err := safefile.Create(path, 0o600)
-	if err != nil {
+	if err := safefile.Fill(path, 0o600, func(file *os.File) error { return pack(file, files) }); err != nil {
 		return "", err
 	}
-	defer draft.Discard()
-	if err := pack(draft, files); err != nil {
-		return "", err
-	}
-	return path, draft.Commit(path)
+	return path, nil
 }
 
 // Close ends the run, and reports what it could not keep.

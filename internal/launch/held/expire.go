@@ -1,6 +1,7 @@
 package held
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -62,18 +63,11 @@ func (s stored) moveTo(name string) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	draft, err := safefile.Create(name, 0o600)
+	err = safefile.Fill(name, 0o600, func(to *os.File) error {
+		_, err := io.Copy(to, from)
+		return errors.Join(err, os.Chtimes(to.Name(), time.Time{}, s.ModTime()))
+	})
 	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	if _, err := io.Copy(draft, from); err != nil {
-		return err
-	}
-	if err := os.Chtimes(draft.Name(), time.Time{}, s.ModTime()); err != nil {
-		return err
-	}
-	if err := draft.Commit(name); err != nil {
 		return err
 	}
 	// A run that is still going may have stored it again.

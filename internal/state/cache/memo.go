@@ -18,10 +18,10 @@ import (
 const keepMemos = 64
 
 // Memo returns what work returned for the same inputs, unless something on the host that it looked at has changed.
-func (c *Cache) Memo(kind string, inputs []string, work func(*readset.Recorder) ([]string, error)) ([]string, error) {
+func Memo[T any](c *Cache, kind string, inputs []string, work func(*readset.Recorder) (T, error)) (T, error) {
 	path := c.path(kind, inputs)
 	entry := state.Cache{Dir: filepath.Dir(path)}.Entry(filepath.Base(path))
-	var kept memo
+	var kept memo[T]
 	if entry.Load(&kept) && kept.Read.HoldsOnHost() {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // only orders eviction
 		return kept.Result, nil
@@ -29,20 +29,20 @@ func (c *Cache) Memo(kind string, inputs []string, work func(*readset.Recorder) 
 	reads := new(readset.Recorder)
 	result, err := work(reads)
 	if read, ok := reads.Set(); ok && err == nil {
-		entry.Save(memo{read, result})
+		entry.Save(memo[T]{read, result})
 		evict(filepath.Dir(path), keepMemos, os.Remove)
 	}
 	return result, err
 }
 
-type memo struct {
+type memo[T any] struct {
 	Read   readset.Set
-	Result []string
+	Result T
 }
 
 // Digests returns the SHA-256 of each file, and reads them only if one has changed since the last call.
 func (c *Cache) Digests(paths ...string) ([]string, error) {
-	return c.Memo("digests", paths, func(reads *readset.Recorder) (digests []string, err error) {
+	return Memo(c, "digests", paths, func(reads *readset.Recorder) (digests []string, err error) {
 		digests = make([]string, len(paths))
 		for i := 0; i < len(paths) && err == nil; i++ {
 			reads.At(paths[i])

@@ -11,8 +11,10 @@ import (
 const (
 	caches = "node_modules site-packages .venv venv .tox .nox .gradle .*cache __pycache__ *.egg-info " +
 		".turbo .terraform *.pyc *.tsbuildinfo .coverage .DS_Store"
-	builds = "build dist target out obj bin coverage htmlcov .next .nuxt .svelte-kit _build cmake-build-* " +
-		"*.o *.a *.so *.class *.log coverage.*"
+	builds = BuildFolders + " bin *.o *.a *.so *.class *.log coverage.*"
+
+	// BuildFolders are where builds and tests put their output.
+	BuildFolders = "build dist target out obj coverage htmlcov .next .nuxt .svelte-kit _build cmake-build-*"
 )
 
 // Cached reports whether an ignored path is an installed package or a tool's cache, where nobody puts their own files.

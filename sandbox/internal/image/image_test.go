@@ -126,7 +126,7 @@ func TestAProjectCannotPullInAPrivateFile(t *testing.T) {
 	sandboxtest.WantError(t, tree.AddProgram(dir+"/project/alias"), "a script of yours")
 	sandboxtest.Must(t, tree.AddProgram(dir+"/project/loop"))
 	sandboxtest.Must(t, tree.AddProgram(dir+"/project/cut"))
-	shell, _ := readELF("/bin/sh")
+	shell := readELF("/bin/sh")
 	if library := tree.findLibrary(dir+"/secret", nil, shell.machine); library != "" {
 		t.Errorf("took %s for a library", library)
 	}
@@ -181,7 +181,7 @@ func TestADynamicInitLeavesAContainerImageAsItIs(t *testing.T) {
 			}
 		}
 		for library := range host.libraries {
-			if at := strings.Replace(filepath.Clean(library), "/lib64/", "/lib/", 1); tree.entries[at].mode != 0o755 {
+			if at := strings.Replace(filepath.Clean(library), "/lib64/", "/lib/", 1); tree.entries[at].Mode != 0o755 {
 				t.Errorf("there is no %s", at)
 			}
 		}

@@ -26,7 +26,7 @@ func (t *Tree) AddInitLibraries(doorseal string) error {
 	host := NewTree(nil, "")
 	err := host.addLibraries(doorseal, nil)
 	for library := range host.libraries {
-		if at := t.follow(library); t.entries[at].mode == 0 {
+		if at := t.follow(library); t.entries[at].Mode == 0 {
 			t.AddFile(at, 0o755, library)
 		}
 	}
@@ -38,9 +38,9 @@ func (t *Tree) follow(name string) string {
 	resolved, rest := "/", strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
 		resolved, rest = path.Join(resolved, rest[0]), rest[1:]
-		if e := t.entries[resolved]; e.mode.Type() == fs.ModeSymlink && links < maxLinks {
-			links, resolved, rest = links+1, path.Dir(resolved), append(strings.Split(string(e.data), "/"), rest...)
-			if path.IsAbs(string(e.data)) {
+		if e := t.entries[resolved]; e.Mode.Type() == fs.ModeSymlink && links < maxLinks {
+			links, resolved, rest = links+1, path.Dir(resolved), append(strings.Split(string(e.Data), "/"), rest...)
+			if path.IsAbs(string(e.Data)) {
 				resolved = "/"
 			}
 		}

@@ -59,8 +59,8 @@ func (t *Tree) WriteCPIO(ctx context.Context, out io.Writer) error {
 	buffer := bufio.NewWriter(out)
 	archive := cpio.NewWriter(buffer)
 	err := t.each(ctx, func(path string, e entry, content io.Reader, size int64) error {
-		header := &cpio.Header{Name: path[1:], Mode: cpio.FileMode(e.mode.Perm()), Size: size}
-		switch e.mode.Type() {
+		header := &cpio.Header{Name: path[1:], Mode: cpio.FileMode(e.Mode.Perm()), Size: size}
+		switch e.Mode.Type() {
 		case fs.ModeDir:
 			header.Mode |= cpio.TypeDir
 		case fs.ModeSymlink:

@@ -89,7 +89,7 @@ func (t *Tree) addArchive() error {
 		switch name := path.Clean("/" + header.Name); {
 		case name == "/":
 		case header.Typeflag == tar.TypeDir:
-			t.put(name, entry{mode: fs.ModeDir | 0o755})
+			t.put(name, entry{Mode: fs.ModeDir | 0o755})
 		case header.Typeflag == tar.TypeSymlink:
 			t.addLink(name, header.Linkname)
 		case header.Typeflag == tar.TypeLink:
@@ -99,7 +99,7 @@ func (t *Tree) addArchive() error {
 			if err != nil {
 				return err
 			}
-			t.put(name, entry{mode: plainMode(fs.FileMode(header.Mode)), packed: io.NewSectionReader(t.archive, offset, header.Size), modified: header.ModTime})
+			t.put(name, entry{Mode: plainMode(fs.FileMode(header.Mode)), packed: io.NewSectionReader(t.archive, offset, header.Size), Modified: header.ModTime})
 		}
 	}
 	for name, target := range hardLinks {
@@ -109,7 +109,7 @@ func (t *Tree) addArchive() error {
 	}
 	t.addAccounts()
 	for name := range t.entries {
-		if dir := path.Dir(name); dir != "/" && !t.entries[dir].mode.IsDir() {
+		if dir := path.Dir(name); dir != "/" && !t.entries[dir].Mode.IsDir() {
 			return fmt.Errorf("it has %q inside what is not a folder", name)
 		}
 	}

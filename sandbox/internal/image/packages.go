@@ -76,8 +76,8 @@ func (t *Tree) addFolder(dir string, skip ...string) error {
 	}
 	for _, path := range t.paths() {
 		e := t.entries[path]
-		mayBeBinary := e.mode&0o111 != 0 || slices.Contains([]string{".so", ".node"}, filepath.Ext(path))
-		if e.source != "" && mayBeBinary && strings.HasPrefix(path, dir+"/") {
+		mayBeBinary := e.Mode&0o111 != 0 || slices.Contains([]string{".so", ".node"}, filepath.Ext(path))
+		if e.Source != "" && mayBeBinary && strings.HasPrefix(path, dir+"/") {
 			if err := t.addLibraries(path, nil); err != nil {
 				return err
 			}

@@ -119,8 +119,8 @@ func (t *Tree) addLibraries(path string, inherited []string) error {
 		return nil
 	}
 	t.followed[path] = true
-	binary, ok := t.readELF(path)
-	if !ok {
+	binary := t.readELF(path)
+	if binary == nil {
 		return nil
 	}
 	inherited = slices.Concat(binary.rpath, inherited)
@@ -151,7 +151,7 @@ func (t *Tree) findLibrary(name string, dirs []string, machine elf.Machine) stri
 		if t.libraries[path] == machine {
 			return ""
 		}
-		if library, ok := t.readELF(path); ok && library.machine == machine {
+		if library := t.readELF(path); library != nil && library.machine == machine {
 			t.libraries[path] = machine
 			return path
 		}
@@ -166,34 +166,29 @@ type binary struct {
 }
 
 // readELF reads each path once: every program searches the same folders for the same libraries.
-func (t *Tree) readELF(path string) (binary, bool) {
+func (t *Tree) readELF(path string) *binary {
 	b, known := t.binaries[path]
 	if !known {
 		t.reads.At(path)
-		if read, ok := readELF(path); ok {
-			b = &read
-		}
+		b = readELF(path)
 		t.binaries[path] = b
 	}
-	if b == nil {
-		return binary{}, false
-	}
-	return *b, true
+	return b
 }
 
-// readELF reports false for anything but a well-formed ELF file.
-func readELF(path string) (b binary, ok bool) {
+// readELF returns nil for anything but a well-formed ELF file.
+func readELF(path string) *binary {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
-		return b, false
+		return nil
 	}
 	// The file may be the project's, and debug/elf is not hardened against hostile input.
-	defer func() { ok = recover() == nil && ok }()
+	defer func() { _ = recover() }()
 	file, err := elf.Open(path)
 	if err != nil {
-		return b, false
+		return nil
 	}
 	defer file.Close()
-	b.machine = file.Machine
+	b := &binary{machine: file.Machine}
 	for _, segment := range file.Progs {
 		if segment.Type == elf.PT_INTERP {
 			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), 4096))
@@ -211,7 +206,7 @@ func readELF(path string) (b binary, ok bool) {
 		return filepath.SplitList(origin.Replace(strings.Join(values, ":")))
 	}
 	b.rpath, b.runpath = searchPath(elf.DT_RPATH), searchPath(elf.DT_RUNPATH)
-	return b, true
+	return b
 }
 
 func systemLibraryDirs() []string {

@@ -10,11 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/erofs/go-erofs"
 
+	"github.com/doorseal/doorseal/internal/readset"
 	"github.com/doorseal/doorseal/internal/state/cache"
+	"github.com/doorseal/doorseal/internal/workspace/filter"
 	"github.com/doorseal/doorseal/sandbox/internal/guest"
 )
 
@@ -30,6 +33,28 @@ const utilities = `/usr/bin/env sh bash git [ awk base64 basename cat chmod cksu
 const hostData = `/etc/ld.so.cache /etc/localtime /usr/lib/locale/C.utf8
 	/etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/pki/tls/certs/ca-bundle.crt
 	/usr/lib/ssl/cert.pem`
+
+// Root plans the default root image: a shell, core utilities, git, CA certificates, programs, and what
+// git's filters need. It reads them only if one has changed since the last plan, or a folder that was searched.
+func Root(c *cache.Cache, path []string, workspace string, filters []filter.Need, programs ...string) (*Tree, error) {
+	t := NewTree(path, workspace)
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	inputs := slices.Concat([]string{self, workspace}, path, []string{""}, t.libraryDirs, []string{fmt.Sprint(filters)}, programs)
+	t.entries, err = cache.Memo(c, "plan", inputs, func(reads *readset.Recorder) (map[string]entry, error) {
+		t.reads = reads
+		defer func() { t.reads = nil }()
+		reads.At(self) // another version may plan otherwise
+		err := t.addDefaults(programs)
+		for _, need := range filters {
+			t.addFilter(need)
+		}
+		return t.entries, err
+	})
+	return t, err
+}
 
 func (t *Tree) addDefaults(programs []string) error {
 	for _, program := range append([]string{"/bin/sh"}, programs...) {
@@ -69,21 +94,21 @@ func (t *Tree) Disk(ctx context.Context, c *cache.Cache) (*os.File, error) {
 	return c.Get("root", inputs, func(out *os.File) error {
 		disk := erofs.Create(out, erofs.WithTempDir(filepath.Dir(out.Name())))
 		err := t.each(ctx, func(path string, e entry, content io.Reader, _ int64) error {
-			switch e.mode.Type() {
+			switch e.Mode.Type() {
 			case fs.ModeDir:
-				return disk.Mkdir(path, e.mode)
+				return disk.Mkdir(path, e.Mode)
 			case fs.ModeSymlink:
-				return disk.Symlink(string(e.data), path)
+				return disk.Symlink(string(e.Data), path)
 			}
 			file, err := disk.Create(path)
 			if err != nil {
 				return err
 			}
 			_, err = file.ReadFrom(content)
-			if !e.modified.IsZero() { // Python's compiled files are tied to their sources' times
-				err = errors.Join(err, disk.Chtimes(path, e.modified, e.modified))
+			if !e.Modified.IsZero() { // Python's compiled files are tied to their sources' times
+				err = errors.Join(err, disk.Chtimes(path, e.Modified, e.Modified))
 			}
-			return errors.Join(err, file.Chmod(e.mode), file.Close())
+			return errors.Join(err, file.Chmod(e.Mode), file.Close())
 		})
 		return errors.Join(err, disk.Close())
 	})
@@ -104,18 +129,18 @@ func (t *Tree) Folder(ctx context.Context, c *cache.Cache) (*os.File, error) {
 		defer root.Close()
 		return t.each(ctx, func(path string, e entry, content io.Reader, _ int64) error {
 			name := path[1:]
-			switch e.mode.Type() {
+			switch e.Mode.Type() {
 			case fs.ModeDir:
-				return errors.Join(root.Mkdir(name, 0o700), root.Chmod(name, e.mode.Perm()))
+				return errors.Join(root.Mkdir(name, 0o700), root.Chmod(name, e.Mode.Perm()))
 			case fs.ModeSymlink:
-				return root.Symlink(string(e.data), name)
+				return root.Symlink(string(e.Data), name)
 			}
 			file, err := root.Create(name)
 			if err != nil {
 				return err
 			}
 			_, err = file.ReadFrom(content)
-			return errors.Join(err, file.Chmod(e.mode), file.Close(), root.Chtimes(name, e.modified, e.modified))
+			return errors.Join(err, file.Chmod(e.Mode), file.Close(), root.Chtimes(name, e.Modified, e.Modified))
 		})
 	})
 }

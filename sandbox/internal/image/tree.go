@@ -46,12 +46,13 @@ type Tree struct {
 	reads *readset.Recorder
 }
 
+// An entry's exported fields are those that the cache keeps.
 type entry struct {
-	mode     fs.FileMode
-	source   string            // the host's file
-	data     []byte            // or the content itself, or a link's target
+	Mode     fs.FileMode
+	Source   string            // the host's file
+	Data     []byte            // or the content itself, or a link's target
 	packed   *io.SectionReader // or its place in the archive
-	modified time.Time
+	Modified time.Time
 }
 
 // NewTree returns an empty tree that looks programs up in path, and takes nothing from workspace.
@@ -69,16 +70,16 @@ func NewTree(path []string, workspace string) *Tree {
 
 // AddData adds a file with the given content.
 func (t *Tree) AddData(path string, mode fs.FileMode, data []byte) {
-	t.put(path, entry{mode: mode, data: data})
+	t.put(path, entry{Mode: mode, Data: data})
 }
 
 // AddFile adds the host's file at source under another path.
 func (t *Tree) AddFile(path string, mode fs.FileMode, source string) {
-	t.put(path, entry{mode: mode, source: source})
+	t.put(path, entry{Mode: mode, Source: source})
 }
 
 func (t *Tree) addLink(path, target string) {
-	t.put(path, entry{mode: fs.ModeSymlink | 0o777, data: []byte(target)})
+	t.put(path, entry{Mode: fs.ModeSymlink | 0o777, Data: []byte(target)})
 }
 
 func (t *Tree) put(path string, e entry) {
@@ -86,8 +87,8 @@ func (t *Tree) put(path string, e entry) {
 		return
 	}
 	t.entries[path] = e
-	for dir := filepath.Dir(path); dir != "/" && t.entries[dir].mode == 0; dir = filepath.Dir(dir) {
-		t.entries[dir] = entry{mode: fs.ModeDir | 0o755}
+	for dir := filepath.Dir(path); dir != "/" && t.entries[dir].Mode == 0; dir = filepath.Dir(dir) {
+		t.entries[dir] = entry{Mode: fs.ModeDir | 0o755}
 	}
 }
 
@@ -119,7 +120,7 @@ func (t *Tree) addLinksTo(path string) (string, error) {
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
 		rest = rest[1:]
-		if next == "/" || t.entries[next].mode.IsDir() {
+		if next == "/" || t.entries[next].Mode.IsDir() {
 			resolved = next
 			continue
 		}
@@ -130,7 +131,7 @@ func (t *Tree) addLinksTo(path string) (string, error) {
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
 			if info.IsDir() {
-				t.put(next, entry{mode: fs.ModeDir | 0o755}) // a later ".." passes through it
+				t.put(next, entry{Mode: fs.ModeDir | 0o755}) // a later ".." passes through it
 			}
 			resolved = next
 			continue
@@ -173,9 +174,9 @@ func (t *Tree) addResolved(root string, skip ...string) error {
 				return fs.SkipDir
 			}
 		case found.IsDir():
-			t.put(path, entry{mode: fs.ModeDir | 0o755})
+			t.put(path, entry{Mode: fs.ModeDir | 0o755})
 		case found.Type().IsRegular():
-			t.put(path, entry{mode: plainMode(info.Mode()), source: path, modified: info.ModTime()})
+			t.put(path, entry{Mode: plainMode(info.Mode()), Source: path, Modified: info.ModTime()})
 		}
 		return nil
 	})
@@ -200,9 +201,9 @@ func (t *Tree) contents(c *cache.Cache) ([]string, error) {
 	}
 	for _, path := range t.paths() {
 		e := t.entries[path]
-		lines = append(lines, fmt.Sprintf("%q %v %q", path, e.mode, e.data))
-		if e.source != "" {
-			sources = append(sources, e.source)
+		lines = append(lines, fmt.Sprintf("%q %v %q", path, e.Mode, e.Data))
+		if e.Source != "" {
+			sources = append(sources, e.Source)
 		}
 	}
 	digests, err := c.Digests(sources...)
@@ -215,10 +216,10 @@ func (t *Tree) each(ctx context.Context, visit func(path string, e entry, conten
 		if e.packed != nil {
 			return visit(path, e, io.NewSectionReader(e.packed, 0, e.packed.Size()), e.packed.Size())
 		}
-		if e.source == "" {
-			return visit(path, e, bytes.NewReader(e.data), int64(len(e.data)))
+		if e.Source == "" {
+			return visit(path, e, bytes.NewReader(e.Data), int64(len(e.Data)))
 		}
-		file, err := os.Open(e.source)
+		file, err := os.Open(e.Source)
 		if err != nil {
 			return err
 		}
