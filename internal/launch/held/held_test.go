@@ -318,6 +318,30 @@ func TestForgedCommitsDoNotLand(t *testing.T) {
 	}
 }
 
+func TestRefsReachNoRepositoryButTheProjects(t *testing.T) {
+	testenv.Home(t)
+	testenv.Tool(t, "git")
+	dir := sandboxtest.Folder(t, nil)
+	setUp := exec.Command("sh", "-ec", `export GIT_AUTHOR_NAME=a GIT_COMMITTER_NAME=a EMAIL=a@example.invalid
+		for name in outside project project/inner project/.git/hidden; do git init -q $name; git -C $name commit -q --allow-empty -m a; done
+		for name in project project/inner project/.git/hidden; do git -C $name fetch -q "$PWD/outside"; done
+		git -C outside worktree add -q ../project/worktree; git -C outside rev-parse HEAD
+		cd project; ln -s ../outside link; mkdir pointer alias; echo gitdir: ../../outside/.git >pointer/.git; echo gitdir: ../.git >alias/.git`)
+	setUp.Dir = dir
+	commit, err := setUp.Output()
+	sandboxtest.Must(t, err)
+	for _, folder := range []change.Name{"inner", "../outside", change.Name(dir + "/outside"), "link", "pointer", "alias", "worktree", ".git/hidden"} {
+		before := listing(t, dir)
+		ref := change.Ref{Repo: folder, Name: "refs/heads/new", After: strings.TrimSpace(string(commit))}
+		w, err := receive(t, dir+"/project", scripted{report: line(change.Entry{Kind: change.End, Refs: []change.Ref{ref}})})
+		sandboxtest.Must(t, err)
+		sandboxtest.Must(t, w.Apply(t.Context(), noObjection, Choice{Approved: true}))
+		if lands := folder == "inner"; (w.Refs[0].Status == Applied) != lands || maps.Equal(before, listing(t, dir)) == lands {
+			t.Errorf("%s: got %+v", folder, w.Refs[0].Verdict)
+		}
+	}
+}
+
 // FuzzReport holds that no report touches anything but the project's ordinary files, that no new
 // link leads out, and that what is left can be read again.
 func FuzzReport(f *testing.F) {
