@@ -15,6 +15,8 @@ type jsParser struct {
 	parser
 	// noIn is set in a loop's head, and beforeColon where a colon is still to come.
 	noIn, beforeColon bool
+	// couldRun, if set, gathers the parts of a type that read as code too.
+	couldRun *[]*Node
 }
 
 func (p *jsParser) commentEnd(i int, startsLine bool) int {

@@ -85,7 +85,13 @@ func (p *jsParser) step(target *Node) *Node {
 	return p.wrap(Assign, "+", target, p.leaf(Number, p.from, "1"))
 }
 
-func (p *jsParser) suffixes(n *Node, calls bool) *Node {
+func (p *jsParser) suffixes(n *Node, calls bool) (result *Node) {
+	var aside []*Node
+	defer func() {
+		if aside != nil {
+			result = p.node(Operator, int(result.Offset), ",", append(aside, result)...)
+		}
+	}()
 	for {
 		switch p.text {
 		case ".":
@@ -116,8 +122,12 @@ func (p *jsParser) suffixes(n *Node, calls bool) *Node {
 				n = p.step(n)
 			}
 		case "<":
-			if !p.guess(p.typeArgumentsOfCall) {
+			code := p.typeArguments()
+			if code == nil {
 				return n
+			}
+			if len(code.Kids) > 0 {
+				aside = append(aside, code)
 			}
 		default:
 			return n

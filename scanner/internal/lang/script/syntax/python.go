@@ -17,6 +17,8 @@ type pyParser struct {
 	parser
 	// brackets counts those that are open: inside them, a line break ends nothing.
 	brackets int
+	// annotations holds those of the definition that is being parsed. They are evaluated with it.
+	annotations []*Node
 }
 
 func (p *pyParser) commentEnd(i int, _ bool) int {
@@ -151,10 +153,13 @@ func (p *pyParser) decorated() *Node {
 		decorators = append(decorators, p.test())
 	}
 	definition := p.statement()
-	if definition.Kind != Declare {
-		return p.block(append(decorators, definition)...)
-	}
 	parts := []*Node{definition}
+	if definition.Kind == Block && len(definition.Kids) > 0 { // after its annotations
+		definition = definition.Kids[len(definition.Kids)-1]
+	}
+	if definition.Kind != Declare {
+		return p.block(append(decorators, parts...)...)
+	}
 	for _, decorator := range decorators {
 		switch decorator.Text {
 		case "property", "cached_property":
@@ -181,9 +186,23 @@ func (p *pyParser) definition(column int) *Node {
 	parameters := p.enclosed(")", p.parameter(true))
 	parameters = slices.DeleteFunc(parameters, func(n *Node) bool { return n.Kind == Constant })
 	if p.accept("->") {
-		p.test()
+		p.annotation(p.test)
 	}
-	return p.bind(name, p.node(Func, from, "", p.node(List, from, "", parameters...), p.suite(column)))
+	annotations := p.annotations
+	p.annotations = nil
+	definition := p.bind(name, p.node(Func, from, "", p.node(List, from, "", parameters...), p.suite(column)))
+	if annotations != nil {
+		return p.block(append(annotations, definition)...)
+	}
+	return definition
+}
+
+// annotation parses one, and keeps it if it may call something.
+func (p *pyParser) annotation(parse func() *Node) {
+	from := p.from
+	if n := parse(); strings.Contains(p.src[from:p.from], "(") {
+		p.annotations = append(p.annotations, n)
+	}
 }
 
 // parameter returns a parser of one parameter. The markers "/" and "*" give null.
@@ -198,7 +217,7 @@ func (p *pyParser) parameter(annotated bool) func() *Node {
 		}
 		n := p.take(Name)
 		if annotated && p.accept(":") {
-			p.item()
+			p.annotation(p.item)
 		}
 		if p.accept("=") {
 			n = p.wrap(Assign, "", n, p.item())
@@ -280,9 +299,11 @@ func (p *pyParser) simpleStatement() *Node {
 func (p *pyParser) assignments() *Node {
 	chain := []*Node{p.tuple()}
 	if p.follows(":") {
-		if p.test(); !p.is("=") {
-			return p.bind(chain[0], p.opaque())
+		annotation, value := p.test(), p.opaque()
+		if p.follows("=") {
+			value = p.tuple()
 		}
+		return p.block(annotation, p.bind(chain[0], value))
 	}
 	if op, ok := p.assignment(); ok && op != "" {
 		p.next()

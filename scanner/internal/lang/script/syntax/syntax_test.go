@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/scanner/internal/lang/script/syntax"
 )
 
@@ -27,6 +28,10 @@ var (
 		"import type {A} from 'a'; import b, * as c from 'b' with {type: 'json'}; export {c as 'd'}; export default found()",
 		"enum A { B = 1, C }; declare module 'a' { const b: 1 }; namespace N.M { export const a = found() }",
 		"const a = <><B c='{' {...d}>it's {/* e */}{found()}<br/></B></>",
+		"f<[string, (number | undefined)?]>(); g<{ a?: { b: Partial<import('c').D> } }, (E | F)>(found())",
+		"a < (found(), b => c) > (d)",
+		"a < typeof b[found()] > (c)",
+		"a < `${found()}` > (b)",
 		"await using a = b; let c = <T>d; 1..toString(); 0x1e+found()",
 	}
 	pythonSamples = []string{
@@ -37,6 +42,9 @@ var (
 		"try: pass\nexcept* (A, B) as c: raise D from c\nelse: found()",
 		"with (a as b, c as (d, e)): del f[1:2, ::3], g; found()",
 		"@a.b(c)\nclass D(E, f=g):\n  h: int\n  type I[J] = K\n  async def l(self): yield from found()",
+		"@a\ndef b(c: D[found()] = 1): pass",
+		"def a() -> found(): pass",
+		"a: found() = 1",
 		"from ...a.b import (c as d,\n e,)\nfrom . import *\nlambda *a, b=1: found()",
 	}
 	rubySamples = []string{"x = <<~A.strip\n it's\nA\nfound()", "=begin\n'\n=end\nif a then b else found() end", `a.each { |b| "#{found()}" }`, "%w[a '].map do |b| found() end"}
@@ -93,6 +101,7 @@ func fuzz(f *testing.F, parse parser, samples []string) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		tree, err := parse(src)
 		if mistake := (*syntax.Error)(nil); err != nil && (!errors.As(err, &mistake) || mistake.Offset < 0 || mistake.Offset > len(src)) {
 			t.Errorf("bad error %#v", err)

@@ -93,6 +93,8 @@ func (p *jsParser) typeOperand() *Node {
 		}
 	case p.is("{"), p.is("["):
 		p.skipBrackets()
+	case p.is("`") && p.keepCode(p.primary):
+	case p.is("import") && p.keepCode(func() *Node { return p.call(p.take(Name), p.arguments()...) }):
 	case p.kind == quote:
 		p.skipQuoted()
 	case p.kind == word, p.kind == number:
@@ -124,6 +126,14 @@ func (p *jsParser) typeOperand() *Node {
 
 // skipBrackets passes over a bracketed part of a type.
 func (p *jsParser) skipBrackets() {
+	if p.keepCode(func() *Node {
+		if p.is("(") {
+			return p.node(Opaque, p.from, "", p.arguments()...)
+		}
+		return p.primary()
+	}) {
+		return
+	}
 	for depth := 0; ; {
 		switch {
 		case p.kind == end:
@@ -175,16 +185,41 @@ func (p *jsParser) skipTypeArguments() bool {
 	return true
 }
 
-// typeArgumentsOfCall tells "f<T>(x)" from "a < b > c". Code that could run is
-// never taken for a type, so "a < (run()) > (b)" stays a comparison.
-func (p *jsParser) typeArgumentsOfCall() bool {
-	from := p.from
-	if !p.skipTypeArguments() || !p.isAny("(", "`", ";", ",", ")", "?.") {
+// typeArguments passes over the "<T>" of "f<T>(x)", and returns nil if that is "a < b > c". Some text is both,
+// such as "a < (run()) > (b)". So what it returns holds each part in brackets that could be code.
+func (p *jsParser) typeArguments() *Node {
+	start := p.cursor
+	if !p.guess(func() bool {
+		return p.skipTypeArguments() && (p.newline && !startsOperand(p.token) || p.isAny("(", "`", ";", ",", ")", "]", "}", "?."))
+	}) {
+		return nil
+	}
+	var code []*Node
+	if strings.ContainsAny(p.src[start.from:p.from], "(`=") {
+		p.rereads -= p.from - start.from
+		p.cursor, p.couldRun = start, &code
+		p.skipTypeArguments()
+		p.couldRun = nil
+	}
+	return p.node(Opaque, start.from, "", code...)
+}
+
+// keepCode passes over a part of a type if it reads as code too, and [jsParser.typeArguments] wants to know.
+func (p *jsParser) keepCode(parse func() *Node) bool {
+	kept := p.couldRun
+	if kept == nil {
 		return false
 	}
-	skipped := p.src[from:p.from]
-	return !strings.Contains(skipped, "(") || strings.Contains(skipped, "=>") || strings.Contains(skipped, "typeof ") || strings.Contains(skipped, ")[]") ||
-		strings.Contains(skipped, "): ")
+	p.couldRun = nil
+	defer func() { p.couldRun = kept }()
+	var n *Node
+	isCode := p.guess(func() bool { n = p.nested(parse); return true })
+	if isCode {
+		*kept = append(*kept, n)
+	} else if p.rereads < 0 {
+		p.fail()
+	}
+	return isCode
 }
 
 // angled parses what starts with "<": JSX, a generic arrow or a type assertion.
