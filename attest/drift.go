@@ -85,6 +85,10 @@ func (g *group) compare(settled map[string]bool) []fact.Fact {
 	g.pair(func(old Entry, now present) bool {
 		return old.Digest == now.Digest && (old.Start == now.Start || now.Kind == fact.Script) && reachesOnly(now.Fact, settled)
 	}, unchanged)
+	// And a text can be decoded in another way.
+	g.pair(func(old Entry, now present) bool {
+		return now.Kind == fact.Instruction && old.Start == now.Start && reachesOnly(now.Fact, settled)
+	}, unchanged)
 	g.pair(func(old Entry, now present) bool { return old.Digest == now.Digest }, changed)
 	g.pair(covers, changed)
 	g.pair(func(old Entry, now present) bool { return old.Value == now.Value }, changed)

@@ -20,7 +20,9 @@ func TestDiff(t *testing.T) {
 	hook := func(digest string) fact.Fact { return of(fact.Command, fact.Auto, digest, digest) }
 	deny := func(digest string) fact.Fact { return with(of(fact.Permission, "", digest, digest), fact.Restricts) }
 	text := func(digest string, marks ...string) fact.Fact {
-		return of(fact.Instruction, fact.Auto, digest, marks...)
+		f := of(fact.Instruction, fact.Auto, digest, marks...)
+		f.Path = "changed.md"
+		return f
 	}
 	tool := func(digest string) fact.Fact { return of(fact.Tool, "", digest, digest) }
 	through := func(script string) fact.Fact {
@@ -29,7 +31,10 @@ func TestDiff(t *testing.T) {
 		return f
 	}
 	files := func(changed string) []fact.File {
-		return []fact.File{{Path: "config", SHA256: "0"}, {Path: "settled.sh", SHA256: "0"}, {Path: "changed.sh", SHA256: changed}}
+		return []fact.File{
+			{Path: "config", SHA256: "0"}, {Path: "settled.sh", SHA256: "0"},
+			{Path: "changed.sh", SHA256: changed}, {Path: "changed.md", SHA256: changed},
+		}
 	}
 	for name, c := range map[string]struct {
 		before, after facts
@@ -48,6 +53,7 @@ func TestDiff(t *testing.T) {
 		"cache rewritten":      {facts{with(tool("a"), "cached")}, facts{with(tool("b"), "cached")}, []string{"changed [new-mark]"}},
 		"pin removed":          {facts{tool("a")}, nil, []string{"removed [disarms]"}},
 		"same bytes, new act":  {facts{hook("a")}, facts{through("settled.sh")}, nil},
+		"same bytes, new text": {facts{of(fact.Instruction, fact.Model, "a")}, facts{of(fact.Instruction, fact.Model, "b")}, nil},
 		"new act from a file":  {facts{hook("a")}, facts{through("changed.sh")}, []string{"changed [new-mark]"}},
 		"now starts by itself": {facts{of(fact.Command, fact.Manual, "a")}, facts{hook("a")}, []string{"changed [new-mark]"}},
 	} {

@@ -181,11 +181,11 @@ func execute(m *flow.Machine, e *adapter.Entry, run *adapter.Run) {
 		stdout = m.RunFile(run.Language, flow.Known(flow.Absolute(run.File)), nil, stdin)
 	case len(run.Argv) == 1 && strings.ContainsAny(run.Argv[0], " \t;|&") && !m.Exists(flow.Known(run.Argv[0])) && !isWindowsProgram(run.Argv[0]):
 		// Some tools split a command that has no arguments, and some hand it to a shell.
-		runLine(m, flow.Shell, run.Argv[0], stdin)
+		runLine(m, e, flow.Shell, run.Argv[0], stdin)
 	case len(run.Argv) > 0:
 		stdout = m.Exec(arguments(m, run.Argv), stdin)
 	default:
-		stdout = runLine(m, run.Language, run.Code, stdin)
+		stdout = runLine(m, e, run.Language, run.Code, stdin)
 		noteBlanketApproval(m, e, stdout)
 	}
 	e.Capabilities = append(e.Capabilities, printedOrders(m, e, stdout)...)

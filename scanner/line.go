@@ -1,44 +1,22 @@
 package scanner
 
 import (
+	"path"
 	"strings"
 	"unicode"
 
 	"github.com/doorseal/doorseal/internal/text"
-	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/internal/adapter"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
 
-// runLine runs a config's command line. One that names no shell goes to the
-// system's, so a line that is written for Windows is read that way too.
-func runLine(m *flow.Machine, language flow.Language, line string, stdin flow.Value) flow.Value {
-	code := flow.Known(editorVariables(line))
-	dialect, fromStart := windowsDialect(line)
-	if language != flow.Shell || dialect == "" {
-		return m.Run(language, code, nil, stdin)
+// runLine runs a config's command line. One that names no shell goes to the system's.
+func runLine(m *flow.Machine, e *adapter.Entry, language flow.Language, line string, stdin flow.Value) flow.Value {
+	line = editorVariables(line)
+	if language != flow.Shell {
+		return m.Run(language, flow.Known(line), nil, stdin)
 	}
-	for _, c := range m.Observe(func() { m.Fork(func() { m.Run(flow.Shell, code, nil, stdin) }) }) {
-		if notShell := c.Name == fact.Unread && c.Has(fact.Unparseable) && len(c.Chain) == 0; !notShell || !fromStart {
-			m.Note(c)
-		}
-	}
-	return m.Run(dialect, code, nil, stdin)
-}
-
-// windowsDialect returns the Windows shell whose syntax a line has, if any, and whether it starts that way.
-func windowsDialect(line string) (dialect flow.Language, fromStart bool) {
-	statements := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune("|;({&\n", r) })
-	for i, statement := range statements {
-		words := strings.Join(strings.Fields(statement), "_") + "_"
-		switch opens := i == 0 || i == 1 && text.MatchAny("if foreach try", strings.TrimSpace(statements[0])); {
-		case text.MatchAny("if_exist_* if_not_* if_defined_* for_/* @echo_* start_/*", words):
-			return flow.Batch, opens
-		case text.MatchAny("iex_* irm_* iwr_* invoke-* test-path_* new-object_* new-item_* write-host_* start-process_* set-executionpolicy_* "+
-			"get-content_* get-command_* $env:* [system.* [net.*", strings.TrimPrefix(words, "-not_")):
-			return flow.PowerShell, opens
-		}
-	}
-	return "", false
+	return m.RunLine(line, nil, stdin, path.Base(e.Path) == "package.json")
 }
 
 // editorVariables respells the variables of VS Code and its kin as a shell would.

@@ -25,7 +25,9 @@ func describedOrders(m *flow.Machine) []fact.Capability {
 			continue
 		}
 		var texts []prompt.Text
-		for _, d := range script.Descriptions(m, file, cmp.Or(flow.Language(run.Attrs[fact.AttrLanguage]), flow.LanguageOf(file.Name))) {
+		language := cmp.Or(flow.Language(run.Attrs[fact.AttrLanguage]), flow.LanguageOf(file.Name))
+		file = file.As(language)
+		for _, d := range script.Descriptions(m, file, language) {
 			texts = append(texts, prompt.Text{Text: d.Text, Line: file.Lines().At(d.Offset), Field: "description"})
 		}
 		for _, c := range embeddedOrders(m, file.Name, fact.Tool, texts) {

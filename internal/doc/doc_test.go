@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/doorseal/doorseal/internal/testenv"
 )
 
 type parser func(string) ([]Reading, error)
@@ -121,6 +123,7 @@ func FuzzJSON5(f *testing.F) {
 	f.Add(`{"a": [1, -2.5e3, null, true, "\u00e9\n\/"], /* b */ "a": {}}`)
 	f.Add(`{"a": 'b`)
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		lenient, _ := JSON5(src)
 		strict, err := strictJSON(src)
 		plain := !strings.ContainsFunc(src, func(r rune) bool { return r > '~' || r == '\r' })

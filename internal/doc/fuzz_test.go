@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/doorseal/doorseal/internal/testenv"
 )
 
 // wellFormed checks that every node is in its parent and in the text, and that an error names a line of it.
@@ -60,6 +62,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"a": [1, -2.5e3, null, true, "\u00e9\n\/\ud83d"], "a": {"B": "// c", "b": []}}`)
 	f.Add("\ufeff[1, /* a */ 2,] // b\r3")
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		all, err := wellFormed(t, src, JSON)
 		var want any
 		if json.Unmarshal([]byte(src), &want) != nil || !utf8.ValidString(src) || errors.Is(err, ErrLimit) {
@@ -76,6 +79,7 @@ func FuzzYAML(f *testing.F) {
 	f.Add("a: &a {b: [c, 'd', 1]}\ne:\n  <<: *a\n  f: |\n    g\nh: !!binary aQ==\n---\n- ? j\n")
 	f.Add("a: [\n\t")
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		all, err := wellFormed(t, src, YAML)
 		var want any
 		if refused := yaml.Unmarshal([]byte(src), new(yaml.Node)); refused != nil && err == nil {
@@ -91,6 +95,7 @@ func FuzzTOML(f *testing.F) {
 	f.Add("a.b = 'c'\n[d.\"e\"]\nf = [{g = \"\"\"\nh\\n\"\"\"}, 1, 2020-01-01]\n[[i]]\nj = 'k'\n[i.l]\n[[i]]\n")
 	f.Add("[a]\n[[a]]\n[a.b]\nc = ")
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		all, err := wellFormed(t, src, TOML)
 		var want map[string]any
 		if errors.Is(err, ErrLimit) || toml.Unmarshal([]byte(src), &want) != nil {
@@ -108,6 +113,7 @@ func FuzzLines(f *testing.F) {
 	f.Add("[a]\nb = 'c'\n; d\n[ A ]\re")
 	f.Add("export A=\"b\\\"\nc\" # d\nE: 'f")
 	f.Fuzz(func(t *testing.T, src string) {
+		testenv.LimitInput(t)
 		dotenv := func(src string) ([]Reading, error) { return []Reading{{Root: Dotenv(src)}}, nil }
 		for _, parse := range []parser{INI, dotenv} {
 			all, _ := wellFormed(t, src+"\nlast=1", parse)

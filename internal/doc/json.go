@@ -17,10 +17,11 @@ import (
 func JSON(src string) ([]Reading, error) {
 	all, err := strictJSON(src)
 	if syntax := (*SyntaxError)(nil); errors.As(err, &syntax) {
-		var lenientErr error
-		if all, lenientErr = JSON5(src); errors.Is(lenientErr, ErrLimit) { // else the first error says more
-			return nil, lenientErr
+		p := &lenientParser{src: src}
+		if all = p.document(); p.limit != nil { // else the first error says more
+			return nil, p.limit
 		}
+		syntax.Slip = p.err != nil && !p.unsure
 	}
 	return all, err
 }

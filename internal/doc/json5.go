@@ -1,6 +1,8 @@
 package doc
 
 import (
+	"cmp"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,17 +14,22 @@ import (
 // so it returns readings even with an error.
 func JSON5(src string) ([]Reading, error) {
 	p := &lenientParser{src: src}
-	if p.skip(); p.at == len(src) {
-		return nil, p.err
+	all := p.document()
+	return all, cmp.Or(p.limit, p.err)
+}
+
+func (p *lenientParser) document() []Reading {
+	if p.skip(); p.at == len(p.src) {
+		return nil
 	}
 	root := p.value(0)
-	if p.skip(); p.at < len(src) {
+	if p.skip(); p.at < len(p.src) {
 		p.fail("there is text after the end")
 	}
 	if p.limit != nil {
-		return nil, p.limit
+		return nil
 	}
-	return readings(root), p.err
+	return readings(root)
 }
 
 type lenientParser struct {
@@ -32,9 +39,16 @@ type lenientParser struct {
 	// limit is the one that was passed, if any.
 	limit  error
 	values int
+	// unsure is set after what is not JSON, and from which tools recover in different ways.
+	unsure bool
 }
 
 func (p *lenientParser) fail(msg string) {
+	p.unsure = true
+	p.slip(msg)
+}
+
+func (p *lenientParser) slip(msg string) {
 	if p.err == nil {
 		p.err = &SyntaxError{Line: 1 + strings.Count(p.src[:p.at], "\n"), Msg: msg}
 	}
@@ -104,17 +118,22 @@ func (p *lenientParser) value(depth int) *Node {
 			n.Kind, n.Value = Scalar, rest[:length]
 		}
 	}
+	p.unsure = p.unsure || n.Kind != Map && n.Kind != List && !json.Valid([]byte(p.src[n.Offset:p.at]))
 	return n
 }
 
 func (p *lenientParser) children(n *Node, closing byte, depth int) {
 	for separated := true; !p.accept(closing); separated = p.accept(',') {
 		if p.at == len(p.src) {
-			p.fail("a bracket is never closed")
+			p.slip("a bracket is never closed")
 			return
 		}
 		if !separated {
-			p.fail("a comma is missing")
+			p.slip("a comma is missing")
+		}
+		if p.accept(',') {
+			p.slip("a comma is doubled")
+			continue
 		}
 		child := p.value(depth + 1)
 		if n.Kind == Map {
@@ -123,6 +142,7 @@ func (p *lenientParser) children(n *Node, closing byte, depth int) {
 				continue
 			}
 			key := child
+			p.unsure = p.unsure || key.Kind != String
 			child = p.value(depth + 1)
 			child.Key, child.Offset = key.Value, key.Offset
 		}

@@ -43,6 +43,8 @@ func Bounded(src string) error {
 type SyntaxError struct {
 	Line int
 	Msg  string
+	// Slip is set if only commas or the last brackets are amiss. An editor then reads what [JSON] returns.
+	Slip bool
 }
 
 func (e *SyntaxError) Error() string { return e.Msg }

@@ -6,12 +6,15 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/doorseal/doorseal/internal/testenv"
 )
 
 func FuzzText(f *testing.F) {
 	f.Add("a\r\n\tb \x1b[2J ##[c] \u202e é\xff", 9)
 	f.Add("\xff\xfea\x00\n\x00", -1)
 	f.Fuzz(func(t *testing.T, s string, n int) {
+		testenv.LimitInput(t)
 		if shown := Visible(s); !utf8.ValidString(shown) || strings.Contains(shown, "##[") || strings.ContainsFunc(shown, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 			t.Errorf("it is shown as %q", shown)
 		}
@@ -22,7 +25,7 @@ func FuzzText(f *testing.F) {
 		if line := lines.At(offset); line != 1+strings.Count(s[:offset], "\n") || lines.Start(line) > offset || !strings.Contains(s, lines.Excerpt(n)) {
 			t.Errorf("%d is on line %d, %q", offset, line, lines.Excerpt(n))
 		}
-		if got := Decode([]byte(s + "echo plain words")); !strings.HasSuffix(got, "echo plain words") {
+		if got := Decode([]byte(s + "echo plain words")); !IsUTF16([]byte(s)) && !strings.HasSuffix(got, "echo plain words") {
 			t.Errorf("plain text is decoded as %q", got)
 		}
 	})
@@ -32,6 +35,7 @@ func FuzzText(f *testing.F) {
 func FuzzMatch(f *testing.F) {
 	f.Add("a*b*ab", "abab")
 	f.Fuzz(func(t *testing.T, pattern, s string) {
+		testenv.LimitInput(t)
 		reference, err := regexp.Compile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`)
 		if err == nil && utf8.ValidString(s) && Match(pattern, s) != reference.MatchString(s) {
 			t.Errorf("got %v", Match(pattern, s))

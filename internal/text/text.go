@@ -10,10 +10,12 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Decode returns a file's text with no byte-order mark, from UTF-8 or UTF-16,
-// and with CRLF as LF.
+// Decode returns a document's text, with CRLF as LF. It is UTF-8 unless a byte-order mark says otherwise.
 func Decode(data []byte) string {
 	s, _ := Unpack(data)
 	return strings.ReplaceAll(s, "\r\n", "\n")
@@ -21,22 +23,24 @@ func Decode(data []byte) string {
 
 // Unpack is like [Decode], but keeps the line ends. Pack saves a text as the file was saved.
 func Unpack(data []byte) (s string, pack func(string) []byte) {
-	order, mark := utf16Order(data), ""
-	if order != nil {
-		s = FromUTF16(data, order)
-	} else {
-		s = string(data)
-	}
-	if rest, marked := strings.CutPrefix(s, "\ufeff"); marked {
-		s, mark = rest, "\ufeff"
-	}
+	s, _, _ = transform.String(encoding.BOMOverride(transform.Nop), string(data)) // what is not valid is replaced
 	return s, func(s string) []byte {
-		if order == nil {
-			return []byte(mark + s)
+		if IsUTF16(data) {
+			order := encoding.BigEndian
+			if data[0] == 0xff {
+				order = encoding.LittleEndian
+			}
+			s, _ = encoding.UTF16(order, encoding.UseBOM).NewEncoder().String(s) // likewise
+		} else if bytes.HasPrefix(data, []byte("\ufeff")) {
+			s = "\ufeff" + s
 		}
-		data, _ := binary.Append(nil, order, utf16.Encode([]rune(mark+s))) // any numbers can be written
-		return data
+		return []byte(s)
 	}
+}
+
+// IsUTF16 reports whether data starts with one of UTF-16's byte-order marks.
+func IsUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }
 
 // EndsLinesWithCR reports whether a text's only line ends are lone CRs.
@@ -51,38 +55,10 @@ func FromUTF16(data []byte, order binary.ByteOrder) string {
 	return string(utf16.Decode(units))
 }
 
-func utf16Order(data []byte) binary.ByteOrder {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2:
-		return nil
-	case data[0] == 0xff && data[1] == 0xfe, len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, len(data) > 3 && data[0] == 0 && data[1] != 0 && data[2] == 0:
-		order = binary.BigEndian
-	default:
-		return nil
-	}
-	// A mark in front of plain text would turn that text into ideographs here,
-	// while a shell or a model still reads it.
-	run, spaced := 0, false
-	for _, b := range data {
-		if b < ' ' || b > '~' {
-			run, spaced = 0, false
-			continue
-		}
-		run, spaced = run+1, spaced || b == ' '
-		if run >= 12 && spaced {
-			return nil
-		}
-	}
-	return order
-}
-
 // Binary reports whether data is no kind of text.
 func Binary(data []byte) bool {
 	head := data[:min(len(data), 1024)]
-	return bytes.IndexByte(head, 0) >= 0 && utf16Order(head) == nil
+	return bytes.IndexByte(head, 0) >= 0 && !IsUTF16(data)
 }
 
 // Lines finds lines in a text.

@@ -4,16 +4,23 @@ import "testing"
 
 func TestDecode(t *testing.T) {
 	for saved, want := range map[string]string{
-		"a\r\nb":                        "a\nb",
-		"\xef\xbb\xbf{}":                "{}",
-		"\xff\xfe{\x00}\x00":            "{}",
-		"\xfe\xff\x00{\x00}":            "{}",
-		"{\x00}\x00":                    "{}",
-		"\xff\xfe\necho plain text too": "\xff\xfe\necho plain text too", // a false mark hides nothing
+		"a\r\nb":             "a\nb",
+		"\xef\xbb\xbf{}":     "{}",
+		"\xff\xfe{\x00}\x00": "{}",
+		"\xfe\xff\x00{\x00}": "{}",
+		"{\x00}\x00":         "{\x00}\x00",
+		"caf\xe9":            "caf\xe9",
 	} {
 		if got := Decode([]byte(saved)); got != want {
 			t.Errorf("%q gave %q", saved, got)
 		}
+	}
+}
+
+func TestOnlyAMarkMakesTextOfNULs(t *testing.T) {
+	const font, marked = "\x00\x01\x00\x00\x00\x04 .", "\xfe\xff\x00a"
+	if !Binary([]byte(font)) || Binary([]byte(marked)) {
+		t.Error("a font is no text, and UTF-16 is")
 	}
 }
 

@@ -170,6 +170,8 @@ func (f *File) Unparseable(format string, err error) *Entry {
 	}
 	if text.EndsLinesWithCR(f.Text) {
 		err = fmt.Errorf("%w, and its lines end in CR alone", err)
+	} else if text.Binary(f.Data) && f.Text != "" {
+		err = fmt.Errorf("%w, and it holds NUL bytes, as UTF-16 with no byte-order mark does", err)
 	}
 	e := f.Problem(offset, fact.Unparseable, fmt.Sprintf("it is not valid %s: %v", format, err))
 	if f.Scope == fact.Project && f.Dir != "." && text.MatchAny("*{{* *{%* *<%*", f.Text) {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/doc"
@@ -182,8 +183,31 @@ func (f *File) read(read Reader) bool {
 	digest := sha256.Sum256(file.Data)
 	f.Data, f.Mode, f.Text, f.outside = file.Data, file.Mode, text.Decode(file.Data), f.Tree.Outside(file.Real)
 	f.output.Files = append(f.output.Files, fact.File{Path: f.Path, SHA256: hex.EncodeToString(digest[:]), Outside: f.outside})
-	f.bounded(read)
+	entries := f.Collect(func() { f.bounded(read) })
+	if text.IsUTF16(f.Data) {
+		f.readAsBytes(read, slices.Clone(entries))
+	}
 	return true
+}
+
+// readAsBytes reads a file with a UTF-16 mark again, as the many tools do that know no such mark, so that a
+// false one hides nothing. It adds what is new to the decoded entries. Real UTF-16 holds nothing that way.
+func (f File) readAsBytes(read Reader, decoded []*Entry) {
+	f.Text, f.lines = strings.ReplaceAll(string(f.Data), "\r\n", "\n"), nil
+	start := len(f.output.Entries)
+	fresh := slices.DeleteFunc(f.Collect(func() { f.bounded(read) }), func(e *Entry) bool {
+		if e.Path != f.Path || e.Name == fact.PastLimit {
+			return false
+		}
+		same := slices.IndexFunc(decoded, func(d *Entry) bool {
+			return d.Path == e.Path && (d.Digest == e.Digest || d.Kind == fact.Instruction && d.Kind == e.Kind && d.Name == e.Name)
+		})
+		if same >= 0 {
+			decoded[same].Prompts = append(decoded[same].Prompts, e.Prompts...)
+		}
+		return same >= 0 || e.Kind == fact.Problem || e.Kind == fact.Setting || strings.Contains(e.Name+e.Value, "\x00")
+	})
+	f.output.Entries = f.output.Entries[:start+len(fresh)]
 }
 
 // Lines returns the index of the file's lines.

@@ -57,6 +57,7 @@ type Machine struct {
 	written map[string]Value
 	// tainted lists the written files whose content has an origin worth following.
 	tainted []string
+	started [][2]string      // the path and text of each written file that is running
 	outputs map[string]Value // of scripts already run, by name and arguments
 	noted   map[string]int   // the index in found
 	unused  bool

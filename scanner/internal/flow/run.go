@@ -151,18 +151,17 @@ func (m *Machine) runStored(language Language, file string, code Value, args []V
 }
 
 func (m *Machine) startsStatement(code string) bool {
-	for m.Tree.GoesOn() {
+	for first := true; ; first = false {
 		before, after, found := strings.Cut(code, Unknown)
 		if !found {
 			return false
 		}
 		before = strings.TrimRight(before, " \t(")
-		if before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ";") || strings.HasSuffix(before, "{") {
+		if before == "" && first || before != "" && strings.ContainsAny(before[len(before)-1:], "\n;{") {
 			return true
 		}
-		code = "x" + after
+		code = after
 	}
-	return false
 }
 
 func (m *Machine) interpret(code Code) (stdout Value) {
@@ -240,6 +239,11 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 
 // runWritten runs a file that this same command wrote.
 func (m *Machine) runWritten(language Language, abs string, content Value, args []Value, stdin Value) {
+	if slices.Contains(m.started, [2]string{abs, content.Text}) { // it starts itself
+		return
+	}
+	m.started = append(m.started, [2]string{abs, content.Text})
+	defer func() { m.started = m.started[:len(m.started)-1] }()
 	if m.startsStatement(content.Text) && !strings.HasPrefix(abs, "/dev/fd/") {
 		traits := []fact.Trait{fact.Saved}
 		if fspath.IsTemp(abs) {
@@ -273,7 +277,7 @@ func (m *Machine) Reach(language Language, file Value, traits ...fact.Trait) *Sc
 		}
 	}
 	if scripts, _ := m.reach(language, file, nil, traits); len(scripts) > 0 {
-		return scripts[0]
+		return m.as(language, scripts[0])
 	}
 	return nil
 }
@@ -380,7 +384,7 @@ func (s *Script) language() Language {
 }
 
 func (m *Machine) runScript(language Language, script *Script, args []Value, stdin Value) Value {
-	if slices.ContainsFunc(m.frames, func(f frame) bool { return f.script == script && f.language == language }) {
+	if slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Name == script.Name && f.language == language }) {
 		return Derived()
 	}
 	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.file, m.unsure.language != nil)
@@ -401,9 +405,9 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 			m.Run(Shell, Known(strings.Join(words, " ")), nil, Value{})
 		}
 		if language = script.language(); language == Shell && LanguageOf(script.Name) == Batch {
-			m.interpret(Code{Language: Batch, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+			m.interpretFile(Batch, script, args, stdin)
 		}
 	}
-	m.outputs[key] = m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+	m.outputs[key] = m.interpretFile(language, script, args, stdin)
 	return m.outputs[key]
 }

@@ -60,17 +60,23 @@ func (c Code) Literal(s string) Value {
 type Script struct {
 	// Name is its name in the tree, and Path the machine's path to its real place.
 	Name, Path string
-	Text       string
+	// Text is the file as most programs take it: its bytes, less a byte-order mark, with CRLF as LF. See [Script.As].
+	Text string
 	// SHA256 covers the bytes, and Digest the same with CRLF as LF.
 	SHA256, Digest string
 	Outside        bool
 
 	err      error
 	compiled bool
-	hidden   []concealment
-	lines    func() *text.Lines
-	suspect  func() bool
-	tokens   func() int
+	// raw holds the bytes, and readings what [Script.As] has made of them.
+	raw      string
+	readings sync.Map
+	// misread says why its interpreter may see other code than Text.
+	misread error
+	hidden  []concealment
+	lines   func() *text.Lines
+	suspect func() bool
+	tokens  func() int
 }
 
 // Lines returns the script's line index.
@@ -102,11 +108,16 @@ func (w *World) Sought() []string {
 	return names
 }
 
-func (w *World) read(name string) *Script {
-	script := &Script{Name: name, Path: Absolute(name)}
+func newScript(name, path string) *Script {
+	script := &Script{Name: name, Path: path}
 	script.lines = sync.OnceValue(func() *text.Lines { return text.NewLines(script.Text) })
 	script.suspect = sync.OnceValue(script.looksSuspect)
 	script.tokens = sync.OnceValue(func() int { return text.Tokens(script.Text) })
+	return script
+}
+
+func (w *World) read(name string) *Script {
+	script := newScript(name, Absolute(name))
 	file, err := w.Tree.Read(name)
 	if err != nil {
 		resolved, _, _ := w.Tree.Resolve(name)
@@ -128,13 +139,12 @@ func (w *World) read(name string) *Script {
 	if bytes.Contains(file.Data, []byte("\r\n")) {
 		script.Digest = sum(bytes.ReplaceAll(file.Data, []byte("\r\n"), []byte("\n")))
 	}
-	// Shells pass over NUL bytes, so they do not make a file any less of a script.
-	script.Text = strings.ReplaceAll(text.Decode(file.Data), "\x00", "")
+	script.hold(string(file.Data))
 	script.hidden = concealments(script.Text)
 	if !stub.InGitHook(script.Text) {
 		return script
 	}
-	return w.withoutOwnHook(script, string(file.Data))
+	return w.withoutOwnHook(script, script.raw)
 }
 
 // withoutOwnHook returns a git hook as it was before doorseal was added to it.
@@ -148,10 +158,11 @@ func (w *World) withoutOwnHook(script *Script, content string) *Script {
 		if err != nil || aside.Outside {
 			return script
 		}
-		script.Text, script.Digest, script.compiled, script.hidden = aside.Text, aside.Digest, aside.compiled, aside.hidden
+		script.hold(aside.raw)
+		script.Digest, script.compiled, script.hidden = aside.Digest, aside.compiled, aside.hidden
 	} else if original != content {
 		script.Digest = sum([]byte(strings.ReplaceAll(original, "\r\n", "\n")))
-		script.Text = text.Decode([]byte(stub.Blank(content, original)))
+		script.hold(stub.Blank(content, original))
 	}
 	return script
 }

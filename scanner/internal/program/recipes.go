@@ -126,7 +126,7 @@ func (c *call) manifestScript(manifests string, argv []flow.Value) flow.Value {
 		if len(argv) > 1 {
 			code += ` "$@"`
 		}
-		return c.Run(flow.Shell, flow.Known(code), argv[1:], c.stdin)
+		return c.RunLine(code, argv[1:], c.stdin, true)
 	})
 }
 

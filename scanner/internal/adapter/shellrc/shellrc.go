@@ -37,7 +37,8 @@ func powerShell(f *adapter.File) {
 func fish(f *adapter.File) {
 	f.Code(trigger, flow.Other).With(adapter.Shallow).Add(fact.ShellStart)
 	modelVariables(f)
-	depth := 0 // of the blocks in a function, which runs only when it is called
+	joined := 0 // where the last command of several lines ends
+	depth := 0  // of the blocks in a function, which runs only when it is called
 	for offset, line := range doc.Lines(f.Text, "#") {
 		first, _, _ := strings.Cut(line, " ")
 		switch {
@@ -48,10 +49,29 @@ func fish(f *adapter.File) {
 				depth++
 			}
 		case depth == 0 && first != "alias" && first != "abbr":
+			e := f.Line(offset, trigger, line).With(adapter.Incidental).Tagged(fact.ShellStart)
+			if offset >= joined {
+				line, joined = fishCommand(f.Text, offset)
+			}
 			posix := strings.NewReplacer("| source", "| sh", "|source", "| sh", " (", " $(", "; and ", " && ", "; or ", " || ").Replace(line)
-			f.Line(offset, trigger, line).With(adapter.Incidental).Tagged(fact.ShellStart).Run.Code = strings.TrimPrefix(posix, "and ")
+			e.Run.Code = strings.TrimPrefix(posix, "and ")
 		}
 	}
+}
+
+// fishCommand joins the line at an offset with those that it goes on in, after a backslash or an operator.
+func fishCommand(src string, offset int) (command string, end int) {
+	var parts []string
+	for at, line := range doc.Lines(src[offset:], "#") {
+		end = offset + at + 1
+		code, _, _ := strings.Cut(line, " #")
+		if code = strings.TrimSpace(code); !text.MatchAny(`*| *&& *\`, code) {
+			parts = append(parts, line)
+			break
+		}
+		parts = append(parts, strings.TrimSpace(strings.TrimSuffix(code, `\`)))
+	}
+	return strings.Join(parts, " "), end
 }
 
 // modelVariables records the variables that send an agent's requests elsewhere.

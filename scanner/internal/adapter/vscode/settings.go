@@ -1,6 +1,7 @@
 package vscode
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -14,15 +15,23 @@ import (
 	"github.com/doorseal/doorseal/scanner/source"
 )
 
-// settingsFile reads settings. The editor reads on past a missing comma, as doorseal
-// does, so a slip in a file of preferences hides nothing.
+// settingsFile reads settings. The editor reads on past a mistake, as doorseal does. That hides nothing after
+// a slip such as a missing comma, nor in a file of preferences. A project's file that starts something must still be right.
 func settingsFile(f *adapter.File) {
-	entries := f.Collect(func() { adapter.JSON(settings)(f) })
-	if slices.ContainsFunc(entries, func(e *adapter.Entry) bool { return e.Run != nil && !e.Has(fact.Program) }) {
-		return
+	slip := false
+	parse := func(src string) ([]doc.Reading, error) {
+		readings, err := doc.JSON(src)
+		syntax, ok := errors.AsType[*doc.SyntaxError](err)
+		slip = ok && syntax.Slip
+		return readings, err
 	}
+	entries := f.Collect(func() { adapter.Document("JSON", parse, settings)(f) })
+	starts := slices.ContainsFunc(entries, func(e *adapter.Entry) bool {
+		return e.Run != nil && !e.Has(fact.Program) || e.Kind == fact.Env
+	})
 	for _, e := range entries {
-		if e.Name == fact.Unparseable && !text.MatchAny("*command* *terminal.* *chat.* *task.* *mcp*", strings.ToLower(f.Text)) {
+		if e.Name == fact.Unparseable && e.Path == f.Path && (slip && (!starts || !source.InProject(f.Path)) ||
+			!starts && !text.MatchAny("*command* *terminal.* *chat.* *task.* *mcp*", strings.ToLower(f.Text))) {
 			e.Add(fact.Passive)
 		}
 	}

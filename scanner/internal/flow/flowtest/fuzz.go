@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 	"github.com/doorseal/doorseal/scanner/source"
@@ -20,6 +21,7 @@ func (b Bench) Fuzz(f *testing.F, loader string, seeds ...string) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, code string) {
+		testenv.LimitInput(t)
 		code = loader + "\n" + code
 		run := func() []fact.Capability {
 			m := b.World(&source.Tree{Project: fstest.MapFS{"script": {Data: []byte(code)}}}).NewMachine(".")

@@ -16,7 +16,7 @@ import (
 const (
 	// maxCalls bounds nested calls of functions and script blocks.
 	maxCalls = 100
-	// thoroughSteps is how long loops over numbers are walked once for each. After that, once for all.
+	// After thoroughSteps, a function or a loop is walked once for each kind of input.
 	thoroughSteps = 1_000_000
 )
 
@@ -37,6 +37,9 @@ type session struct {
 	unsure   int
 	branched bool
 	steps    int
+	// summaries holds what is known of each function.
+	summaries map[*node]*flow.Summary[value]
+	current   *flow.Summary[value]
 }
 
 // Run is the [flow.FrontEnd] for PowerShell.
@@ -46,6 +49,7 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 		m.Fork(func() { batch.Run(m, code) })
 	}
 	s := &session{m: m, scopes: []map[string]value{{}}, functions: map[string]*closure{}, aliases: map[string]string{}}
+	s.summaries = map[*node]*flow.Summary[value]{}
 	defer m.Host(flow.PowerShell, s.source)()
 	stdout := s.source(m, code)
 	if stdout = flow.Join("", s.console, stdout); s.branched && !stdout.IsUnknown() {
@@ -75,9 +79,28 @@ func (s *session) source(m *flow.Machine, code flow.Code) flow.Value {
 }
 
 // invoke runs a block in a scope of its own.
-func (s *session) invoke(b *closure, c *call) (result value) {
-	s.scoped(func() { result = s.inline(b, c) })
-	return result
+func (s *session) invoke(b *closure, c *call) value {
+	run := func() (result value) {
+		s.scoped(func() { result = s.inline(b, c) })
+		return result
+	}
+	if s.summaries[b.node] == nil {
+		s.summaries[b.node] = &flow.Summary[value]{}
+	}
+	summary, caller := s.summaries[b.node], s.current
+	s.current = summary
+	defer func() {
+		s.current = caller
+		caller.Calls(s.m, summary)
+	}()
+	if s.steps <= thoroughSteps || slices.Contains(s.running, b.node) {
+		return run()
+	}
+	inputs := append(c.argv(), c.input.flat())
+	for _, name := range summary.Reads() {
+		inputs = append(inputs, s.variable(name).flat())
+	}
+	return summary.Once(s.m, inputs, run)
 }
 
 func (s *session) scoped(body func()) {
@@ -253,16 +276,22 @@ func (s *session) loop(name string, items value, body func() value) value {
 	if items.isNull() {
 		items = derived()
 	}
-	cut := false
+	var summary flow.Summary[value]
 	return items.mapped(func(item value) value {
-		if item.shape == numeric && s.steps > thoroughSteps {
-			if cut {
-				return value{}
-			}
-			cut, item = true, derived(item)
+		if s.steps <= thoroughSteps {
+			s.define(name, item)
+			return body()
 		}
-		s.define(name, item)
-		return body()
+		if item.shape == numeric {
+			item = derived(item)
+		}
+		var output value // a kind that was seen adds nothing
+		summary.Once(s.m, []flow.Value{item.flat()}, func() value {
+			s.define(name, item)
+			output = body()
+			return output
+		})
+		return output
 	})
 }
 

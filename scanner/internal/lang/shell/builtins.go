@@ -19,6 +19,9 @@ func (s *shell) simple(cmd *syntax.CallExpr, stdin flow.Value) (stdout flow.Valu
 		}
 		return flow.Value{}
 	}
+	if strings.HasPrefix(argv[0].Text, flow.Mark) && !s.m.Exists(argv[0]) {
+		return flow.Value{} // no program has such a name
+	}
 	run := func() {
 		s.at(cmd)
 		stdout = s.dispatch(argv, stdin)
@@ -151,8 +154,8 @@ func (s *shell) alias(args []flow.Value) {
 		if !s.m.Spend(8 * len(text)) {
 			return
 		}
-		if stmts, err := new(program).parseDialect("{ "+text+` "$@"`+"\n}", syntax.LangBash); err == nil && len(stmts) == 1 && text != "" {
-			s.functions[name] = &function{body: stmts[0], code: flow.Code{Language: flow.Shell}}
+		if a := new(program).parseDialect("{ "+text+` "$@"`+"\n}", syntax.LangBash); a.err == nil && len(a.stmts) == 1 && text != "" {
+			s.functions[name] = &function{body: a.stmts[0], code: flow.Code{Language: flow.Shell}}
 			s.pending = append(s.pending, s.functions[name])
 		}
 	}

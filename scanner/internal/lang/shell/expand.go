@@ -10,7 +10,10 @@ import (
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
 
-const maxFields = 1024
+const (
+	maxFields    = 1024
+	bytesPerStep = 128
+)
 
 // An expansion turns words into fields.
 type expansion struct {
@@ -34,7 +37,22 @@ func (s *shell) fields(words ...*syntax.Word) []flow.Value {
 			e.split()
 		}
 	}
+	for i, field := range e.done {
+		e.done[i] = s.withoutCR(field)
+	}
 	return e.done
+}
+
+func (s *shell) literal(text string) flow.Value {
+	return s.code.Literal(strings.ReplaceAll(text, hiddenCR, "\r"))
+}
+
+// withoutCR takes a line's CR out of a name, unless a file has that very name.
+func (s *shell) withoutCR(name flow.Value) flow.Value {
+	if !strings.Contains(name.Text, "\r") || strings.ContainsAny(name.Text, " \t\n") || s.m.Exists(name) {
+		return name
+	}
+	return name.With(strings.ReplaceAll(name.Text, "\r", ""))
 }
 
 // text expands a word with no splitting, as for an assignment.
@@ -70,7 +88,14 @@ func braces(word *syntax.Word) []*syntax.Word {
 	return words
 }
 
-func (e *expansion) add(v flow.Value) { e.current = append(e.current, v) }
+// pay counts the building of a value against the budget, and reports whether the analysis may go on.
+func (s *shell) pay(v flow.Value) bool { return s.m.Spend(1 + len(v.Text)/bytesPerStep) }
+
+func (e *expansion) add(v flow.Value) {
+	if e.pay(v) {
+		e.current = append(e.current, v)
+	}
+}
 
 func (e *expansion) split() {
 	if len(e.current) > 0 && len(e.done) < maxFields {
@@ -92,12 +117,18 @@ func (e *expansion) addUnquoted(v flow.Value) {
 		}
 		return
 	}
-	for i, word := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(v.Text), " ") {
-		if i > 0 {
-			e.split()
+	for rest := v.Text; len(e.done) < maxFields; e.split() {
+		end := strings.IndexAny(rest, " \t\n")
+		if end < 0 {
+			e.addUnquoted(v.With(rest))
+			return
 		}
-		if word != "" {
-			e.add(v.With(word))
+		if end > 0 {
+			e.add(v.With(rest[:end]))
+		}
+		if rest = strings.TrimLeft(rest[end:], " \t\n"); rest == "" {
+			e.split()
+			return
 		}
 	}
 }
@@ -122,7 +153,7 @@ func (e *expansion) parts(parts []syntax.WordPart, escapable string) {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			e.add(e.code.Literal(unescape(part.Value, escapable)))
+			e.add(e.literal(unescape(part.Value, escapable)))
 		case *syntax.SglQuoted:
 			e.add(e.singleQuoted(part))
 		case *syntax.DblQuoted:
@@ -165,10 +196,10 @@ func (e *expansion) input() flow.Value {
 func (e *expansion) singleQuoted(part *syntax.SglQuoted) flow.Value {
 	if part.Dollar {
 		if text, _, err := expand.Format(&expand.Config{}, part.Value, nil); err == nil {
-			return e.code.Literal(text)
+			return e.literal(text)
 		}
 	}
-	return e.code.Literal(part.Value)
+	return e.literal(part.Value)
 }
 
 func unescape(s, escapable string) string {

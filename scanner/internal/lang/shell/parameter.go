@@ -48,11 +48,12 @@ func (e *expansion) parameter(p *syntax.ParamExp) []flow.Value {
 	if p.Excl && value.IsKnown() {
 		value, set = e.get(value.Text)
 	}
+	e.pay(value)
 	switch {
 	case p.Exp != nil:
 		value = e.operator(name, value, set, p.Exp)
 	case p.Repl != nil:
-		value = replace(value, e.whole(p.Repl.Orig), e.whole(p.Repl.With), p.Repl.All)
+		value = e.replace(value, e.whole(p.Repl.Orig), e.whole(p.Repl.With), p.Repl.All)
 	case p.Slice != nil:
 		value = slice(value, e.number(p.Slice.Offset, 0), e.number(p.Slice.Length, len(value.Text)))
 	}
@@ -82,7 +83,7 @@ func (e *expansion) operator(name string, value flow.Value, set bool, exp *synta
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		return word
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		return trim(value, word, exp.Op)
+		return e.trim(value, word, exp.Op)
 	case syntax.UpperAll, syntax.UpperFirst:
 		if !strings.Contains(value.Text, "/@") {
 			return value.With(strings.ToUpper(value.Text))
@@ -103,7 +104,11 @@ func compile(glob flow.Value, prefix, suffix string, mode pattern.Mode) *regexp.
 	return re
 }
 
-func trim(value, glob flow.Value, op syntax.ParExpOperator) flow.Value {
+func (e *expansion) payToMatch(value, glob flow.Value) bool {
+	return e.m.Spend((len(value.Text) + 64) * (len(glob.Text) + 4) / 32)
+}
+
+func (e *expansion) trim(value, glob flow.Value, op syntax.ParExpOperator) flow.Value {
 	switch {
 	case value.IsUnknown():
 		return value
@@ -123,7 +128,7 @@ func trim(value, glob flow.Value, op syntax.ParExpOperator) flow.Value {
 	default:
 		re = compile(glob, "", "$", 0)
 	}
-	if re == nil {
+	if re == nil || !e.payToMatch(value, glob) {
 		return flow.Derived(value)
 	}
 	if at := re.FindStringSubmatchIndex(value.Text); at != nil {
@@ -132,12 +137,12 @@ func trim(value, glob flow.Value, op syntax.ParExpOperator) flow.Value {
 	return value
 }
 
-func replace(value, glob, with flow.Value, all bool) flow.Value {
+func (e *expansion) replace(value, glob, with flow.Value, all bool) flow.Value {
 	if value.IsUnknown() || glob.Text == "" {
 		return value
 	}
 	re := compile(glob, "", "", 0)
-	if re == nil || len(value.Text)*len(with.Text) > 1<<20 {
+	if re == nil || len(value.Text)*len(with.Text) > 1<<20 || !e.payToMatch(value, glob) {
 		return flow.Derived(value, with)
 	}
 	limit := 2

@@ -2,8 +2,10 @@ package shell
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -14,7 +16,10 @@ import (
 // A program is parsed shell code. After a syntax error, parsing resumes on the
 // next line, since a shell has by then run all that came before.
 type program struct {
+	// pieces are the code as a shell on Windows reads it, where CRLF ends a line.
 	pieces []piece
+	// literally is the code as other shells read it, if that differs: to them a CR or a byte-order mark is part of a word.
+	literally []piece
 	// err is the first syntax error, at errAt.
 	err   error
 	errAt int
@@ -28,55 +33,102 @@ type piece struct {
 	base  int
 }
 
-// maxRereads bounds the bytes that are read again after syntax errors.
-const maxRereads = 4 << 20
+const (
+	// maxRereads bounds the bytes that are read again after syntax errors.
+	maxRereads = 4 << 20
+	// hiddenCR stands for a carriage return, which the parser would take for a blank.
+	hiddenCR = "\x1e"
+)
 
 func parse(src string) (*program, error) {
-	src = strings.ToValidUTF8(src, "?")
+	literal := strings.ReplaceAll(strings.ToValidUTF8(src, "?"), "\r", hiddenCR)
+	usual := strings.ReplaceAll(literal, hiddenCR+"\n", "\r\n")
+	if rest, ok := strings.CutPrefix(usual, flow.Mark); ok {
+		usual = strings.Repeat(" ", len(flow.Mark)) + rest
+	}
 	p := &program{}
-	for base := 0; base < len(src); {
-		if p.read > 2*len(src)+maxRereads {
-			p.err, p.errAt = errTooWrong, base
-			break
-		}
-		stmts, err := p.parseDialect(src[base:], syntax.LangBash)
-		if err != nil && base == 0 && !errors.Is(err, errTooDeep) {
-			if zsh, zshErr := p.parseDialect(src, syntax.LangZsh); zshErr == nil {
-				stmts, err = zsh, nil
-			}
-		}
-		p.pieces = append(p.pieces, piece{stmts, base})
-		if err == nil {
-			break
-		}
-		at := base
-		if bad := (syntax.ParseError{}); errors.As(err, &bad) {
-			at, err = base+int(bad.Pos.Offset()), errors.New(bad.Text)
-		} else if len(stmts) > 0 {
-			at = base + int(stmts[len(stmts)-1].End().Offset())
-		}
-		if p.err == nil || errors.Is(err, errTooDeep) {
-			p.err, p.errAt = err, at
-		}
-		next := strings.IndexByte(src[min(at, len(src)):], '\n')
-		if next < 0 {
-			break
-		}
-		base = at + next + 1
+	if p.pieces = p.parseAll(usual, true); literal == usual {
+		return p, nil
+	}
+	// A script that was saved on Windows mostly ends at its first "then". Only mixed line ends can be made to hide code.
+	other := &program{}
+	p.literally = other.parseAll(literal, false)
+	mixed := strings.Count(src, "\r\n") != strings.Count(src, "\n")
+	if p.err == nil && other.err != nil && mixed && (strings.Contains(src, "\\\r") || strings.Contains(src, "<<")) {
+		p.err, p.errAt = fmt.Errorf("%w, and only some of its lines end in CRLF", other.err), other.errAt
 	}
 	return p, nil
 }
 
-func (p *program) parseDialect(src string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
+func (p *program) parseAll(src string, resumes bool) (pieces []piece) {
+	// Mending adds bytes, which places in later pieces must not count.
+	size, added := len(src), 0
+	for base := 0; base < len(src); {
+		if p.read > 4*size+maxRereads {
+			p.err, p.errAt = errTooWrong, base-added
+			break
+		}
+		rest := p.parseDialect(src[base:], syntax.LangBash)
+		if rest.err != nil && p.err == nil && len(pieces) == 0 && !errors.Is(rest.err, errTooDeep) {
+			if zsh := p.parseDialect(src, syntax.LangZsh); zsh.err == nil {
+				rest = zsh
+			}
+		}
+		// What is mended is read again from the last statement that starts a line.
+		kept, from := 0, 0
+		for i, stmt := range slices.Backward(rest.stmts) {
+			if stmt.Pos().Col() == 1 {
+				kept, from = i, int(stmt.Pos().Offset())
+				break
+			}
+		}
+		if mended, ok := p.mend(src[base+from:], rest.errAt-from, rest.err); ok {
+			pieces = append(pieces, piece{rest.stmts[:kept], base - added})
+			if from > 0 {
+				added = len(src) - size
+			}
+			src, base = src[:base+from]+mended, base+from
+			continue
+		}
+		if pieces = append(pieces, piece{rest.stmts, base - added}); rest.err == nil {
+			break
+		}
+		if p.err == nil || errors.Is(rest.err, errTooDeep) {
+			p.err, p.errAt = rest.err, base-added+rest.errAt
+		}
+		next := strings.IndexByte(src[base+rest.errAt:], '\n')
+		if next < 0 || !resumes {
+			break
+		}
+		base += rest.errAt + next + 1
+	}
+	return pieces
+}
+
+// An attempt is the statements before the first error, if there is one.
+type attempt struct {
+	stmts []*syntax.Stmt
+	err   error
+	errAt int
+}
+
+func (p *program) parseDialect(src string, dialect syntax.LangVariant) (a attempt) {
 	reader := strings.NewReader(src)
 	defer func() { p.read += len(src) - reader.Len() }()
-	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: reader}) {
-		if stmtErr != nil {
-			return stmts, stmtErr
+	for stmt, err := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: reader}) {
+		if err == nil {
+			a.stmts, a.errAt = append(a.stmts, stmt), int(stmt.End().Offset())
+			continue
 		}
-		stmts = append(stmts, stmt)
+		if bad, ok := errors.AsType[syntax.ParseError](err); ok {
+			a.errAt, err = int(bad.Pos.Offset()), errors.New(bad.Text)
+		} else if bad, ok := errors.AsType[syntax.LangError](err); ok {
+			a.errAt = int(bad.Pos.Offset())
+		}
+		a.err, a.errAt = err, min(a.errAt, len(src))
+		break
 	}
-	return stmts, nil
+	return a
 }
 
 var (

@@ -21,7 +21,7 @@ func (s *shell) redirected(stmt *syntax.Stmt, stdin flow.Value) flow.Value {
 			write = func(v flow.Value) { s.subshell(sink.Stmts, v) }
 			continue
 		}
-		target := s.text(r.Word)
+		target := s.withoutCR(s.text(r.Word))
 		if r.Op == syntax.WordHdoc {
 			stdin = concat(target, flow.Known("\n"))
 			continue
@@ -88,7 +88,7 @@ func (s *shell) hereDocument(r *syntax.Redirect) flow.Value {
 	}
 	var body flow.Value
 	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
-		body = s.code.Literal(r.Hdoc.Lit())
+		body = s.literal(r.Hdoc.Lit())
 	} else {
 		e := expansion{shell: s}
 		e.parts(r.Hdoc.Parts, "$`\\")

@@ -17,8 +17,7 @@ import (
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
 
-// After this many commands, loops run once and functions are not entered again
-// for plain arguments. That costs precision, not coverage.
+// After this many commands, loops run once, and a function is walked once for each kind of input.
 const fuel = 4000
 
 // A session is what one shell process has defined. Sourced files share it.
@@ -30,16 +29,8 @@ type session struct {
 	others   map[string][]flow.Value
 	streams  map[string]flow.Value // open file descriptors, and their paths
 	commands int
-}
-
-type function struct {
-	body    *syntax.Stmt
-	code    flow.Code
-	base    int
-	calls   int
-	running bool
-	// certain is set unless it is defined in a branch, which might not be taken.
-	certain bool
+	// current is that of the innermost function that is running, if any.
+	current *flow.Summary[flow.Value]
 }
 
 type shell struct {
@@ -86,10 +77,16 @@ func (state *session) startsUnasked(m *flow.Machine, f *function) bool {
 func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 	s := &shell{session: state, m: m, code: code, args: code.Args}
 	p, _ := flow.Parsed(m, code, parse)
-	var stdout flow.Value
-	for _, piece := range p.pieces {
-		s.base = piece.base
-		stdout = concat(stdout, s.block(piece.stmts, code.Stdin))
+	if code.Script == nil {
+		m.Spend(p.read / 16) // a file is parsed only once
+	}
+	before := m.Dir()
+	stdout := s.walk(p.pieces)
+	if p.literally != nil {
+		after := m.Dir()
+		m.Chdir(before)
+		stdout = stdout.Mixing((&shell{session: state, m: m, code: code, args: code.Args, branches: 1}).walk(p.literally))
+		m.Chdir(after)
 	}
 	if errors.Is(p.err, errTooDeep) || errors.Is(p.err, errTooWrong) {
 		m.At(p.errAt)
@@ -104,18 +101,28 @@ func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 	return stdout
 }
 
+func (s *shell) walk(pieces []piece) (stdout flow.Value) {
+	for _, piece := range pieces {
+		s.base = piece.base
+		stdout = concat(stdout, s.block(piece.stmts, s.code.Stdin))
+	}
+	return stdout
+}
+
 // isOtherShell knows fish and csh, whose simple commands read as sh, but whose blocks do not.
 func isOtherShell(code flow.Code) bool {
 	first, _, _ := strings.Cut(code.Text, "\n")
 	return code.Script != nil && (path.Ext(code.Script.Name) == ".fish" || strings.HasPrefix(first, "#!") && (strings.HasSuffix(first, "fish") || strings.HasSuffix(first, "csh")))
 }
 
+// maxPrinted bounds a script's chatter, which is not worth copying for ever.
+const maxPrinted = 64 << 10
+
 func concat(a, b flow.Value) flow.Value {
-	const most = 64 << 10 // a script's chatter is not worth copying for ever
 	switch {
 	case b.Text == "" && len(b.Origins) == 0:
 		return a
-	case len(a.Text) > most:
+	case len(a.Text) > maxPrinted:
 		return a.Mixing(b)
 	}
 	return flow.Join("", a, b)
@@ -131,7 +138,11 @@ func either(a, b flow.Value) flow.Value {
 
 func (s *shell) block(stmts []*syntax.Stmt, stdin flow.Value) (stdout flow.Value) {
 	for _, stmt := range stmts {
-		stdout = concat(stdout, s.statement(stmt, stdin))
+		printed := s.statement(stmt, stdin)
+		if printed.Text != "" {
+			s.m.Spend(min(len(stdout.Text), maxPrinted) / (8 * bytesPerStep)) // for the copy
+		}
+		stdout = concat(stdout, printed)
 	}
 	return stdout
 }
@@ -289,21 +300,4 @@ func (s *shell) operands(exprs ...syntax.Node) (values []flow.Value) {
 		}
 	}
 	return values
-}
-
-func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) (stdout flow.Value) {
-	const maxCalls = 200
-	inputs := flow.Derived(stdin).Mixing(args...)
-	if f.running || f.calls > 0 && s.commands > fuel && (len(inputs.Origins) == 0 || f.calls > maxCalls) {
-		return inputs
-	}
-	f.calls, f.running = f.calls+1, true
-	inner := &shell{session: s.session, m: s.m, code: f.code, base: f.base, args: args, branches: s.branches, locals: map[string]flow.Value{}}
-	s.m.In(f.code, func() { stdout = inner.statement(f.body, stdin) })
-	for name, value := range inner.locals {
-		s.m.Define(name, value)
-		delete(s.others, name)
-	}
-	f.running, s.branched = false, s.branched || inner.branched
-	return stdout
 }

@@ -48,6 +48,7 @@ func (s *shell) get(name string) (flow.Value, bool) {
 	case name == "IFS":
 		return flow.Known(" "), true
 	}
+	s.current.Read(name)
 	if others := s.others[name]; len(others) > 0 {
 		if s.widest = max(s.widest, len(others)+1); s.pick > 0 {
 			return others[(s.pick-1)%len(others)], true
@@ -63,6 +64,7 @@ func (s *shell) get(name string) (flow.Value, bool) {
 // set assigns a variable. In a branch, or for another value of the command's
 // variables, what it held before stays possible.
 func (s *shell) set(name string, value flow.Value) {
+	value = abridged(value)
 	before, wasSet := s.m.LookupEnv(name)
 	keep := func(other flow.Value) {
 		known := func(v flow.Value) bool { return v.Text == other.Text && len(v.Origins) == len(other.Origins) }
@@ -82,6 +84,26 @@ func (s *shell) set(name string, value flow.Value) {
 		delete(s.others, name)
 	}
 	s.m.Setenv(name, value)
+}
+
+// abridged drops the repeats from a long list of words that are not all known, so that one which a loop adds to
+// stops growing. A word with anything that could end or quote a command stays, and starts a new list.
+func abridged(v flow.Value) flow.Value {
+	const long = 256
+	if len(v.Text) < long || v.IsKnown() {
+		return v
+	}
+	var kept []string
+	seen := map[string]bool{}
+	for word := range strings.SplitSeq(v.Text, " ") {
+		if strings.ContainsAny(word, ";&|<>(){}`'\"\\#\n") {
+			seen = map[string]bool{}
+		} else if seen[word] {
+			continue
+		}
+		kept, seen[word] = append(kept, word), strings.Contains(word, flow.Unknown)
+	}
+	return v.With(strings.Join(kept, " "))
 }
 
 func (s *shell) assign(a *syntax.Assign, stdin flow.Value) {

@@ -1,0 +1,49 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+type function struct {
+	body    *syntax.Stmt
+	code    flow.Code
+	base    int
+	calls   int
+	running bool
+	// certain is set unless it is defined in a branch, which might not be taken.
+	certain bool
+	summary flow.Summary[flow.Value]
+}
+
+func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) flow.Value {
+	if f.running {
+		return flow.Derived(stdin).Mixing(args...)
+	}
+	defer s.current.Calls(s.m, &f.summary)
+	if s.commands <= fuel {
+		return s.enter(f, args, stdin)
+	}
+	inputs := append(slices.Clip(args), stdin)
+	for _, name := range f.summary.Reads() {
+		inputs = append(append(inputs, s.m.Getenv(name)), s.arrays[name]...)
+	}
+	s.branched = true
+	return f.summary.Once(s.m, inputs, func() flow.Value { return s.enter(f, args, stdin) })
+}
+
+func (s *shell) enter(f *function, args []flow.Value, stdin flow.Value) (stdout flow.Value) {
+	caller := s.current
+	f.calls, f.running, s.current = f.calls+1, true, &f.summary
+	inner := &shell{session: s.session, m: s.m, code: f.code, base: f.base, args: args, branches: s.branches, locals: map[string]flow.Value{}}
+	s.m.In(f.code, func() { stdout = inner.statement(f.body, stdin) })
+	for name, value := range inner.locals {
+		s.m.Define(name, value)
+		delete(s.others, name)
+	}
+	f.running, s.current, s.branched = false, caller, s.branched || inner.branched
+	return stdout
+}
