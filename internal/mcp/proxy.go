@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/doorseal/doorseal/attest"
@@ -30,42 +29,111 @@ type Proxy struct {
 	Tell func(Notice)
 }
 
-// A relay is a running proxy. Its filter's lock is never held while a peer is
-// written to, so neither can stall the other's direction, or the clock.
-type relay struct {
-	*Proxy
-	server Server
-	ended  chan error
-
-	mutex      sync.Mutex
-	filter     *filter
-	clientGone time.Time
-	sending    bool
-	sendable   chan struct{}
-
-	writing sync.Mutex
-	client  *bufio.Writer
-}
-
 // Serve relays until the client leaves, which is no error, or the server fails. It closes the server.
-func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server Server) error {
+// Each peer is read and written in the background, so neither can stall the other's direction, or the clock.
+func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server Server) (failure error) {
+	const gracePeriod = 5 * time.Second // for a client that has closed its end, and may still read
 	defer server.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &relay{
-		Proxy: p, server: server, ended: make(chan error, 1), filter: newFilter(p.Pins, p.Limits),
-		sendable: make(chan struct{}, 1), client: bufio.NewWriter(out),
+	f, clock := newFilter(p.Pins, p.Limits), time.Tick(min(p.Timeout/4+1, 500*time.Millisecond))
+	fromClient, fromServer := receive(ctx, newLineReader(in).next), receive(ctx, server.Receive)
+	var writing, sending <-chan error // nil unless under way
+	var clientGone time.Time
+	for {
+		if sending == nil && len(f.toServer) > 0 {
+			sending, f.toServer = sendAll(server, f.toServer), nil
+		}
+		if writing == nil && len(f.toClient)+len(f.notices) > 0 {
+			writing, f.toClient, f.notices = p.writeAll(out, f.toClient, f.notices), nil, nil
+		}
+		over := !clientGone.IsZero() && (f.idle() && sending == nil || time.Since(clientGone) > max(gracePeriod, p.Timeout))
+		if writing == nil && (over || failure != nil) {
+			return failure
+		}
+		answers := fromServer
+		if writing != nil { // or a server could fill the memory while the client does not read
+			answers = nil
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-sending:
+			sending = nil
+		case err := <-writing:
+			if writing = nil; err != nil {
+				return failure
+			}
+		case now := <-clock:
+			failure = f.expire(now)
+		case got := <-answers:
+			if got.err != nil {
+				failure = f.sentry.explain(got.err.Error())
+			} else {
+				failure = f.fromServer(got.line, time.Now())
+			}
+		case got := <-fromClient:
+			switch {
+			case errors.Is(got.err, errTooLarge):
+				failure = errors.New("the client sent a message of more than 32 MiB")
+			case got.err != nil:
+				clientGone = time.Now()
+			default:
+				f.fromClient(got.line, time.Now())
+			}
+		}
+		if failure != nil {
+			f.fail(failure)
+			fromClient, fromServer, clock = nil, nil, nil
+		}
 	}
-	go r.readClient(in)
-	go r.readServer()
-	go r.writeServer(ctx)
-	go r.keepTime(ctx)
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case err := <-r.ended:
-		return err
-	}
+}
+
+type received struct {
+	line []byte
+	err  error
+}
+
+// receive yields what next returns, up to its first error.
+func receive(ctx context.Context, next func() ([]byte, error)) <-chan received {
+	all := make(chan received)
+	go func() {
+		for got := (received{}); got.err == nil; {
+			got.line, got.err = next()
+			select {
+			case all <- got:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return all
+}
+
+func sendAll(server Server, lines [][]byte) <-chan error {
+	done := make(chan error)
+	go func() {
+		defer close(done)
+		for _, line := range lines {
+			_ = server.Send(line) // Receive tells why a server has gone, and the clock of one that only stopped reading
+		}
+	}()
+	return done
+}
+
+func (p *Proxy) writeAll(client io.Writer, lines [][]byte, notices []Notice) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		for _, notice := range notices {
+			p.Tell(notice)
+		}
+		var err error
+		if len(lines) > 0 {
+			_, err = client.Write(bytes.Join(append(lines, nil), []byte("\n")))
+		}
+		done <- err
+	}()
+	return done
 }
 
 // decline answers a client's first request, if that comes soon, with the reason why there
@@ -83,126 +151,6 @@ func decline(in io.Reader, out io.Writer, why string) {
 			_, _ = out.Write(append(errorResponse(f.messages[0].id, codeFailed, why), '\n')) // the reason goes to stderr too
 		}
 	case <-time.After(grace):
-	}
-}
-
-func (r *relay) end(err error) {
-	select {
-	case r.ended <- err:
-	default: // the first cause stands
-	}
-}
-
-// step gives the filter an event, sends what comes of it, and reports whether to go on.
-func (r *relay) step(event func(f *filter, now time.Time) error) bool {
-	const gracePeriod = 5 * time.Second // for a client that has closed its end, and may still read
-	r.mutex.Lock()
-	f, now := r.filter, time.Now()
-	waiting := len(f.toClient) + len(f.notices)
-	err := event(f, now)
-	if err != nil {
-		f.fail(err)
-	}
-	toClient, toServer := len(f.toClient)+len(f.notices) > waiting, len(f.toServer) > 0
-	done := err != nil || !r.clientGone.IsZero() && (f.idle() && !toServer && !r.sending || now.Sub(r.clientGone) > max(gracePeriod, r.Timeout))
-	r.mutex.Unlock()
-
-	if toServer {
-		select {
-		case r.sendable <- struct{}{}:
-		default:
-		}
-	}
-	if toClient || done {
-		done = r.writeClient() != nil || done
-	}
-	if done {
-		r.end(err)
-	}
-	return !done
-}
-
-// writeClient takes its lines only when it can write them, so that they keep their order, and none is in hand at the end.
-func (r *relay) writeClient() error {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	r.mutex.Lock()
-	lines, notices := r.filter.toClient, r.filter.notices
-	r.filter.toClient, r.filter.notices = nil, nil
-	r.mutex.Unlock()
-	for _, notice := range notices {
-		r.Tell(notice)
-	}
-	for _, line := range lines {
-		_, _ = r.client.Write(line) // Flush reports any error
-		_ = r.client.WriteByte('\n')
-	}
-	return r.client.Flush()
-}
-
-func (r *relay) readClient(in io.Reader) {
-	lines := newLineReader(in)
-	for {
-		line, err := lines.next()
-		goOn := r.step(func(f *filter, now time.Time) error {
-			switch {
-			case errors.Is(err, errTooLarge):
-				return errors.New("the client sent a message of more than 32 MiB")
-			case err != nil:
-				r.clientGone = now
-			default:
-				f.fromClient(line, now)
-			}
-			return nil
-		})
-		if !goOn || err != nil {
-			return
-		}
-	}
-}
-
-func (r *relay) readServer() {
-	for goOn := true; goOn; {
-		line, err := r.server.Receive()
-		goOn = r.step(func(f *filter, now time.Time) error {
-			if err != nil {
-				return f.sentry.explain(err.Error())
-			}
-			return f.fromServer(line, now)
-		})
-	}
-}
-
-func (r *relay) writeServer(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-r.sendable:
-		}
-		r.mutex.Lock()
-		lines := r.filter.toServer
-		r.filter.toServer, r.sending = nil, true
-		r.mutex.Unlock()
-		for _, line := range lines {
-			_ = r.server.Send(line) // Receive tells why a server has gone, and the clock of one that only stopped reading
-		}
-		r.mutex.Lock()
-		r.sending = false
-		r.mutex.Unlock()
-	}
-}
-
-func (r *relay) keepTime(ctx context.Context) {
-	ticker := time.NewTicker(min(r.Timeout/4+1, 500*time.Millisecond))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			r.step((*filter).expire)
-		}
 	}
 }
 

@@ -2,35 +2,38 @@ package mcp
 
 import (
 	"bufio"
+	"context"
+	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
 )
 
-// An answer is decided, and before it is written the client's input ends.
+// A slowWriter takes its time, so that the client's input ends while an answer is in hand.
+type slowWriter struct{ strings.Builder }
+
+func (w *slowWriter) Write(p []byte) (int, error) {
+	time.Sleep(time.Millisecond)
+	return w.Builder.Write(p)
+}
+
 func TestTheEndWaitsForAnAnswerInHand(t *testing.T) {
-	const answer = `{"jsonrpc":"2.0","id":1,"result":{}}`
-	var out strings.Builder
+	const answer = `{"jsonrpc":"2.0","id":1,"result":{}}` + "\n"
 	proxy := &Proxy{Limits: Limits{Timeout: time.Minute}}
 	for range 200 {
-		out.Reset()
-		r := &relay{Proxy: proxy, ended: make(chan error, 1), filter: newFilter(nil, proxy.Limits), client: bufio.NewWriter(&out)}
-		decided := make(chan bool)
-		r.writing.Lock()
-		go r.step(func(f *filter, _ time.Time) error {
-			f.toClient = append(f.toClient, []byte(answer))
-			close(decided)
-			return nil
+		server, err := pipe(func(_ context.Context, stdin, stdout *os.File) (int, error) {
+			for lines := bufio.NewScanner(stdin); lines.Scan(); {
+				_, _ = io.WriteString(stdout, answer)
+			}
+			return 0, nil
 		})
-		<-decided
-		r.mutex.Lock()
-		r.clientGone = time.Now()
-		r.mutex.Unlock()
-		r.writing.Unlock()
-		r.step((*filter).expire)
-		r.writing.Lock()
-		if len(r.ended) == 0 || out.String() != answer+"\n" {
-			t.Fatalf("it ended with %q written", out.String())
+		var out slowWriter
+		if err == nil {
+			err = proxy.Serve(t.Context(), strings.NewReader(`{"id":1,"method":"ping"}`), &out, server)
+		}
+		if err != nil || out.String() != answer {
+			t.Fatalf("it ended with %q written: %v", out.String(), err)
 		}
 	}
 }
