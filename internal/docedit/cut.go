@@ -37,7 +37,8 @@ func (d *Document) entryAt(offset int) (entry *doc.Node) {
 	return entry
 }
 
-// remove takes an entry out of JSON. A list that this empties goes too, and with a list of "hooks", the group that it was for.
+// remove takes an entry out of JSON. A list that this empties goes too,
+// and with a list of "hooks", the group that it was for.
 func (e *editor) remove(entry *doc.Node) {
 	e.gone[entry] = true
 	list := entry.Parent

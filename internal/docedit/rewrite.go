@@ -16,7 +16,9 @@ var ErrSpelling = errors.New("it is written in a way that cannot be edited safel
 // Rewrite changes one entry. Find picks it from each reading, and change returns a copy in which a node that is kept has
 // its offset, and a new one none. Strings and keys may change, members go, and lists of strings come or change at their
 // front. Read back in every way that a tool might, the result differs by that change and no other.
-func (d *Document) Rewrite(find func(root *doc.Node) *doc.Node, change func(*doc.Node) (*doc.Node, error)) (*Document, error) {
+func (d *Document) Rewrite(
+	find func(root *doc.Node) *doc.Node, change func(*doc.Node) (*doc.Node, error),
+) (*Document, error) {
 	e := d.edit()
 	var wanted []string
 	for i, reading := range d.Readings {

@@ -82,7 +82,7 @@ func (s *subject) mergeJSON(base []byte, whole []int) merge {
 func hasNewComments(data, base []byte) bool {
 	now, err := docedit.Parse(docedit.JSON, data)
 	old := text.Decode(base)
-	return err == nil && slices.ContainsFunc(now.Comments(), func(comment string) bool { return !strings.Contains(old, comment) })
+	return err == nil && slices.ContainsFunc(now.Comments(), func(c string) bool { return !strings.Contains(old, c) })
 }
 
 // lacksNoKey reports whether a document has each key as often as base has it.

@@ -227,8 +227,8 @@ func (p *planner) salvage(s *subject, file *source.File, base []byte, least faul
 func (p *planner) cutAll(s *subject, file *source.File) []byte {
 	rest := s.cut()
 	for i := 0; i < maxRounds && rest != nil && s.isScript(); i++ {
-		next := p.subject(s.name, &source.File{Real: file.Real, Mode: file.Mode, Data: rest}, attacksIn(s.name, p.try(file, rest)))
-		less := next.cut()
+		left := &source.File{Real: file.Real, Mode: file.Mode, Data: rest}
+		less := p.subject(s.name, left, attacksIn(s.name, p.try(file, rest))).cut()
 		if less == nil {
 			break
 		}
