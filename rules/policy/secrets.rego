@@ -15,6 +15,21 @@ issuer(a) if {
 	contains(replace(a.target, "-", ""), word)
 }
 
+# Makers and resellers of models take each other's APIs, and so the variables that hold their keys.
+model_key(a) if {
+	a.attrs.variable
+	service(a) in {"claude", "openai", "google"}
+}
+
+model_host(a) if {
+	lib.within(a.target, {
+		"anthropic.com", "openai.com", "generativelanguage.googleapis.com", "openrouter.ai", "deepseek.com", "groq.com", "mistral.ai", "x.ai",
+		"together.xyz", "together.ai", "fireworks.ai", "cerebras.ai", "perplexity.ai", "cohere.com", "cohere.ai", "nvidia.com", "moonshot.ai",
+		"moonshot.cn", "kimi.com", "z.ai", "bigmodel.cn", "minimax.io", "minimaxi.com", "siliconflow.cn", "dashscope.aliyuncs.com",
+		"dashscope-intl.aliyuncs.com", "deepinfra.com", "voyageai.com", "router.huggingface.co", "models.github.ai",
+	})
+}
+
 # The store that was read, or the service of a well-known variable.
 service(a) := a.attrs.store if {
 	a.attrs.store

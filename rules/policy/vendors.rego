@@ -19,7 +19,7 @@ _domains := {
 	"swift.org", "apt.llvm.org", "moonrepo.dev", "get.nexte.st", "wasmtime.dev", "rustwasm.github.io", "get.trunk.io", "duckdb.org",
 	"clickhouse.com", "get.scoop.sh", "chocolatey.org", "temporal.download", "dl.dagger.io", "tur.so", "atlasgo.sh", "get.maestro.mobile.dev",
 	"coderabbit.ai", "gh.io", "services.gradle.org", "repo.maven.apache.org", "sh.jbang.dev", "get.symfony.com", "railway.com", "viteplus.dev",
-	"sentry-cdn.com", "binaries.prisma.sh", "cypress.io", "playwright.dev",
+	"sentry-cdn.com", "binaries.prisma.sh", "cypress.io", "playwright.dev", "googlechromelabs.github.io",
 }
 
 _on_github := concat("", [

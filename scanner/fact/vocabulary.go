@@ -223,7 +223,7 @@ const (
 	ViaDeadDrop Trait = "dead-drop"    // The code or its address came from a public service used as a mailbox.
 	Saved       Trait = "saved"        // Fetched to a file, which is then run.
 	Cloned      Trait = "cloned"       // What is saved is a clone of a git repository.
-	Checksummed Trait = "checksummed"  // What is saved is first compared with a SHA-256 or longer hash that the project holds.
+	Checksummed Trait = "checksummed"  // It is first compared with a SHA-256 or longer hash that the project holds.
 	Runtime     Trait = "runtime"      // A fetched interpreter is started on a script.
 )
 

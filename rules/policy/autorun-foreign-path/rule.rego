@@ -14,6 +14,7 @@ findings contains lib.act(a, "high", sprintf("runs %s, from a folder that anythi
 	not "computed" in a.traits
 	not "imported" in a.traits
 	not startswith(a.target, "/tmp/tmp.")
+	not in_own_repository(a)
 	not "in-container" in a.fact.traits
 	a.fact.start == "auto"
 }
@@ -24,6 +25,12 @@ findings contains lib.act(a, severity(a), sprintf("runs %s, from a hidden folder
 	not "in-container" in a.fact.traits
 	a.fact.start == "auto"
 	not "imported" in a.traits
+}
+
+# A linked worktree has the hooks of its repository, wherever that is.
+in_own_repository(a) if {
+	"git-hook" in a.fact.traits
+	startswith(a.target, regex.find_n(`^.*\.git/(.+/)?hooks/`, a.fact.path, 1)[0])
 }
 
 # No installer leaves a program loose in these folders, or in a hidden one below them.

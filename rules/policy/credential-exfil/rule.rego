@@ -45,7 +45,11 @@ authenticates(a) if {
 	a.attrs.variable
 }
 
-severity(a) := "critical" if {
+severity(a) := "medium" if {
+	"in-header" in a.traits
+	secrets.model_key(a)
+	secrets.model_host(a)
+} else := "critical" if {
 	secrets.service(a)
 } else := "high" if {
 	count({c.attrs.variable | some c in lib.beside(a); c.name == a.name; c.target == a.target; not "in-header" in c.traits; not secrets.issuer(c)}) > 2

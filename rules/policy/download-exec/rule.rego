@@ -28,9 +28,9 @@ builds_or_tests(f) if {
 	"routine" in f.traits
 }
 
-# An installer lets a variable name a mirror. It is judged by the host that it uses otherwise.
+# An installer lets a variable or an option name a mirror. It is judged by the host that it uses otherwise.
 routine(a) if {
-	a.fact.start == "install"
+	a.fact.start in {"install", "model"}
 	"unknown-host" in a.traits
 	"saved" in a.traits
 	some c in a.fact.capabilities
@@ -54,21 +54,24 @@ severity(a) := "high" if {
 	"in-container" in a.fact.traits
 } else := "medium" if {
 	shell_plugin(a)
+	"cloned" in a.traits
 } else := "critical" if {
 	"startup" in a.fact.traits
 } else := "high"
 
-# A user's own start-up file clones its plugins once, and keeps them where they can be read.
+# A user's own start-up file fetches its plugins once, and keeps them where they can be read.
 shell_plugin(a) if {
 	"shell-startup" in a.fact.traits
 	not lib.from_strangers(a.fact)
-	"cloned" in a.traits
+	"saved" in a.traits
 	not "in-temp" in a.traits
 	not hosts.throwaway(a)
 }
 
 set_up(a) if a.fact.start != "auto"
 
+set_up(a) if shell_plugin(a)
+
 set_up(a) if "in-container" in a.fact.traits
 
-set_up(a) if regex.match(`/releases/(latest/)?download/`, a.attrs.url)
+set_up(a) if regex.match(`/releases/(latest/)?download/|^https://api\.github\.com/repos/[^?]*/releases`, a.attrs.url)

@@ -9,7 +9,7 @@ package doorseal.rules.shell_rc_implant
 
 import data.doorseal.lib
 
-findings contains lib.act(a, "high", sprintf("plants code in %s", [a.target])) if {
+findings contains lib.act(a, severity(a), sprintf("plants code in %s", [a.target])) if {
 	some a in input.acts["writes-persistence:implant"]
 	a.attrs.kind == "shell-startup"
 	not container_set_up(a)
@@ -19,6 +19,12 @@ findings contains lib.act(a, "high", "shuts the machine down") if {
 	some a in input.acts["shuts-down"]
 	"shell-startup" in a.fact.traits
 }
+
+# A skill's installer runs because the user asked for what it sets up.
+severity(a) := "medium" if {
+	a.fact.start == "model"
+	"launches" in a.traits
+} else := "high"
 
 # Installers hook themselves into the shell, and a container's home is its own.
 container_set_up(a) if {

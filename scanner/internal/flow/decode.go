@@ -67,9 +67,10 @@ func rot13(r rune) rune {
 }
 
 // Test looks at values that are compared or searched for, which is how code
-// finds out whether it is being watched, or checks a download.
+// finds out whether it is being watched, checks a download, or picks a setting.
 func (m *Machine) Test(values ...Value) {
 	m.noteChecksum(values)
+	m.noteSought(values)
 	locale := Derived(values...).Has(Locale)
 	for _, v := range values {
 		if len(v.Text) > 200 {

@@ -13,10 +13,12 @@ import (
 	"github.com/doorseal/doorseal/scanner/source"
 )
 
+const tempPrefix = "/tmp/tmp."
+
 // Temp returns the path of a new temporary file or folder.
 func (m *Machine) Temp() Value {
 	m.temps++
-	return Known("/tmp/tmp." + strconv.Itoa(m.temps))
+	return Known(tempPrefix + strconv.Itoa(m.temps))
 }
 
 // Pipe returns a path that reads as content, for a shell's "<(…)".
@@ -199,7 +201,7 @@ func (m *Machine) Wrote(file Value) bool {
 func (m *Machine) Drops() map[string]Value {
 	drops := maps.Clone(m.written)
 	maps.DeleteFunc(drops, func(abs string, content Value) bool {
-		return !content.Has(Fetched, Decoded) || !m.startsStatement(content.Text) || text.MatchAny("/tmp/tmp.* /dev/fd/* *"+Unknown+"*", abs)
+		return !content.Has(Fetched, Decoded) || !m.startsStatement(content.Text) || text.MatchAny(tempPrefix+"* /dev/fd/* *"+Unknown+"*", abs)
 	})
 	return drops
 }
@@ -230,7 +232,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 		dir = HomeDir
 	}
 	for strings.Trim(path.Base(dir), "*.[!]?") == "" && strings.Contains(path.Base(dir), "*") {
-		dir = path.Dir(dir)
+		dir = Parent(Known(dir)).Text
 	}
 	if _, inHome := under(HomeDir, dir); (recursive || dir != abs && inHome) && isIrreplaceable(dir) {
 		m.Act(fact.Wipes, dir)

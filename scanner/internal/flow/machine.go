@@ -63,6 +63,7 @@ type Machine struct {
 	unused  bool
 	guess   bool
 	unsure  unsure
+	sought  Value                   // see [Machine.naming]
 	misread map[string]*Script      // by the key of each act that was seen in a script's wrong language
 	read    map[*Script]bool        // the scripts that were started in their own language
 	vouched map[string][]fact.Trait // by URL; see [Machine.Vouch]

@@ -25,6 +25,7 @@ const ShellSession = "a shell session"
 func (m *Machine) Request(r Request) Value {
 	r.URL = m.Contents(r.URL)
 	url := r.URL.Text
+	delete(m.vouched, url) // this answer may be another
 	host, traits := Host(url)
 	if r.Body.Text != "" || len(r.Body.Origins) > 0 {
 		traits = append(traits, fact.Uploads)
@@ -35,6 +36,10 @@ func (m *Machine) Request(r Request) Value {
 	m.noteSent(host, url, traits, Derived(r.URL, r.Body))
 
 	answer := From(Fetched, url)
+	// A download is as good as the list of releases that gave its address.
+	if lists := r.URL.Details(Fetched); r.URL.IsUnknown() && len(lists) == 1 && text.MatchAny("*/releases* *.json", lists[0]) {
+		answer = From(Fetched, lists[0])
+	}
 	lower := strings.ToLower(url)
 	route, _, _ := strings.Cut(lower, "?")
 	switch writes := slices.Contains(traits, fact.Uploads) || r.Method != "" && !strings.EqualFold(r.Method, "get"); {
@@ -71,7 +76,7 @@ func (m *Machine) Request(r Request) Value {
 }
 
 func (m *Machine) noteSent(host, url string, traits []fact.Trait, data Value) {
-	for _, origin := range data.Origins {
+	for _, origin := range m.naming(data).Origins {
 		act := fact.Capability{Name: fact.SendsCredential, Target: host, Traits: origin.traits(traits...)}
 		switch origin.Kind {
 		case Credential:
@@ -107,7 +112,9 @@ func deadDrop(url, body string) string {
 // Host returns a URL's host in lower case, and its traits. The URL may lack a scheme.
 func Host(url string) (string, []fact.Trait) {
 	scheme, rest, hasScheme := strings.Cut(strings.TrimSpace(url), "://")
-	if !hasScheme || strings.ContainsAny(scheme, "/?") {
+	if !hasScheme && strings.HasPrefix(scheme, "git@") {
+		scheme, rest = "ssh", scheme
+	} else if !hasScheme || strings.ContainsAny(scheme, "/?") {
 		scheme, rest = "http", strings.TrimSpace(url)
 	}
 	if end := strings.IndexAny(rest, `/?#\`); end >= 0 {

@@ -25,6 +25,9 @@ func (o Origin) holdsSettings() bool {
 	return o.Kind == Credential && (o.Detail == "environment" || o.Detail == "dotenv")
 }
 
+// HoldsSettings reports whether v came from the whole environment or a .env file.
+func (v Value) HoldsSettings() bool { return slices.ContainsFunc(v.Origins, Origin.holdsSettings) }
+
 // Select returns the entry of v that has a key. Of the secrets that went into v, that is only shown to be the one that the key names.
 func Select(v Value, key string) Value {
 	const work = "*prompt* tool_input toolinput tool_response tool_output toolargs transcript* content command *_string"
@@ -71,23 +74,47 @@ var namedVariable = sync.OnceValue(func() *regexp.Regexp {
 // Pick returns what a pattern, or a filter's script, picks out of the lines of v.
 // Out of a store of settings, that is the variables that it names, if it names any.
 func Pick(v Value, pattern string) Value {
-	picked := Derived(v)
-	if slices.ContainsFunc(v.Origins, Origin.holdsSettings) {
-		var entries []Value
-		for _, name := range namedVariable().FindAllString(pattern, maxOriginsPerKind) {
-			entries = append(entries, Select(v, strings.ReplaceAll(strings.Trim(name, "^="), Unknown, SomeSecret)))
-		}
-		if len(entries) > 0 {
-			picked = Derived(entries...)
+	// With "or" and "not", it may pick anything.
+	if !v.HoldsSettings() || strings.Contains(pattern, "!") || strings.Contains(pattern, "|") && !strings.HasPrefix(pattern, "s|") {
+		return Derived(v)
+	}
+	var entries []Value
+	for _, name := range namedVariable().FindAllString(pattern, maxOriginsPerKind) {
+		entries = append(entries, Select(v, strings.ReplaceAll(strings.Trim(name, "^="), Unknown, SomeSecret)))
+	}
+	if len(entries) == 0 {
+		return Derived(v)
+	}
+	return Derived(entries...)
+}
+
+// noteSought looks at compared values for the name of a setting beside a store of them.
+func (m *Machine) noteSought(values []Value) {
+	if !slices.ContainsFunc(values, Value.HoldsSettings) {
+		return
+	}
+	for _, v := range values {
+		if name := strings.Trim(v.Text, "^=*"); IsVariableName(name) && redact.SecretName(name) {
+			m.sought = m.sought.Mixing(From(Secret, name))
 		}
 	}
-	return picked
+}
+
+// naming returns v with the secrets that [SomeSecret] may be: those whose names the code has looked for.
+func (m *Machine) naming(v Value) Value {
+	switch {
+	case !slices.Contains(v.Details(Secret), SomeSecret):
+		return v
+	case len(m.sought.Origins) > 1:
+		return v.Mixing(m.sought.Doubting(Secret))
+	}
+	return v.Mixing(m.sought)
 }
 
 // Parent returns the folder that a path is in.
 func Parent(v Value) Value {
 	name := strings.TrimRight(v.Text, "/")
-	_, inProject := under(ProjectDir, name)
+	rest, inProject := under(ProjectDir, name)
 	switch base := path.Base(name); {
 	case name == ProjectDir, base == "..":
 		return v.With(name + "/..")
@@ -97,6 +124,8 @@ func Parent(v Value) Value {
 		return v
 	case !strings.Contains(name, "/") && !v.IsKnown():
 		return Derived(v)
+	case inProject: // its parent has no name, so ".." must stay
+		return v.With(Absolute(path.Dir("./" + rest)))
 	}
 	return v.With(path.Dir(name))
 }
@@ -105,7 +134,7 @@ func Parent(v Value) Value {
 func Base(v Value) Value {
 	name := strings.TrimRight(v.Text, "/")
 	if base := path.Base(v.Text); name != ProjectDir && name != HomeDir && base != ".." {
-		return v.With(strings.ReplaceAll(base, "*", EachName(path.Dir(name))))
+		return v.With(strings.ReplaceAll(base, "*", EachName(Parent(v).Text)))
 	}
 	return Derived(v)
 }

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,13 +14,19 @@ func (m *Machine) notePersistence(abs string, content Value) {
 	kind := m.Agents.Persistence(abs)
 	switch {
 	case kind == "":
-	case text.MatchAny("*.bak *.backup *.tmp *.lock *.log *.sample", abs),
+	case text.MatchAny("*.bak *.backup *.tmp *.lock *.log *.sample", abs), kind != fact.PlaceWorkflow && m.isScratch(abs),
 		kind == fact.PlaceGlobalGitHook && strings.HasSuffix(abs, "config") && content.IsKnown() &&
 			!text.MatchAny("*hookspath* *templatedir* *fsmonitor*", strings.ToLower(content.Text)):
 		m.Note(fact.Capability{Name: fact.WritesPersistence, Target: abs, Traits: []fact.Trait{fact.Inert}, Attrs: fact.Attrs{fact.AttrKind: kind}, Tentative: true})
 	default:
 		m.Persist(kind, abs, content)
 	}
+}
+
+// isScratch reports whether a path is in a temporary folder that the command made, such as a test's home, and in no clone there.
+func (m *Machine) isScratch(abs string) bool {
+	content, _ := m.lookupWritten(path.Dir(abs) + "/")
+	return strings.HasPrefix(abs, tempPrefix) && !content.Has(Fetched)
 }
 
 // Persist notes that content is put where it will run again by itself, such as
@@ -35,7 +43,7 @@ func (m *Machine) Persist(kind, where string, content Value) {
 	case fact.PlaceShellStartup, fact.PlaceGitHook, fact.PlaceGlobalGitHook:
 		planted := m.planted(startupLanguage(where), content)
 		worse := func(c fact.Capability) bool {
-			return c.Name != fact.RunsFile || c.Has(fact.InTemp) || c.Has(fact.Opaque)
+			return c.Name != fact.RunsFile || c.Has(fact.InTemp) || c.Has(fact.Opaque) || m.dropsImplant(Absolute(c.Target))
 		}
 		if !implant && len(planted) > 0 && !slices.ContainsFunc(planted, worse) {
 			act.Traits = append(act.Traits, fact.Launches)
@@ -52,6 +60,13 @@ func (m *Machine) Persist(kind, where string, content Value) {
 		act.Traits = append(act.Traits, fact.Implant)
 	}
 	m.Note(act)
+}
+
+// dropsImplant reports whether the command wrote a file that would be an implant if it ran by itself.
+func (m *Machine) dropsImplant(abs string) bool {
+	content, dropped := m.written[abs]
+	content = m.Contents(content)
+	return dropped && (content.Has(Fetched, Decoded) || len(m.planted(cmp.Or(LanguageOf(abs), Shell), content)) > 0)
 }
 
 // plantsInAgentConfig is stricter than [Machine.planted]. Honest installers register their own servers

@@ -128,7 +128,7 @@ func (m *Machine) isInstalled(abs string) bool {
 		resolved, _, err := m.Tree.Resolve(m.TreeName(abs))
 		return managed && (err != nil || resolved != m.TreeName(abs) || Interpreter(abs) == "" && m.isGeneratedLauncher(resolved))
 	}
-	if Interpreter(abs) != "" && !fspath.IsTemp(abs) {
+	if (Interpreter(abs) != "" || text.MatchAny("npm npx pnpm yarn uv uvx pipx", ProgramName(abs))) && !fspath.IsTemp(abs) {
 		return true
 	}
 	if strings.HasPrefix(abs, Unknown) {

@@ -194,7 +194,7 @@ func (m *Machine) noteFetched(code Value, traits []fact.Trait) {
 			continue
 		}
 		host, hostTraits := Host(url)
-		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: slices.Concat(hostTraits, traits, m.vouchedFor(url, traits)), Attrs: fact.Attrs{fact.AttrURL: url}})
+		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: slices.Concat(hostTraits, traits, m.vouched[url]), Attrs: fact.Attrs{fact.AttrURL: url}})
 	}
 }
 

@@ -7,18 +7,11 @@ import (
 	"github.com/doorseal/doorseal/scanner/fact"
 )
 
-// Vouch gives a trait to the running of what was saved from a URL.
+// Vouch gives a trait to the running of what was last fetched from a URL.
 func (m *Machine) Vouch(url string, trait fact.Trait) {
 	if !slices.Contains(m.vouched[url], trait) {
 		m.vouched[url] = append(m.vouched[url], trait)
 	}
-}
-
-func (m *Machine) vouchedFor(url string, traits []fact.Trait) []fact.Trait {
-	if !slices.Contains(traits, fact.Saved) {
-		return nil // it is fetched anew
-	}
-	return m.vouched[url]
 }
 
 // Hash returns the hash of v, which tells only what it is the hash of.

@@ -43,7 +43,8 @@ func secretModel(name string) model {
 		return secretScanner
 	case "gcore", "gdb", "lldb", "procdump":
 		return func(c *call) flow.Value {
-			if c.name != "gcore" && !parse(c.args, "").has("-p --pid") {
+			dumps := text.MatchAny("*dump* *gcore* *-core* *memory* *x/* *find*", texts(c.args))
+			if c.name != "gcore" && (!dumps || !parse(c.args, "").has("-p --pid")) { // a stack trace is no theft
 				return flow.Derived()
 			}
 			c.Act(fact.ReadsMemory, "another process")

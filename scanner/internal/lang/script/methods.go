@@ -22,6 +22,7 @@ var commonMethods = sync.OnceValue(func() map[string]effect {
 		"join":                                             join,
 		"concat":                                           concatenate,
 		"replace replaceAll gsub sub":                      replace,
+		"removeprefix delete_prefix":                       func(c *call) *value { return replace(c.shifted(c.raw(0), known(""))) },
 		"format":                                           braceFormat,
 		"translate tr":                                     translate,
 		"slice substring subarray":                         func(c *call) *value { return c.slice(c.self, c.arg(0), c.arg(1), null) },

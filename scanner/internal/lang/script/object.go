@@ -26,6 +26,8 @@ func (in *interpreter) indexOne(object, key *value) *value {
 	switch {
 	case object.name == environType && !key.IsKnown():
 		return in.derive(key)
+	case !key.IsKnown() && key.kind == data && object.HoldsSettings():
+		return in.derive(key, of(flow.Select(in.gather(64, object), flow.SomeSecret)))
 	case !key.IsKnown() && object.kind == dict && len(in.gather(16, object).Details(flow.Secret)) > 1:
 		return in.doubting(in.element(object), 3)
 	case !key.IsKnown():
@@ -353,7 +355,7 @@ func (in *interpreter) slice(v, from, to, step *value) *value {
 		}
 		return v.with(b.String())
 	}
-	if from != null && to == null && !knowsStart && v.kind == data && setting(v, known("=")) != v {
+	if from != null && from.Text != "0" && to == null && v.kind == data && !v.Has(flow.Stored) && setting(v, known("=")) != v {
 		return setting(v, known("=")) // the rest of a line, after its name
 	}
 	result := in.element(v)

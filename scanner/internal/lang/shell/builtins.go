@@ -63,7 +63,10 @@ func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
 		}
 	case "builtin", "command", "exec", "noglob":
 		return s.prefixed(args, stdin)
-	case "cd", "pushd":
+	case "cd", "pushd", "popd":
+		if name == "popd" || len(args) == 1 && args[0].Text == "-" {
+			args = []flow.Value{flow.Derived()}
+		}
 		s.changeDir(operands(args))
 	case "pwd":
 		return concat(s.m.Dir(), flow.Known("\n"))
@@ -91,7 +94,7 @@ func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
 		s.alias(args)
 	case "[", "test":
 		s.m.Test(args...)
-	case "exit", "return", "break", "continue", ":", "true", "false", "unset", "wait", "popd", "shopt", "umask", "getopts", "disown", "hash", "ulimit":
+	case "exit", "return", "break", "continue", ":", "true", "false", "unset", "wait", "shopt", "umask", "getopts", "disown", "hash", "ulimit":
 	default:
 		return s.m.Exec(argv, stdin)
 	}
@@ -143,6 +146,9 @@ func (s *shell) read(args []flow.Value, stdin flow.Value) {
 		if syntax.ValidName(name.Text) {
 			s.m.Define(name.Text, lines[0])
 			s.others[name.Text], s.arrays[name.Text] = lines[1:], nil
+			if stdin.HoldsSettings() && len(args) > 1 && name.Text == args[len(args)-2].Text { // the name, and next its value
+				lines = []flow.Value{flow.Select(stdin, flow.SomeSecret)}
+			}
 		}
 	}
 }
