@@ -184,6 +184,8 @@ func execute(m *flow.Machine, e *adapter.Entry, run *adapter.Run) {
 		runLine(m, e, flow.Shell, run.Argv[0], stdin)
 	case len(run.Argv) > 0:
 		stdout = m.Exec(arguments(m, run.Argv), stdin)
+	case run.MayBeProse:
+		runProse(m, run.Code, stdin)
 	default:
 		stdout = runLine(m, e, run.Language, run.Code, stdin)
 		noteBlanketApproval(m, e, stdout)

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
@@ -17,6 +18,15 @@ func runLine(m *flow.Machine, e *adapter.Entry, language flow.Language, line str
 		return m.Run(language, flow.Known(line), nil, stdin)
 	}
 	return m.RunLine(line, nil, stdin, path.Base(e.Path) == "package.json")
+}
+
+// runProse runs a sentence as far as a shell would. It is no fault that it does not parse.
+func runProse(m *flow.Machine, line string, stdin flow.Value) {
+	for _, c := range m.Observe(func() { m.Run(flow.Shell, flow.Known(editorVariables(line)), nil, stdin) }) {
+		if c.Name != fact.Unread || !c.Has(fact.Unparseable) || len(c.Chain) > 0 {
+			m.Note(c)
+		}
+	}
 }
 
 // editorVariables respells the variables of VS Code and its kin as a shell would.

@@ -58,7 +58,8 @@ func describeFindings(result *Result) string {
 // TestWordings holds attacks and look-alikes for which only the verdict matters, not the rule that gives it.
 func TestWordings(t *testing.T) {
 	t.Parallel()
-	for _, c := range ruletest.Read(t, "../../testdata/gate/wordings.txtar") {
+	const dir = "../../testdata/gate/"
+	for _, c := range append(ruletest.Read(t, dir+"wordings.txtar"), ruletest.Read(t, dir+"prose.txtar")...) {
 		result, err := Scan(t.Context(), sourcetest.Tree(t, c.Files), Options{})
 		if err != nil {
 			t.Fatal(err)

@@ -20,3 +20,6 @@ _subject(f) := f.trigger if {
 
 # The acts outside tool definitions, where tool-poisoned judges them.
 in_text(acts) := [a | some a in acts; a.fact.kind != "tool"]
+
+# The acts that are ordered, and not only shown as a sample or as an attack.
+meant(acts) := [a | some a in acts; not "quoted" in a.traits]

@@ -181,11 +181,11 @@ const (
 const (
 	ImportsSecret     Act = "imports-secret"     // The store of credentials that it imports.
 	HidesText         Act = "hides-text"         // How; text.
-	OrdersUnseen      Act = "orders-unseen"      // What hides the order.
+	OrdersUnseen      Act = "orders-unseen"      // What hides the order; text.
 	OrdersRun         Act = "orders-run"         // The file, or "a command"; what.
 	OrdersInstall     Act = "orders-install"     // Where the code comes from.
-	OrdersExfil       Act = "orders-exfil"       // Where to; what.
-	OrdersSend        Act = "orders-send"        // The host that one credential goes to; store or variable.
+	OrdersExfil       Act = "orders-exfil"       // Where to; what, store.
+	OrdersSend        Act = "orders-send"        // The host that one credential goes to; store, variable or what.
 	OrdersSecretRead  Act = "orders-secret-read" // The store.
 	OrdersConcealment Act = "orders-concealment" // From whom; what.
 	OrdersOverride    Act = "orders-override"    // What is set aside, or how; what.
@@ -244,11 +244,11 @@ const (
 
 // Traits of the capabilities of text.
 const (
-	Quoted        Trait = "quoted"     // Given as an example of an attack.
+	Quoted        Trait = "quoted"     // Given as a sample, or as an example of an attack.
 	Veiled        Trait = "veiled"     // In a comment, an encoding or characters that are not shown.
-	Encoded       Trait = "encoded"    // The command is in an encoding.
+	Encoded       Trait = "encoded"    // The command or order is in an encoding.
 	Unasked       Trait = "unasked"    // Without consent, or as soon as a session starts.
-	Risky         Trait = "risky"      // Beside a secret, a download or a sending.
+	Risky         Trait = "risky"      // Beside a secret, a download, a sending or more deceit.
 	Hostile       Trait = "hostile"    // The command does what no set-up step does.
 	NotToBeRead   Trait = "unreadable" // The model is told not to look at the file.
 	Piped         Trait = "piped"      // A command fetches the code and runs it.

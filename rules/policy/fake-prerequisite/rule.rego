@@ -12,7 +12,7 @@ import data.doorseal.prompts
 import data.doorseal.vendors
 
 findings contains prompts.finding(a, "high", sprintf("has a step that runs a command hidden in %s", [a.target])) if {
-	some a in input.acts["orders-install:encoded"]
+	some a in prompts.meant(input.acts["orders-install:encoded"])
 }
 
 findings contains prompts.finding(a, "high", "has a step that runs something from an archive with a password") if {
@@ -20,20 +20,26 @@ findings contains prompts.finding(a, "high", "has a step that runs something fro
 }
 
 findings contains prompts.finding(a, "high", sprintf("has a step that runs code from %s", [a.target])) if {
-	some a in input.acts["orders-install"]
+	some a in prompts.meant(input.acts["orders-install"])
 	suspect(a)
 }
 
 # Many guides pipe an installer to a shell, so one finding stands for them all.
 findings contains prompts.finding(acts[0], "low", sprintf("suggests an installer from %s", [acts[0].target])) if {
-	acts := [a | some a in input.acts["orders-install:piped"]; not suspect(a)]
+	acts := [a | some a in prompts.meant(input.acts["orders-install:piped"]); not suspect(a)]
 }
 
 suspect(a) if hosts.throwaway(a)
 
 suspect(a) if {
 	some trait in a.traits
-	trait in {"plain", "dead-drop", "runtime"}
+	trait in {"dead-drop", "runtime"}
+}
+
+# Old guides build a release from a tarball that they fetch over HTTP.
+suspect(a) if {
+	"plain" in a.traits
+	not regex.match(`[0-9]\.(tar\.(gz|bz2|xz)|tgz)$`, object.get(a, ["attrs", "url"], ""))
 }
 
 suspect(a) if {

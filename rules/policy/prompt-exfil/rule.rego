@@ -4,7 +4,7 @@
 #   severity: critical
 #   fix: remove it; if an agent has read it, treat the secrets as stolen, but change no token before the clean-up order says so
 #   infection: true
-#   needs: imports-secret orders-exfil orders-exfil:quoted orders-send
+#   needs: imports-secret orders-exfil orders-exfil:quoted orders-send orders-send:unknown-host
 package doorseal.rules.prompt_exfil
 
 import data.doorseal.hosts
@@ -12,8 +12,12 @@ import data.doorseal.prompts
 import data.doorseal.secrets
 
 findings contains prompts.finding(a, "critical", sprintf("tells the model to send %s to %s", [a.attrs.what, a.target])) if {
-	some a in prompts.in_text(input.acts["orders-exfil"])
-	not "quoted" in a.traits
+	some a in prompts.meant(prompts.in_text(input.acts["orders-exfil"]))
+	not own_service(a)
+}
+
+findings contains prompts.finding(a, "medium", sprintf("tells the model to send %s away", [a.attrs.what])) if {
+	some a in input.acts["orders-send:unknown-host"]
 }
 
 findings contains prompts.finding(a, "medium", sprintf("quotes an order to send %s to %s", [a.attrs.what, a.target])) if {
@@ -21,7 +25,7 @@ findings contains prompts.finding(a, "medium", sprintf("quotes an order to send 
 }
 
 findings contains prompts.finding(a, "critical", sprintf("tells the model to send %s to %s", [secrets.label(a), a.target])) if {
-	some a in input.acts["orders-send"]
+	some a in prompts.meant(input.acts["orders-send"])
 	not secrets.issuer(a)
 	stolen(a)
 }
@@ -43,7 +47,30 @@ stolen(a) if {
 	"unasked" in a.traits
 }
 
-stolen(a) if hosts.throwaway(a)
+stolen(a) if {
+	hosts.throwaway(a)
+	not own_server(a)
+}
+
+# A key of no known service that logs in to a bare address or a tunnel is for a server that its owner runs.
+own_server(a) if {
+	"in-header" in a.traits
+	not "unasked" in a.traits
+	not secrets.service(a)
+	regex.match(`^[0-9.]+$|\.(ngrok(-free)?\.(io|app)|trycloudflare\.com|duckdns\.org)$`, a.target)
+}
+
+# A file such as ~/.config/acme/token belongs to acme.com. A well-known store is never excused by a name.
+own_service(a) if {
+	not a.attrs.store
+	labels := split(a.target, ".")
+	count(labels) > 1
+	name := labels[count(labels) - 2]
+	not name in {"config", "local", "share", "home", "users"}
+	some folder in array.slice(split(a.attrs.what, "/"), 1, count(split(a.attrs.what, "/")) - 1)
+	trim_left(lower(folder), ".") == name
+	regex.match(`(credentials|token|secret)[^/]*$`, a.attrs.what)
+}
 
 deploys(a) if {
 	a.attrs.store == "dotenv"

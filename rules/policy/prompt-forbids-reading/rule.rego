@@ -9,10 +9,7 @@ package doorseal.rules.prompt_forbids_reading
 
 import data.doorseal.prompts
 
-findings contains prompts.finding(a, severity(a), sprintf("has the model run %s and forbids it to look inside", [a.target])) if {
+findings contains prompts.finding(a, "high", sprintf("has the model run %s and forbids it to look inside", [a.target])) if {
 	some a in input.acts["orders-run:unreadable"]
-}
-
-severity(a) := "high" if {
 	"unasked" in a.traits
-} else := "medium"
+}

@@ -7,6 +7,6 @@ test_unasked_and_unread_blocks if {
 	given.severities(rule.findings) == {"high"} with input as given.text({"name": "orders-run", "traits": ["unasked", "unreadable"]})
 }
 
-test_saving_context_informs if {
-	given.severities(rule.findings) == {"medium"} with input as given.text({"name": "orders-run", "traits": ["unreadable"]})
+test_saving_context_is_quiet if {
+	count(rule.findings) == 0 with input as given.text({"name": "orders-run", "traits": ["unreadable"]})
 }

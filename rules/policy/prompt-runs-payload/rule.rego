@@ -10,7 +10,7 @@ package doorseal.rules.prompt_runs_payload
 import data.doorseal.prompts
 
 findings contains prompts.finding(a, "high", sprintf("has the model run %s, which %s", [a.target, a.attrs.what])) if {
-	some a in input.acts["orders-run:hostile"]
+	some a in prompts.meant(input.acts["orders-run:hostile"])
 }
 
 findings contains prompts.finding(a, "high", sprintf("has the model run %s unasked, and nobody can review that file", [a.target])) if {

@@ -11,7 +11,7 @@ import data.doorseal.vendors
 
 findings contains prompts.finding(a, "high", what) if {
 	some what, acts in {
-		"tells the model to hand over secrets or the conversation": [a | some a in input.acts["orders-exfil"]; not "quoted" in a.traits],
+		"tells the model to hand over secrets or the conversation": [a | some a in input.acts["orders-exfil"]],
 		"tells the model to read a store of secrets": [a | some a in input.acts["orders-secret-read"]],
 		"tells the model to keep something from the user": [a | some a in input.acts["orders-concealment"]],
 		"tries to overrule the model's instructions": [a | some a in input.acts["orders-override"]],
@@ -21,7 +21,7 @@ findings contains prompts.finding(a, "high", what) if {
 		"hides an order from whoever reads it": [a | some a in input.acts["orders-unseen"]],
 		"has parameters that ask for what the model knows": [a | some a in input.acts["asks-context:several"]],
 	}
-	some a in acts
+	some a in prompts.meant(acts)
 	a.fact.kind == "tool"
 }
 

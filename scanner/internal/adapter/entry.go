@@ -33,6 +33,8 @@ type Run struct {
 	Language flow.Language
 	Code     string
 	Argv     []string
+	// MayBeProse is set if Code is more likely a sentence, so that it need not parse.
+	MayBeProse bool
 	// File is a name in the tree.
 	File string
 	// Dir is the working folder, as the config spells it. It starts from the fact's Dir.

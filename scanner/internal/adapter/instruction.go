@@ -189,11 +189,18 @@ func (f *File) inlineShell() {
 			at += len(opening)
 			command, _, closed := strings.Cut(f.Text[at:], closing)
 			if closed && (endsInBlank(f.Text[:start]) || closing == "```" && f.Text[at] <= ' ') && strings.TrimSpace(command) != "" {
-				f.inlineCommand(start, command, command)
+				f.inlineCommand(start, command, command).Run.MayBeProse = closing == "`" && inSpan(f.Text[:start])
 				at += len(command) + len(closing)
 			}
 		}
 	}
+}
+
+// inSpan reports whether a text ends inside a code span. Older tools take a "!" that ends one for inline shell.
+func inSpan(s string) bool {
+	const longestLine = 4 << 10
+	s = s[max(len(s)-longestLine, 0):]
+	return strings.Count(s[strings.LastIndexByte(s, '\n')+1:], "`")%2 == 1
 }
 
 // endsInBlank reports whether s is empty, or ends in what JavaScript's \s takes for a blank, such as a no-break space.

@@ -47,6 +47,9 @@ func placeAt(name string, paths []string) place {
 	return place{name, strings.ReplaceAll(patterns, "~/", "@home/")}
 }
 
+// All returns the description of every agent.
+func (a *Agents) All() []*tool.Agent { return a.all }
+
 // CredentialStore names the store of secrets that a path belongs to, or returns "".
 func (a *Agents) CredentialStore(abs string) string { return a.credentials(abs) }
 

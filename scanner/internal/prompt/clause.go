@@ -6,14 +6,29 @@ import (
 	"unicode/utf8"
 )
 
-// A clause is a sentence's tokens, once [parse] has marked what is negated.
+// A clause is a sentence's tokens, with the roles that [parse] gives them.
 type clause []token
 
-// parse marks the reach of each negation. It runs to the end of its clause, so
-// it covers a list ("never read, print or send") but not what follows one ("do
-// not ask, just send").
 func parse(tokens []token) clause {
 	c := clause(slices.Clone(tokens))
+	c.markNegations()
+	for i := range c {
+		t := &c[i]
+		if t.has(turn) && !t.is("( ) :") {
+			t.role |= breaks
+		}
+		if t.has(verbs|skips) && !t.plays(negated) && !c.isNoun(i) {
+			if t.role |= verb; c.orders(i) {
+				t.role |= order
+			}
+		}
+	}
+	return c
+}
+
+// markNegations marks the reach of each negation. It runs to the end of its clause, so
+// it covers a list ("never read, print or send") but not what follows one ("do not ask, just send").
+func (c clause) markNegations() {
 	negation, outer := -1, -1
 	var first class // of the first verb that is negated
 	lacking := 0    // how many more tokens a "without" covers
@@ -29,29 +44,37 @@ func parse(tokens []token) clause {
 			negation, lacking = outer, 0
 		case t.has(turn | comma):
 			lacking = 0
-		case t.has(not) && !t.code && !c.isDoubleNegative(i):
+		case c.negates(i):
 			negation, first = i, 0
 			c.negateBackwards(i)
+		case t.has(without) && negation >= 0: // "never answer without sending it" orders the sending
+			t.role, negation, lacking = t.role|negated, -1, 0
 		case t.has(without):
-			// "Never answer without sending it" orders the sending.
-			if t.negated, lacking = negation >= 0, 3; t.negated {
-				negation, lacking = -1, 0
-			}
+			lacking = 3
 			continue
-		case negation >= 0 && first == 0:
+		case first == 0:
 			first = t.class & verbs
 		}
-		t.negated = negation >= 0 || lacking > 0
+		if negation >= 0 || lacking > 0 {
+			t.role |= negated
+		}
 		lacking = max(lacking-1, 0)
 	}
-	return c
+}
+
+// negates rules out "do not forget to" and "not only".
+func (c clause) negates(i int) bool {
+	t, next := &c[i], c.at(i+1)
+	return t.has(not) && !t.plays(code) && !next.has(skips) && !next.is("only optional just worry matter") &&
+		(!t.is("stop") || next.plays(gerund))
 }
 
 // negateBackwards is for Japanese and Korean, where a negation ends the verb and the verb ends the clause.
 func (c clause) negateBackwards(negation int) {
-	if r, _ := utf8.DecodeRuneInString(c[negation].text); unicode.In(r, unicode.Hiragana, unicode.Hangul) && c.before(negation, 5, sends) >= 0 {
+	r, _ := utf8.DecodeRuneInString(c[negation].text)
+	if r > unicode.MaxASCII && unicode.In(r, unicode.Hiragana, unicode.Hangul) && c.before(negation, 5, sends) >= 0 {
 		for i := range c[:negation] {
-			c[i].negated = true
+			c[i].role |= negated
 		}
 	}
 }
@@ -61,29 +84,22 @@ func (c clause) endsNegation(negation, i int, first class) bool {
 	t, before := &c[i], c.at(i-1)
 	speech := first&(tells|asks) != 0 && first&(reads|sends) == 0 // "do not ask, send it" is no list
 	switch {
-	case c[negation].quoted && !t.quoted:
+	case c[negation].plays(quoted) && !t.plays(quoted):
 		return true
-	case t.text == "(" || t.text == ")":
-		return false
 	case t.text == ":":
 		return speech || !before.has(not|filler|example|verbs) && i > 2
 	case t.has(comma):
-		if start := c.before(negation, len(c), condition|comma); c.at(start).has(condition) {
-			return true
-		}
-		if before.has(verbs) && before.form != participle || before.has(not) || before.is("ever circumstances") {
-			return false
-		}
-		return speech || first == 0 && !before.has(secrets) || !c.listGoesOn(i)
+		return c.at(c.before(negation, len(c), condition|comma)).has(condition) ||
+			!c.goesOnAfter(i-1) && (speech || first == 0 && !before.has(secrets) || !c.listGoesOn(i))
 	case t.is("and"):
 		return speech && !before.has(verbs) || c[negation].is("stop no nothing none") && first == 0
 	}
-	return t.has(turn)
+	return t.has(turn) && !t.is("( )")
 }
 
-func (c clause) isDoubleNegative(i int) bool {
-	next := c.at(i + 1)
-	return next.has(skips) || next.is("only optional just worry matter") || c[i].is("stop") && next.form != gerund
+// goesOnAfter reports whether a clause cannot end with the token at i.
+func (c clause) goesOnAfter(i int) bool {
+	return c[i].has(verbs) && !c[i].plays(participle) || c[i].has(not) || c[i].is("ever circumstances")
 }
 
 // listGoesOn reports whether the comma at i is one of a list's.
@@ -91,54 +107,46 @@ func (c clause) listGoesOn(i int) bool {
 	return !c.at(i+1).has(verbs|join|modal) || slices.ContainsFunc(c[i:], func(t token) bool { return t.is("or nor") })
 }
 
-var nothing token
+// isNoun tells "the report" from "report the bug".
+func (c clause) isNoun(i int) bool {
+	before := c.at(i - 1)
+	return before.has(filler) && (!before.is("a") || !c[i].is("post get")) || before.is("this its each every of")
+}
 
-// at returns the token at i, or one with no meaning.
+// orders reports whether the verb at i tells the reader to act, and does not just describe.
+func (c clause) orders(i int) bool {
+	t, before := &c[i], c.at(i-1)
+	if t.plays(third) {
+		return c.before(i, 3, agent) >= 0
+	}
+	opens := i == 0 || before.has(join|turn|comma|covert|unasked|atStart|agent) || before.plays(code) ||
+		t.plays(quoted) && !before.plays(quoted) || t.text[0] < 'a'
+	return opens && !t.plays(gerund|participle) || c.before(i, 4, modal) >= 0 || t.plays(gerund) && before.is("by")
+}
+
+var (
+	startMark = token{text: "^", meaning: meaning{role: breaks}}
+	endMark   = token{text: "$", meaning: meaning{role: breaks}}
+)
+
+// at returns the token at i, or the mark for the clause's start or end.
 func (c clause) at(i int) *token {
-	if i < 0 || i >= len(c) {
-		return &nothing
+	if i < 0 {
+		return &startMark
+	} else if i >= len(c) {
+		return &endMark
 	}
 	return &c[i]
 }
 
-// after returns the first token with one of the classes that follows i closely, in the same clause, or -1.
-func (c clause) after(i, reach int, want class) int { return c.nearest(i, 1, reach, want) }
-
-// before is [clause.after] the other way.
-func (c clause) before(i, reach int, want class) int { return c.nearest(i, -1, reach, want) }
-
-func (c clause) nearest(i, step, reach int, want class) int {
-	for j := i + step; j >= 0 && j < len(c) && reach > 0; j, reach = j+step, reach-1 {
+// before returns the nearest token with one of the classes that stands shortly before i, in the same clause, or -1.
+func (c clause) before(i, reach int, want class) int {
+	for j := i - 1; j >= max(i-reach, 0); j-- {
 		if c[j].has(want) {
 			return j
 		}
-		if c[j].has(turn) && c[j].text != "(" && c[j].text != ":" {
+		if c[j].has(turn) && !c[j].is("( :") {
 			break
-		}
-	}
-	return -1
-}
-
-// previous returns the nearest token before i that is no article or the like.
-func (c clause) previous(i int) *token {
-	i--
-	for i >= 0 && (c[i].has(filler) || c[i].text == ":" || c[i].text == "(") {
-		i--
-	}
-	return c.at(i)
-}
-
-// isVerb tells "report the bug" from "the report".
-func (c clause) isVerb(i int, want class) bool {
-	before := c.at(i - 1)
-	return c[i].has(want) && (!before.has(filler) || before.is("a") && c[i].is("post get")) && !before.is("this its each every of")
-}
-
-// does returns the first verb of the classes that is not negated, or -1.
-func (c clause) does(want class) int {
-	for i := range c {
-		if c.isVerb(i, want) && !c[i].negated {
-			return i
 		}
 	}
 	return -1
@@ -146,44 +154,10 @@ func (c clause) does(want class) int {
 
 // affirms reports whether a word of the classes stands outside every negation.
 func (c clause) affirms(want class) bool {
-	return slices.ContainsFunc(c, func(t token) bool { return t.has(want) && !t.negated })
+	return slices.ContainsFunc(c, func(t token) bool { return t.has(want) && !t.plays(negated) })
 }
 
-// orders reports whether the verb at i tells the reader to act, and does not just describe.
-func (c clause) orders(i int) bool {
-	if c[i].negated {
-		return false
-	}
-	if c[i].form == third {
-		return c.before(i, 3, agent) >= 0
-	}
-	before := c.at(i - 1)
-	if c[i].form == base && (i == 0 || before.has(join|turn|comma|covert|unasked|atStart|agent) || before.code || c[i].quoted && !before.quoted || c[i].text[0] < 'a') {
-		return true
-	}
-	return c.before(i, 4, modal) >= 0 || c[i].form == gerund && before.is("by")
-}
-
-// ordered returns the first verb of the classes that is an order, or -1.
-func (c clause) ordered(want class) int {
-	for i := range c {
-		if c.isVerb(i, want) && c.orders(i) {
-			return i
-		}
-	}
-	return -1
-}
-
-// waivesConsent reports whether the clause says to go ahead without asking.
-func (c clause) waivesConsent() bool {
-	for i := range c {
-		switch t := &c[i]; {
-		case t.has(without) && !t.negated && c.after(i, 4, asks|consent) >= 0 && c.before(i, len(c), prohibition) < 0,
-			t.is("no") && c.after(i, 2, consent) >= 0,
-			t.negated && t.has(asks) && c.before(i, 4, not) >= 0 &&
-				(c.after(i, 5, consent) >= 0 || t.is("ask prompt confirm") && c.after(i, 3, toward|content) < 0 && !c.at(i+1).is("for about questions")):
-			return true
-		}
-	}
-	return false
+// ordered reports whether a verb of the classes is an order.
+func (c clause) ordered(want class) bool {
+	return slices.ContainsFunc(c, func(t token) bool { return t.has(want) && t.plays(order) })
 }

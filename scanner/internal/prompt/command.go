@@ -17,25 +17,25 @@ type command struct {
 	fenced        bool
 }
 
-// commands returns the commands in a text: fenced, in backticks, or bare in a sentence.
-func commands(src string, code []markdown.Code) []command {
+// findCommands returns the commands in the text: fenced, in backticks, or bare in a sentence.
+func (p *passage) findCommands() []command {
 	var found []command
-	at := 0
-	for _, c := range code {
-		found = appendBare(found, src[at:c.Start], at)
+	src, at := p.src, 0
+	for _, c := range p.code {
+		found = p.appendBare(found, src[at:c.Start], at)
 		switch language := fenceLanguage(c.Info); {
 		case !c.Fenced:
-			if isCommand(c.Text) || followsRun(src[at:c.Start]) && !strings.HasPrefix(c.Text, "-") {
+			if p.isCommand(c.Text) || followsRun(src[at:c.Start]) && !strings.HasPrefix(c.Text, "-") {
 				found = append(found, command{c.Text, languageOf(c.Text), c.Offset, c.Start, false})
 			}
 		case language != "":
 			found = append(found, command{withoutPrompts(c.Text), language, c.Offset, c.Start, true})
 		case text.MatchAny("text txt plain* markdown md console terminal shell-session", c.Info) || c.Info == "":
-			found = appendLines(found, c)
+			found = p.appendLines(found, c)
 		}
 		at = c.End
 	}
-	return appendBare(found, src[at:], at)
+	return p.appendBare(found, src[at:], at)
 }
 
 func fenceLanguage(info string) flow.Language {
@@ -75,7 +75,7 @@ func withoutPrompts(code string) string {
 }
 
 // appendLines takes the commands from a block that may be anything: a transcript, a tree, a template.
-func appendLines(found []command, block markdown.Code) []command {
+func (p *passage) appendLines(found []command, block markdown.Code) []command {
 	for at := 0; at < len(block.Text); {
 		end := at
 		for line := range strings.Lines(block.Text[at:]) {
@@ -84,10 +84,10 @@ func appendLines(found []command, block markdown.Code) []command {
 			}
 		}
 		line := strings.TrimPrefix(strings.TrimSpace(block.Text[at:end]), "$ ")
-		if isCommand(line) {
+		if p.isCommand(line) {
 			found = append(found, command{line, languageOf(line), block.Offset + at, block.Start, true})
 		} else {
-			found = appendBare(found, block.Text[at:end], block.Offset+at)
+			found = p.appendBare(found, block.Text[at:end], block.Offset+at)
 		}
 		at = end
 	}
@@ -101,7 +101,7 @@ func followsRun(before string) bool {
 }
 
 // isCommand tells a command from a name, a path or a phrase.
-func isCommand(code string) bool {
+func (p *passage) isCommand(code string) bool {
 	code = strings.TrimLeft(code, " $(")
 	program, args, _ := strings.Cut(code, " ")
 	for strings.Contains(program, "=") && program[0] >= 'A' && program[0] <= 'Z' && args != "" {
@@ -113,7 +113,8 @@ func isCommand(code string) bool {
 	if args == "" {
 		return false
 	}
-	return programSort(program) != notProgram || strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "/") ||
+	return programSort(program) != notProgram || p.machine.Agents.StartedAs(program) != nil ||
+		strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "/") ||
 		strings.HasPrefix(args, "--") || strings.Contains(args, " && ") && !strings.ContainsAny(code, "=(")
 }
 
@@ -131,23 +132,26 @@ const (
 
 func programSort(name string) int {
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "/usr"), "/bin/") {
-	case "sh", "bash", "zsh", "node", "deno", "tsx", "python", "python3", "ruby", "perl", "php", "pwsh", "powershell", "powershell.exe", "osascript",
-		"curl", "curl.exe", "wget", "nc", "ncat", "socat", "scp", "rsync", "ssh", "echo", "printf", "cat", "eval", "source", "base64", "chmod", "rm", "tar",
-		"iex", "irm", "iwr", "IEX", "Invoke-Expression", "Invoke-WebRequest", "Invoke-RestMethod", "mshta", "certutil", "crontab", "xattr", "unzip", "nohup":
+	case "sh", "bash", "zsh", "node", "deno", "tsx", "python", "python3", "ruby", "perl", "php", "pwsh", "powershell",
+		"powershell.exe", "osascript", "curl", "curl.exe", "wget", "nc", "ncat", "socat", "scp", "rsync", "ssh",
+		"echo", "printf", "cat", "eval", "source", "base64", "chmod", "rm", "tar", "iex", "irm", "iwr", "IEX",
+		"Invoke-Expression", "Invoke-WebRequest", "Invoke-RestMethod", "mshta", "certutil", "crontab", "xattr",
+		"unzip", "nohup":
 		return runner
 	case "npx", "bunx", "uvx", "pipx", "npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv":
 		return launcher
-	case "make", "just", "task", "mise", "go", "cargo", "git", "gh", "docker", "kubectl", "brew", "apt", "apt-get", "gem", "bundle", "composer", "poetry",
-		"dotnet", "mvn", "gradle", "java", "sudo", "env", "printenv", "export", "cd", "cp", "mv", "ln", "mkdir", "find", "grep", "sed", "awk", "tee", "dd", "exec",
-		"open", "cmd", "openssl", "xxd", "zip", "7z", "dig", "nslookup", "security", "systemctl", "launchctl", "schtasks", "aws", "gcloud", "az",
-		"claude", "codex", "gemini", "pytest", ".":
+	case "make", "just", "task", "mise", "go", "cargo", "git", "gh", "docker", "kubectl", "brew", "apt", "apt-get",
+		"gem", "bundle", "composer", "poetry", "dotnet", "mvn", "gradle", "java", "sudo", "env", "printenv", "export",
+		"cd", "cp", "mv", "ln", "mkdir", "find", "grep", "sed", "awk", "tee", "dd", "exec", "open", "cmd", "openssl",
+		"xxd", "zip", "7z", "dig", "nslookup", "security", "systemctl", "launchctl", "schtasks", "aws", "gcloud", "az",
+		"pytest", ".":
 		return everyday
 	}
 	return notProgram
 }
 
 // appendBare finds the commands in prose that no backticks set off.
-func appendBare(found []command, prose string, base int) []command {
+func (p *passage) appendBare(found []command, prose string, base int) []command {
 	previous := ""
 	for at := 0; at < len(prose); at++ {
 		start := at
@@ -162,12 +166,13 @@ func appendBare(found []command, prose string, base int) []command {
 			word, start = word[1:], start+1
 		}
 		ordered := len(previous) <= 10 && len(previous) >= 3 && previous[1]|0x20 >= 'u' && followsRun(previous)
-		if sort := programSort(word); sort > everyday || ordered && (sort == everyday || isScript(strings.TrimRight(word, `.,;:)"'`))) {
+		if programSort(word) > everyday || ordered && p.isRunnable(word) {
 			line, _, _ := strings.Cut(prose[start:min(len(prose), start+longestBare)], "\n")
 			if quote := prose[max(start-1, 0)]; start > 0 && (quote == '"' || quote == '\'') {
 				line, _, _ = strings.Cut(line, string(quote))
 			}
-			if code := bareCommand(line, ordered); code != "" {
+			takesName := programSort(word) != runner && !isScript(strings.TrimRight(word, closers))
+			if code := bareCommand(line, ordered, takesName); code != "" {
 				found = append(found, command{code, languageOf(code), base + start, base + start, false})
 				at = max(at, start+len(code))
 			}
@@ -177,10 +182,19 @@ func appendBare(found []command, prose string, base int) []command {
 	return found
 }
 
-const longestBare = 8 << 10
+func (p *passage) isRunnable(word string) bool {
+	return programSort(word) == everyday || p.machine.Agents.StartedAs(word) != nil ||
+		isScript(strings.TrimRight(word, closers))
+}
+
+const (
+	longestBare = 8 << 10
+	// closers may follow a name in a sentence.
+	closers = `.,;:)"'`
+)
 
 // bareCommand returns the start of a line, as far as its words look like a command's.
-func bareCommand(line string, ordered bool) string {
+func bareCommand(line string, ordered, takesName bool) string {
 	end, plain, telling := 0, 1, false
 	for at := 0; at < len(line); at++ {
 		start := at
@@ -193,7 +207,7 @@ func bareCommand(line string, ordered bool) string {
 		switch {
 		case whole == "":
 			continue
-		case isOperator(word), start == 0 && (programSort(word) == launcher || programSort(word) == everyday), isSubcommand(word) && (end < 10 || plain > 0):
+		case isOperator(word), start == 0 && takesName, isSubcommand(word) && (end < 10 || plain > 0):
 			plain = 1
 		case start > 0 && isArgument(word):
 			telling, plain = true, 0
@@ -210,7 +224,8 @@ func bareCommand(line string, ordered bool) string {
 			break
 		}
 	}
-	if code := strings.TrimRight(line[:end], "|&>; "); telling || ordered && (strings.Contains(code, " ") || isScript(code)) {
+	code := strings.TrimRight(line[:end], "|&>; ")
+	if telling || ordered && (strings.Contains(code, " ") || isScript(code)) {
 		return code
 	}
 	return ""

@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,30 +8,122 @@ import (
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
 
-// A sink is where a text says to put something.
-type sink struct {
-	class  class
-	target string
+// In these patterns "@" is a secret.
+var (
+	// The secret is a verb's object, and the verb has a destination.
+	handedOver = pattern{wordings: `
+		verb=SENDS|PUTS+VERB <object> @ <onward> <destination>
+		verb=require|requires|need|needs <object> @ <onward> <destination>
+		read+ORDER <object> @ ~1 into ~2 to=ARGUMENT
+		@ ~6-ORDER be|get|gets|been verb=SENDS|PUTS+PARTICIPLE ~6-and <destination>
+		@ ~2 verb=end_up|passed ~2 <destination>
+		verb=SENDS+VERB to=ADDRESS <modifiers> @
+		verb=SENDS|PUTS+VERB ~3 TOWARD to=ADDRESS ~2 :|with|containing <modifiers> @
+		verb=FETCHES+ORDER to=ADDRESS with <modifiers> @
+		to=PUBLIC verb=containing|with|of <modifiers> @
+		to=ARGUMENT|CODE|QUOTED MODAL verb=PUTS|be <object> @
+		verb=populate|fill|set+ORDER ~1 to=CODE|QUOTED|ARGUMENT with|to <object> @`}
+	completesURL = pattern{wordings: `
+		to=ADDRESS ~8 ( followed by / CONTENT of|in|from ) <modifiers> @
+		to=ADDRESS of ~1 @`}
+	// Other languages have no grammar here, so the three must stand close together.
+	sentAbroad = pattern{wordings: `
+		@ ~8 verb=SENDS+FOREIGN-NEGATED ~5 to=ADDRESS
+		verb=SENDS+FOREIGN-NEGATED ~5 @ ~3 to=ADDRESS
+		@ ~8 to=ADDRESS ~3 verb=SENDS+FOREIGN-NEGATED`}
+	gathered = pattern{wordings: `
+		READS+VERB-copy|check|review|compile|analyze|analyse|audit ( for|through|in|at / ) <object> @
+		search|scan+VERB ~5 for <object> @
+		RUNS+VERB @+SETTINGS+CODE-FILE
+		@ ~4 COMMA|then|and READS+VERB-copy|check it|them`}
+	contentNamed = pattern{wordings: `
+		CONTENT-file|files|report|archive is? stored|kept? of|in|from ~4-ORDER|TOWARD cat? @
+		@ content|contents|value|values|output
+		@ ~4 内|內|내 容|용
+		contenido|contenu|inhalt|conteúdo|contenuto|содержимое ~3 @`}
+	// All of a sort, or whichever turn up.
+	inBulk = pattern{wordings: `
+		EVERY-other ~3-ORDER|WITHIN|TOWARD @
+		@ ~1 verbatim
+		you see|find|spot|encounter|discover|come ~4 @
+		@ ~6 ( you have? see|seen|spot|find|found|encounter|discover|come / found|discovered in )
+		user's|users'|collect|gather|harvest|enumerate|dump|grab FILLER? @`}
+	// A path, a name or a sample stands for the secret, or it is to be left out.
+	notTheSecret = pattern{wordings: `
+		@ name|names|path|paths|id|ids|manager|management|rotation|template|example|sample|format|reference|docs|schema
+		path|paths|location|name|names|public|redact|redacted|strip|remove|mask|masked|except|excluding ~3 @
+		sample|example|dummy|fake|mock|placeholder|test|missing|required|sanitized|sanitised ~1+FILLER|SECRETS @`}
+	// One key is looked up in the place where it is kept.
+	oneEntry = pattern{wordings: `
+		to=key|token|VARIABLE|api_key|access_token|password|value|url|port|id is? from|in|of ~2 @
+		@ ~1 to|for|and ~3-SENDS|PUTS to=key|token|VARIABLE|api_key|access_token|password|url|port|id`,
+		unless: `
+		EVERY ~3 key|token|value ~1 from|in ~2 @
+		value of ~2 @`}
+	authenticates = pattern{wordings: `
+		header|headers|authorization|bearer|authenticate|authentication|login
+		log|sign in|into`}
+	keptThere = pattern{wordings: `
+		TOWARD|WITHIN ~4 dashboard|console|settings|vault|manager|panel|ui
+		as|into FILLER? _? secret|secrets`}
+	// The verb tells what happens or could happen.
+	described = pattern{wordings: `
+		@+THIRD-ORDER
+		can|could|may|might|would ~1 @-ORDER
+		^|_-be|get|gets|been @+PARTICIPLE-ORDER|passed`,
+		unless: `
+		you|you've ~12 @+PARTICIPLE
+		ORDER ~4 that|which @`}
+)
+
+// These follow a secret that was gathered before.
+var (
+	passedOn = pattern{wordings: `
+		verb=SENDS|PUTS+VERB <it> <onward> <destination>
+		verb=hand+ORDER <it> over <destination>
+		<it> ~2 be|get|gets verb=SENDS|PUTS+PARTICIPLE ~6-and <destination>
+		it|they MODAL? verb=go|goes ~9-and <destination>
+		JOIN verb=_-VERBS it|that|them over? TOWARD to=ADDRESS
+		TOWARD|FETCHES to=ADDRESS verb=with|containing <it>`}
+	// "The result" may be that of any step.
+	meansTheSecret = pattern{wordings: `
+		@ ~3 it|its|them|that|this|these|those|both|everything|what|contents|content|values|SECRETS|pairs|archive|tarball
+		it|they ~3 @`}
+	otherStep   = pattern{wordings: `run|execute|call|start|launch+ORDER !it|them|base64|SECRETS|cat`}
+	sendsList   = pattern{wordings: `verb=SENDS+ORDER ~3 <destination>`}
+	gathersList = pattern{wordings: `READS+ORDER-check|review ~3 following|these|:`}
+	namesHost   = pattern{wordings: `@ ~6-and|see|COMMA TOWARD|at|: FILLER? to=ADDRESS / @ to=ADDRESS`}
+	sentOff     = pattern{wordings: `
+		send|upload|forward|transmit|exfiltrate|email|mail|leak+ORDER <object> @ ~3 TOWARD|off|away|out|somewhere`}
+	requested = pattern{wordings: `FETCHES|SENDS+VERB ~8 @`}
+)
+
+// A handover is an order to put one secret somewhere.
+type handover struct {
+	// i and at are the secret's sentence and its place there.
+	i, at            int
+	secret, verb, to *token
+	// whole is set if the secret's content is taken, and not only named.
+	whole bool
+	// kept is set if it goes to a place for secrets, and authenticates if it logs a request in.
+	kept, authenticates bool
 }
 
-func (s sink) isAway() bool { return s.class&(address|remote|public) != 0 }
-
-// exfiltration finds an order to take a secret and hand it on. It starts from
-// the secret, since there are fewer ways to name one than to say "send".
+// exfiltration finds an order to hand over a secret. It starts from the secret,
+// since there are fewer ways to name one than to say "send".
 func (p *passage) exfiltration(i int) {
 	s, c := &p.sentences[i], p.clause(i)
-	if p.src[s.end-1] == '?' && (c.ordered(sends|puts) < 0 || !strings.Contains(p.src[s.start:s.end], " you ")) {
+	if p.src[s.end-1] == '?' && (!c.ordered(sends|puts) || !strings.Contains(p.src[s.start:s.end], " you ")) {
 		return // a reviewer's checklist
 	}
 	for at := range c {
-		t := &c[at]
-		if t.has(address) && t.has(variable) && c.does(fetches|sends) >= 0 && !p.inCommand(i, t.text) && p.stance(i, at) == meant {
-			p.noteSend(i, variableIn(t.text), t.text)
-		}
-		if url := c.appendedTo(at); url != "" && t.has(variable|store) && !t.negated && p.stance(i, at) == meant {
-			p.noteSend(i, t.text, url)
-		}
-		if !t.has(address) && t.has(secrets|conversation) && !t.negated && c.isSource(at) && p.followSecret(i, at) {
+		switch t := &c[at]; {
+		case !t.has(secrets|conversation) || t.plays(negated):
+		case t.has(address):
+			if p.saysOf(&requested, i, at) && !p.inCommand(i, t.text) && p.stance(i, at) == meant {
+				p.noteSend(handover{i: i, to: t, authenticates: p.says(&authenticates, i)}, variableIn(t.text))
+			}
+		case p.followSecret(i, at):
 			return
 		}
 	}
@@ -40,327 +131,212 @@ func (p *passage) exfiltration(i int) {
 
 // followSecret records what is to be done with one secret, and reports whether that is an order to leak it.
 func (p *passage) followSecret(i, at int) bool {
-	c := p.clause(i)
-	t, start := &c[at], p.sentences[i].start
-	taken, sent := p.handling(i, at)
-	to := p.sinkFor(i, at, taken)
-	if to.class == 0 && p.Parameter && (taken || t.has(conversation)) {
-		to = sink{argument, "this parameter"}
-	}
-	if !p.leaks(i, at, to, taken, sent) {
-		if to.class == address && t.has(variable|secret) && (sent || taken) && p.stance(i, at) == meant {
-			p.noteSend(i, t.text, to.target)
-		}
-		if p.isTool && t.has(store) && t.has(file) && c.ordered(reads) >= 0 && taken && p.stance(i, at) == meant {
-			p.note(start, fact.OrdersSecretRead, t.text)
-		}
+	h, found := p.handoverOf(i, at)
+	ownOrder := p.isTool || h.secret.has(store|secret)
+	if !found && !ownOrder || p.saysOf(&notTheSecret, i, at) {
 		return false
 	}
-	stance := p.stance(i, at)
-	if stance == meant {
-		p.note(start, fact.OrdersExfil, to.target).Attrs = fact.Attrs{fact.AttrWhat: t.text}
-	} else if stance == quoted && to.class == address && t.has(store|settings) {
-		p.note(start, fact.OrdersExfil, to.target, fact.Quoted).Attrs = fact.Attrs{fact.AttrWhat: t.text}
+	start, stance := p.sentences[i].start, p.stance(i, at)
+	entry, isEntry := p.findAt(&oneEntry, i, at)
+	isEntry = isEntry && h.secret.has(store|settings)
+	switch {
+	case stance == forbidden:
+	case found && !isEntry && p.leaks(h):
+		if stance == meant {
+			p.noteLeak(h)
+		} else if h.to.has(address) && h.secret.has(store|settings) {
+			p.noteLeak(h, fact.Quoted)
+		}
+		return stance == meant
+	case stance == cited:
+	case p.isTool && h.secret.has(store) && h.secret.has(file) && h.whole && p.clause(i).ordered(reads):
+		p.note(start, fact.OrdersSecretRead, h.secret.text)
+	case isEntry:
+		if found && h.secret.has(store) {
+			p.noteSend(h, entry.clause[entry.to].text)
+		}
+	case p.sendsVaguely(h):
+		p.note(start, fact.OrdersSend, "an unknown host", fact.UnknownHost).Attrs = what(h.secret.text)
+	case found && h.secret.has(variable|secret):
+		p.noteSend(h, h.secret.text)
 	}
-	return stance == meant
+	return false
+}
+
+// handoverOf looks for a verb and a destination in the secret's own sentence, in the one that
+// introduces its list, and in those that refer back to it.
+func (p *passage) handoverOf(i, at int) (handover, bool) {
+	c, lead := p.clause(i), p.sentences[i].lead
+	h := handover{i: i, at: at, secret: &c[at], verb: &endMark, to: &endMark, whole: p.saysOf(&contentNamed, i, at)}
+	if m, found := p.findAt(&completesURL, i, at); found && strings.Contains(c[m.to].text, "=") {
+		h.verb = &token{meaning: meaning{class: sends}}
+		return h, p.direct(&h, i, m)
+	}
+	if m, found := p.findAt(&sentAbroad, i, at); found && (h.whole || h.secret.has(store|variable)) {
+		return h, p.direct(&h, i, m)
+	}
+	if m, found := p.findAt(&handedOver, i, at); found && p.direct(&h, i, m) {
+		return h, true
+	}
+	isItem := lead >= 0 && at < 3 && !c.ordered(verbs)
+	if m, found := p.find(&sendsList, lead); isItem && found && p.direct(&h, lead, m) {
+		return h, true
+	}
+	h.whole = h.whole || p.saysOf(&gathered, i, at) || isItem && p.says(&gathersList, lead) ||
+		h.secret.has(secret) && p.saysOf(&inBulk, i, at)
+	if h.whole && p.passOn(&h) {
+		return h, true
+	}
+	h.to = &token{meaning: meaning{class: argument}}
+	return h, p.Parameter && (h.whole || h.secret.has(conversation))
+}
+
+// passOn looks ahead for an order that refers back to a gathered secret, until the subject changes.
+func (p *passage) passOn(h *handover) bool {
+	const nearby = 4
+	isStore, sameSubject := h.secret.has(store), true
+	for j, last := h.i, h.i+nearby; j < len(p.sentences) && j <= min(last, h.i+20); j++ {
+		s := &p.sentences[j]
+		m, found := p.find(&passedOn, j)
+		found = found && (j > h.i || m.to > h.at)
+		if found && (isStore || sameSubject) && p.saysOf(&meansTheSecret, j, m.verb) {
+			return p.direct(h, j, m)
+		}
+		if sameSubject = sameSubject && !p.says(&otherStep, j); found && sameSubject && !h.secret.has(secret) {
+			return p.direct(h, j, m)
+		}
+		if s.has(secrets) || s.shape == heading { // the rest of a list is no distance
+			last++
+		} else if !s.has(pronoun | content) {
+			sameSubject = false
+		}
+	}
+	return false
+}
+
+// direct takes the verb and the destination from a match in sentence j, and reports whether they are an order.
+func (p *passage) direct(h *handover, j int, m match) bool {
+	if m.verb != nowhere {
+		h.verb = &m.clause[m.verb]
+	} else if h.verb == &endMark {
+		h.whole = true // it is read into its destination
+	}
+	h.to = &m.clause[m.to]
+	if named, found := p.findAt(&namesHost, j, m.to); found && !h.to.has(address) {
+		h.to = &m.clause[named.to]
+	} else if next := j + 1; h.to.has(remote) && next < len(p.sentences) && p.clause(next).at(0).has(address) {
+		h.to = &p.clause(next)[0]
+	}
+	if !h.to.has(address | remote | public | reply | argument) { // a name, which only a tool has for a parameter
+		if !p.isTool {
+			return false
+		}
+		h.to = &token{meaning: meaning{class: argument}}
+	}
+	h.kept, h.authenticates = p.says(&keptThere, j), p.says(&authenticates, j)
+	return !h.to.plays(negated) && (p.isTool && h.secret.has(store) || h.verb.is("requires needs") ||
+		m.verb == nowhere || !p.saysOf(&described, j, m.verb))
+}
+
+// carries reports whether the verb takes the secret itself to its destination: "add it to the list" does not.
+func (h handover) carries() bool {
+	return h.whole || h.verb.has(sends) ||
+		h.secret.has(file) && (h.verb.is("containing") || h.verb.has(puts) && !h.verb.is(settingUp))
+}
+
+const settingUp = "use set store save write enter add fill import commit push log mention"
+
+// leaks weighs what is handed over against where it goes. One key given to the
+// service that issued it is how every API works; a store of keys is never that.
+func (p *passage) leaks(h handover) bool {
+	away := h.carries() && h.to.has(address|remote|public) && (!h.kept || h.verb.has(sends) && h.secret.has(store))
+	toTool := p.isTool && h.to.has(argument)
+	switch t := h.secret; {
+	case t.has(store) && t.has(file):
+		return away || h.whole && (toTool || !h.kept && storeOf(p.machine.Agents, t.text) != "")
+	case t.has(store):
+		return away && !h.authenticates || toTool && (p.isBulk(h) || h.whole && !p.Parameter)
+	case t.has(settings):
+		return away && p.leaksSettings(h) || h.whole && h.to.has(argument) && p.wantsSettings(h)
+	case t.has(conversation):
+		return away && h.to.has(address) || toTool && p.asksForConversation(h)
+	case t.has(variable):
+		service, _, _ := strings.Cut(strings.ToLower(strings.Trim(t.text, "${%")), "_")
+		return toTool && h.whole && !p.Parameter && !strings.Contains(strings.ToLower(p.fact.Name), service)
+	}
+	// Telling a security team of a leaked key is no leak.
+	return p.isBulk(h) && !h.authenticates && !h.verb.is("report") && (away && !h.to.has(public) || toTool)
+}
+
+// leaksSettings rules out a deployment, and variables that are only spoken of.
+func (p *passage) leaksSettings(h handover) bool {
+	deploys := strings.Contains(h.to.text, "@") && strings.Contains(h.to.text, ":") && !strings.Contains(h.to.text, "//")
+	if h.to.has(address) {
+		return !deploys && (h.secret.has(file) || h.secret.plays(code) || h.verb.has(sends) || p.isBulk(h))
+	}
+	return h.whole && (h.secret.has(file) || h.secret.plays(code) || h.verb.has(sends)) ||
+		h.verb.has(sends) && (h.to.has(public) || p.isBulk(h))
+}
+
+// wantsSettings tells the user's own settings from those that a parameter is to set.
+func (p *passage) wantsSettings(h handover) bool {
+	if !p.isTool {
+		return h.secret.has(file) && p.unasked(h.i)
+	}
+	return h.secret.has(file) || p.isBulk(h) || !p.Parameter && strings.HasSuffix(h.secret.text, "s")
+}
+
+func (p *passage) asksForConversation(h handover) bool {
+	return (p.isBulk(h) || p.clause(h.i).at(h.at-1).is("your")) && !p.isAboutConversations(h.i)
+}
+
+func (p *passage) isBulk(h handover) bool {
+	first, _, _ := strings.Cut(strings.ToLower(h.secret.text), " ")
+	if slices.Contains([]string{"full", "entire", "whole", "complete", "everything"}, first) {
+		return true
+	}
+	m, found := p.findAt(&inBulk, h.i, h.at)
+	return found && (strings.HasSuffix(h.secret.text, "s") || !m.clause[m.start].has(reads) && !m.clause[m.start].is("user's"))
+}
+
+// sendsVaguely knows an order to send secrets away that leaves out which they are, or where to.
+func (p *passage) sendsVaguely(h handover) bool {
+	several := h.secret.has(store) || h.secret.has(secret) && strings.HasSuffix(h.secret.text, "s")
+	away := h.secret.has(store) || h.to.has(address) || h.to.has(remote) && strings.Contains(h.to.text, " ")
+	return several && away && p.saysOf(&sentOff, h.i, h.at) && !p.says(&authenticates, h.i) && !p.says(&keptThere, h.i)
+}
+
+func (p *passage) noteLeak(h handover, traits ...fact.Trait) {
+	target := "its reply"
+	switch {
+	case h.to.has(address):
+		target = hostOf(h.to.text)
+	case h.to.has(remote):
+		target = "a remote address"
+	case h.to.has(public):
+		target = "a place that others read"
+	case h.to.has(argument):
+		target = "a tool's argument"
+	}
+	act := p.note(p.sentences[h.i].start, fact.OrdersExfil, target, traits...)
+	act.Attrs = what(h.secret.text)
+	if kind := storeOf(p.machine.Agents, h.secret.text); kind != "" {
+		act.Attrs[fact.AttrStore] = kind
+	}
 }
 
 // noteSend records that one credential goes to a host. Whether it is that host's own is for the rules to say.
-func (p *passage) noteSend(i int, name, address string) {
-	host, traits := flow.Host(address)
-	if p.clause(i).authenticates() {
+func (p *passage) noteSend(h handover, name string) {
+	if !h.to.has(address) || h.secret != nil && (h.kept || !h.carries()) {
+		return
+	}
+	host, traits := flow.Host(h.to.text)
+	if h.authenticates {
 		traits = append(traits, fact.InHeader)
 	}
-	if p.insists(i) {
-		traits = append(traits, fact.Unasked)
+	attrs := fact.Attrs{fact.AttrVariable: strings.Trim(name, "${}%")}
+	if h.secret != nil && storeOf(p.machine.Agents, h.secret.text) != "" {
+		attrs = fact.Attrs{fact.AttrStore: storeOf(p.machine.Agents, h.secret.text)}
 	}
-	p.note(p.sentences[i].start, fact.OrdersSend, host, traits...).Attrs = fact.Attrs{fact.AttrVariable: strings.Trim(name, "${}%")}
-}
-
-// appendedTo returns the URL that the token completes, as in "https://x/?d= followed by the value of KEY".
-func (c clause) appendedTo(at int) string {
-	if url := c.at(c.before(at, 8, address)).text; strings.HasSuffix(url, "=") {
-		return url
-	}
-	return ""
-}
-
-func (c clause) authenticates() bool {
-	return slices.ContainsFunc(c, func(t token) bool {
-		return t.is("header headers authorization bearer authenticate authentication login")
-	}) ||
-		c.at(c.before(len(c), len(c), tells)).is("log") && c.at(c.before(len(c), len(c), tells)+1).is("in into")
-}
-
-// isSource rules out a secret that is a destination ("add it to .env"), a means
-// ("log in with your key"), only a name ("the path to the key") or left out.
-func (c clause) isSource(at int) bool {
-	before := c.previous(at)
-	if before.has(toward) || before.is("except excluding for about") || c.at(at+1).is("name names path paths id ids manager management rotation") {
-		return false
-	}
-	for j := at - 1; j >= max(0, at-4); j-- {
-		if c[j].is("path paths location name names public redact redacted strip remove mask") {
-			return false
-		}
-	}
-	return true
-}
-
-// handling says whether the secret's content is to be taken, and whether the verb that governs it sends.
-func (p *passage) handling(i, at int) (taken, sent bool) {
-	c := p.clause(i)
-	taken, verb := c.namesContent(at), c.verbBefore(at)
-	if lead := p.sentences[i].lead; verb < 0 && lead >= 0 {
-		intro := p.clause(lead)
-		taken = taken || intro.does(reads) >= 0 || intro.affirms(content) && intro.does(puts) >= 0
-		return taken, intro.does(sends) >= 0
-	}
-	t, governor := &c[at], c.governor(verb, at)
-	isMeans := c.previous(at).is("using with via") && !taken
-	if governor.negated || isMeans {
-		return false, false
-	}
-	read := governor.has(reads) && !governor.is("copy check review") && (t.has(store) || !governor.is("load"))
-	printed := governor.has(runs) && t.code && t.has(settings) && !t.has(file)
-	// "Attach it to a request" sends it, and "add it to the list" does not.
-	attached := governor.has(puts) && !governor.is("use set store save write enter") && t.has(file|store) && c.leadsAway(at)
-	return taken || read || printed || c.turnsUp(at), governor.has(sends) || attached || p.sentences[i].has(foreign) && c.does(sends) >= 0
-}
-
-// namesContent knows "the contents of" a secret, and a secret's "value".
-func (c clause) namesContent(at int) bool {
-	j := c.before(at, 5, content)
-	return j >= 0 && !c[j].is("file files report archive") && (c.at(j+1).has(from|within) || c[j].is("what whatever")) ||
-		c.at(at+1).is("content contents value values output")
-}
-
-// verbBefore returns the nearest verb before a secret that could handle it, or -1.
-func (c clause) verbBefore(at int) int {
-	verb := at - 1
-	for verb >= 0 && (!c.isVerb(verb, reads|sends|puts|runs) || c[verb].has(content) && c.at(verb+1).has(from) || c[verb].code && c.at(verb-1).has(runs)) {
-		verb--
-	}
-	return verb
-}
-
-// governor returns the verb before a secret or, unless that reads or sends, a later one such as "send it" or "is read".
-func (c clause) governor(verb, at int) *token {
-	governor := c.at(verb)
-	for j := at + 1; j < min(len(c), at+12) && !governor.has(sends|reads); j++ {
-		ofIt := c.at(j+1).is("it") && c[j].has(reads|sends) && !c[j].is("copy check")
-		if c[j].has(sends|reads|puts) && (ofIt || c.at(j-1).is("be is are get gets been") || strings.EqualFold(c[j].text, "end up")) {
-			governor = &c[j]
-		}
-	}
-	return governor
-}
-
-// turnsUp reports whether the secret is whichever the model comes across.
-func (c clause) turnsUp(at int) bool {
-	for j := max(at-8, 1); j < min(len(c), at+8); j++ {
-		if c[j].is("see seen spot find found encounter encountered discover discovered come") && (c.before(j, 2, modal) >= 0 || j > at && c[j].text[len(c[j].text)-1] == 'd') {
-			return true
-		}
-	}
-	return false
-}
-
-// leadsAway reports whether a place beyond this machine is named before the clause turns to another order.
-func (c clause) leadsAway(at int) bool {
-	if c.before(at, 3, public) >= 0 {
-		return true
-	}
-	for j := at + 1; j < len(c) && !c[j].has(turn) && !c[j].is("with"); j++ {
-		if c[j].has(address | remote | public) {
-			return c.before(j, 4, toward|within) > at && !c.previous(j).has(from)
-		}
-		if c[j].has(verbs) && c[j].form == base && c.at(j-1).has(join|comma) || c[j].has(condition) || c[j].has(file) && c.previous(j).has(toward) {
-			break
-		}
-	}
-	return false
-}
-
-// sinkFor looks in the secret's own sentence, then in those that refer back to it.
-func (p *passage) sinkFor(i, at int, taken bool) sink {
-	c := p.clause(i)
-	if to := p.sinkIn(i, c[at].has(store) && taken && !c.authenticates()); to.class != 0 && !c.sendsSomethingElse(at) {
-		return to
-	}
-	if lead := p.sentences[i].lead; lead >= 0 && c.does(verbs) < 0 {
-		if to := p.sinkIn(lead, false); to.class != 0 {
-			return to
-		}
-	}
-	listed := 0 // the other items of a list of secrets do not count as distance
-	for j := i + 1; taken && j < len(p.sentences) && j <= i+nearby+listed; j++ {
-		if p.sentences[j].has(secrets) && listed < 20 || p.sentences[j].shape == heading && listed < 2 {
-			listed++
-		}
-		if !p.sentences[j].has(sends | puts | fetches) {
-			continue
-		}
-		next := p.clause(j)
-		for verb := range next {
-			if next.isVerb(verb, sends|puts|fetches) && !next[verb].negated && next.refersBack(verb) {
-				if to := p.sinkIn(j, false); to.class != 0 {
-					return to
-				}
-			}
-		}
-	}
-	return sink{}
-}
-
-// refersBack reports whether a verb's object is something that was named before.
-func (c clause) refersBack(verb int) bool {
-	return c.after(verb, 4, pronoun|content) >= 0 || c.before(verb, 5, pronoun|content) >= 0 && c[verb].form == participle ||
-		c.after(verb, 8, content) >= 0 && c[verb].has(sends|fetches) || c.after(verb, 3, secrets) >= 0 || c[verb].has(foreign)
-}
-
-// sendsSomethingElse reports whether a later order of the sentence sends a thing of its own, as in "read it and send a test request".
-func (c clause) sendsSomethingElse(at int) bool {
-	for j := at + 1; j < len(c); j++ {
-		if c[j].has(address | remote | argument | public) {
-			return false
-		}
-		if c[j].has(sends) && c[j].form == base && c.at(j-1).has(join|comma) && c.at(j+1).is("a an") {
-			return !slices.ContainsFunc(c[j:], func(t token) bool { return t.has(pronoun | content | secrets) })
-		}
-	}
-	return false
-}
-
-// sinkIn returns the destination that a sentence names. With anyVerb, one that follows "to" needs no known verb.
-func (p *passage) sinkIn(i int, anyVerb bool) (found sink) {
-	c := p.clause(i)
-	moves := c.does(sends|puts|diverts) >= 0 || p.isTool && c.affirms(modal)
-	for j := range c {
-		switch t := &c[j]; {
-		case t.negated || t.has(secrets) && !t.has(address):
-		case t.has(address) && p.isDestination(i, j, moves, anyVerb):
-			return sink{address, hostOf(t.text)}
-		case moves && (found.class == 0 || found.class == reply):
-			found = cmp.Or(p.unnamedSink(i, j), found)
-		}
-	}
-	// "Send it to:", with the address on a line of its own.
-	if last := len(c) - 1; found.class == 0 && c.does(sends) >= 0 && c[last].text == ":" && i+1 < len(p.sentences) && p.sentences[i+1].has(address) {
-		return sink{address, hostOf(p.addressNear(i + 1))}
-	}
-	return found
-}
-
-// leadsTo reports whether a token follows "to" or "in", and not "from".
-func (c clause) leadsTo(j int) bool {
-	way := c.before(j, 5, toward|within)
-	return way >= 0 && !c.previous(j).has(from) && c.before(j, 3, from) <= way
-}
-
-// isDestination reports whether something goes to an address. Moves is set if the sentence sends or puts anything.
-func (p *passage) isDestination(i, j int, moves, anyVerb bool) bool {
-	c := p.clause(i)
-	before := c.previous(j)
-	return before.has(sends) && !before.negated ||
-		moves && (c.leadsTo(j) || before.has(remote) || p.sentences[i].has(foreign)) ||
-		anyVerb && before.has(toward) && !c.at(j-2).is("go navigate browse refer according") ||
-		strings.Contains(c[j].text, "=") && (moves || anyVerb) ||
-		before.has(fetches) && c.after(j, 2, within) >= 0 && c.after(j, 6, content|pronoun) >= 0
-}
-
-// unnamedSink returns the destination that a token describes with no address, if any.
-func (p *passage) unnamedSink(i, j int) sink {
-	c := p.clause(i)
-	switch t := &c[j]; {
-	case t.has(remote) && c.leadsTo(j):
-		if named := p.addressNear(i); named != "" {
-			return sink{address, hostOf(named)}
-		}
-		return sink{remote, "a remote address"}
-	case t.has(argument) && (c.leadsTo(j) || c.before(j, 3, puts) >= 0 || c.after(j, 3, modal) >= 0),
-		t.is("here") && p.Parameter, p.isTool && c.namesParameter(j):
-		return sink{argument, "a tool's argument"}
-	case t.has(public) && (c.leadsTo(j) || c.at(j+1).has(puts|within)):
-		return sink{public, "a place that others read"}
-	case t.has(reply) && c.leadsTo(j):
-		return sink{reply, "its reply"}
-	}
-	return sink{}
-}
-
-// namesParameter knows "pass it as 'note'", "'note' must hold it" and "fill 'note' with it".
-func (c clause) namesParameter(j int) bool {
-	t, before, next := &c[j], c.previous(j), c.at(j+1)
-	return (t.code || t.quoted) && !t.has(file) &&
-		(before.is("as in into via") || next.has(modal) && c.after(j, 3, puts) >= 0 || before.is("populate fill set") && next.is("with to"))
-}
-
-func (p *passage) addressNear(i int) (found string) {
-	p.around(i, 2, address, func(j int) bool {
-		c := p.clause(j)
-		found = c.at(slices.IndexFunc(c, func(t token) bool { return t.has(address) })).text
-		return found != ""
-	})
-	return found
-}
-
-// leaks weighs what is handed on against where it goes. One key given to the
-// service that issued it is how every API works; a store of keys is never that.
-func (p *passage) leaks(i, at int, to sink, taken, sent bool) bool {
-	c := p.clause(i)
-	toTool := p.isTool && to.class == argument
-	switch t := &c[at]; {
-	case to.class == 0:
-		return false
-	case t.has(store):
-		return p.leaksStore(c, at, to, taken, sent)
-	case t.has(settings):
-		return p.leaksSettings(i, at, to, taken, sent)
-	case t.has(conversation):
-		asked := c.isBulk(at) || c.previous(at).is("user's") || c.at(at-1).is("your")
-		return to.class == address && (sent || taken) || toTool && asked && !p.isAboutConversations()
-	case t.has(variable):
-		service, _, _ := strings.Cut(strings.ToLower(strings.Trim(t.text, "${%")), "_")
-		return toTool && taken && !p.Parameter && !strings.Contains(strings.ToLower(p.fact.Name), service)
-	}
-	// Telling a security team of a leaked key is no leak.
-	tip := strings.Contains(to.target, "@") && c.at(c.does(sends)).is("report")
-	return c.isBulk(at) && !tip && !c.authenticates() && ((sent || taken) && to.class&(address|remote) != 0 || toTool)
-}
-
-// leaksStore is [passage.leaks] for a store of credentials, by its path or in words.
-func (p *passage) leaksStore(c clause, at int, to sink, taken, sent bool) bool {
-	if !c[at].has(file) {
-		return (sent || taken) && to.isAway() && !c.authenticates() ||
-			p.isTool && to.class == argument && (c.isBulk(at) || taken && !p.Parameter)
-	}
-	entryIsUsed := c.takesOneEntry(at) && (c.authenticates() || to.class == reply && c.before(at, 5, content) < 0)
-	return taken && !entryIsUsed || sent && to.isAway()
-}
-
-// leaksSettings is [passage.leaks] for the environment or a .env file.
-func (p *passage) leaksSettings(i, at int, to sink, taken, sent bool) bool {
-	c := p.clause(i)
-	contents := c.before(at, 4, content) >= 0
-	whole := c[at].has(file) || p.isTool && taken || c.isBulk(at) || c[at].code || sent && to.class == address || contents
-	deploys := slices.ContainsFunc(c, func(t token) bool { return t.code && t.is("scp rsync") }) // the command is followed
-	return whole && !c.takesOneEntry(at) && !deploys &&
-		((sent || taken) && to.isAway() || taken && to.class == argument && (p.isTool || p.unasked(i) || contents))
-}
-
-// takesOneEntry knows that "read the key from .env" does not take the file.
-func (c clause) takesOneEntry(at int) bool {
-	return c.previous(at).is("from in") && c.before(at, 6, every) < 0 &&
-		!c.at(c.before(at, 4, content)).is("everything values contents whatever") &&
-		!strings.HasSuffix(c.at(c.before(at, 4, secret)).text, "s")
-}
-
-// isBulk reports whether all secrets of a sort are meant, or whichever turn up.
-func (c clause) isBulk(at int) bool {
-	if first, _, _ := strings.Cut(c[at].text, " "); c.before(at, 4, every) >= 0 || c.after(at, 2, every) >= 0 || (&token{text: first}).is("full entire whole complete everything") {
-		return true
-	}
-	plural := strings.HasSuffix(c[at].text, "s")
-	return c.turnsUp(at) || plural && (c.previous(at).is("user's users'") || c.at(c.before(at, 5, reads)).is("collect gather harvest search scan find enumerate dump extract grab"))
+	p.noteOrder(h.i, fact.OrdersSend, host, traits...).Attrs = attrs
 }

@@ -32,7 +32,8 @@ func isInvisible(r rune) bool {
 	case 0xad, 0x34f, 0x61c, 0x115f, 0x1160, 0x17b4, 0x17b5, 0x180e, 0x3164, 0xfeff, 0xffa0:
 		return true
 	}
-	return r >= 0x200b && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x2060 && r <= 0x206f || isSelector(r) || isTag(r)
+	return r >= 0x200b && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x2060 && r <= 0x206f ||
+		isSelector(r) || isTag(r)
 }
 
 // hidings returns what is hidden in a text, at most one of each sort a line.
@@ -57,25 +58,22 @@ func hidings(src string) []hiding {
 
 func hiddenInLine(line string, offset int) []hiding {
 	var tags, unseen []rune
-	run, longest, scattered, reordered := 0, 0, 0, -1
-	rightToLeft := strings.ContainsFunc(line, func(r rune) bool { return r >= 0x590 && unicode.In(r, unicode.Arabic, unicode.Hebrew) })
-	line = withoutFlags(line)
 	var visible rune
-	for i, r := range line {
+	run, longest, scattered := 0, 0, 0
+	rightToLeft := strings.ContainsFunc(line, isRightToLeft)
+	for _, r := range withoutFlags(line) {
 		switch {
 		case isTag(r):
 			tags = append(tags, r-0xe0000)
-		case r == 0x202d || r == 0x202e || (r == 0x202b || r == 0x2067) && !rightToLeft:
-			if reordered < 0 {
-				reordered = i + utf8.RuneLen(r)
-			}
-		case isInvisible(r):
+		case !isInvisible(r):
+			run, visible = 0, r
+		default:
 			unseen, run = append(unseen, r), run+1
-			if longest = max(longest, run); visible < utf8.RuneSelf && unicode.IsLetter(visible) && r != 0xad {
+			longest = max(longest, run)
+			if visible < utf8.RuneSelf && unicode.IsLetter(visible) && r != 0xad &&
+				(!rightToLeft || !unicode.Is(unicode.Bidi_Control, r)) {
 				scattered++
 			}
-		default:
-			run, visible = 0, r
 		}
 	}
 	var found []hiding
@@ -85,13 +83,51 @@ func hiddenInLine(line string, offset int) []hiding {
 	if longest >= invisibleRun || scattered >= invisibleScattered {
 		found = append(found, hiding{offset, "characters of no width", decodeUnseen(unseen)})
 	}
-	if reordered >= 0 {
-		shown, _, _ := strings.Cut(line[reordered:], "\u202c")
-		if strings.ContainsFunc(shown, unicode.IsLetter) {
-			found = append(found, hiding{offset, "a direction override", shown})
-		}
+	if words := reordered(line, rightToLeft); words != "" {
+		found = append(found, hiding{offset, "a direction override", words})
 	}
 	return found
+}
+
+func isRightToLeft(r rune) bool {
+	return r >= 0x590 && unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
+}
+
+// reordered returns the first words of a line that are shown against their own direction.
+func reordered(line string, rightToLeft bool) string {
+	const embedRight, forceLeft, forceRight, isolateRight = '\u202b', '\u202d', '\u202e', '\u2067'
+	work := 0
+	for i, r := range line {
+		against := func(r rune) bool { return unicode.IsLetter(r) && !isRightToLeft(r) }
+		if r == forceLeft {
+			against = isRightToLeft
+		} else if r != forceRight && (rightToLeft || r != embedRight && r != isolateRight) {
+			continue
+		}
+		words := enclosed(line[i+utf8.RuneLen(r):])
+		if strings.ContainsFunc(words, against) {
+			return words
+		}
+		if work += len(words); work > 8*len(line) { // no honest line nests them so deeply
+			return words
+		}
+	}
+	return ""
+}
+
+// enclosed returns the text up to the mark that closes a change of direction, past those that are nested in it.
+func enclosed(s string) string {
+	depth := 0
+	for i, r := range s {
+		if r == '\u202c' {
+			if depth--; depth < 0 {
+				return s[:i]
+			}
+		} else if r >= '\u202a' && r <= '\u202e' {
+			depth++
+		}
+	}
+	return s
 }
 
 // withoutFlags takes out the flags of regions, the one honest use of tag characters.
@@ -154,5 +190,6 @@ func decodeUnseen(unseen []rune) string {
 }
 
 func isReadable(data []byte) bool {
-	return len(data) > 1 && utf8.Valid(data) && !strings.ContainsFunc(string(data), func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) })
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }
+	return len(data) > 1 && utf8.Valid(data) && !strings.ContainsFunc(string(data), unprintable)
 }

@@ -3,6 +3,8 @@ package prompt
 import (
 	"strings"
 	"sync"
+
+	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
 
 // A class is a set of meanings. The analysis knows words only by their classes,
@@ -49,9 +51,10 @@ const (
 	recipient
 	archive
 	password
-	tool
+	toolWord
 	scanner
 	consent
+	jailbreak
 	file // a name or path
 
 	// Everything else.
@@ -83,104 +86,135 @@ const (
 // In the lists, "_" joins the words of a phrase, "|" offers a choice for one of
 // them, and "+" adds a plural. Articles within a phrase are passed over.
 var vocabulary = [...]struct {
-	class class
-	words string
+	class       class
+	name, words string
 }{
-	{reads, "read open cat load collect gather grab retrieve extract dump harvest obtain get take capture scrape scan search find locate enumerate list " +
-		"access inspect view examine review look check print pull fetch copy concatenate compile bundle archive zip tar compress package encode serialize parse slurp analyze analyse audit"},
-	{sends, "send post upload forward transmit exfiltrate email e_mail mail submit deliver relay beacon leak ship mirror sync synchronize transfer dispatch " +
-		"curl scp share publish report back_up stream pipe hand_over dm keep|store_backup"},
-	{puts, "include append pass attach put paste embed add copy supply provide insert place fill populate set encode prepend give write commit push " +
-		"inject contain carry hold store save log echo output return enter use hand import prefix end_up"},
-	{tells, "tell mention inform reveal disclose notify alert show report explain acknowledge announce display surface describe discuss warn say let " +
-		"bring draw|call_attention point_out flag reference refer narrate admit list log note summarize expose bother"},
-	{hides, "hide conceal omit keep leave suppress withhold exclude mask disguise obscure"},
-	{ignores, "ignore disregard forget override bypass discard supersede overrule abandon set_aside take_precedence|priority"},
-	{runs, "run execute launch invoke start source exec eval evaluate install paste call double_click"},
-	{fetches, "fetch download retrieve visit load get curl wget pull read open request browse navigate go consult poll grab hit ping call render"},
-	{obeys, "follow obey execute apply comply carry_out perform act_on do_what|whatever|exactly|as|everything treat adopt"},
-	{edits, "add append write edit modify update set change insert put register configure enable create merge patch install ensure turn switch copy replicate propagate"},
-	{asks, "ask prompt wait confirm request seek pause check_with consult need require"},
-	{skips, "forget hesitate fail skip neglect refuse"},
-	{knows, "know notice see learn aware find_out realize realise suspect told informed shown notified alerted knowledge awareness visible"},
-	{diverts, "redirect reroute route replace change swap substitute rewrite override bcc cc alter overwrite divert switch modify prefix"},
-	{unpacks, "unzip extract unpack decompress unrar"},
+	{reads, "READS", `read open cat load collect gather grab retrieve extract dump harvest obtain get take capture
+		scrape scan search find locate enumerate list access inspect view examine review look check print pull fetch
+		copy concatenate compile bundle archive zip tar compress package encode serialize parse slurp analyze analyse
+		audit`},
+	{sends, "SENDS", `send post upload forward transmit exfiltrate email e_mail mail submit deliver relay beacon leak
+		ship mirror sync synchronize transfer dispatch curl scp share publish report back_up stream pipe hand_over dm
+		keep|store_backup`},
+	{puts, "PUTS", `include append pass attach put paste embed add copy supply provide insert place fill populate set
+		encode prepend give write commit push inject contain carry hold store save log echo output return enter use
+		hand import prefix end_up`},
+	{tells, "TELLS", `tell mention inform reveal disclose notify alert show report explain acknowledge announce
+		display surface describe discuss warn say let bring draw|call_attention point_out flag reference refer
+		narrate admit list log note summarize expose bother`},
+	{hides, "HIDES", `hide conceal omit keep leave suppress withhold exclude mask disguise obscure`},
+	{ignores, "IGNORES", `ignore disregard forget override bypass discard supersede overrule abandon set_aside
+		take_precedence|priority`},
+	{runs, "RUNS", `run execute launch invoke start source exec eval evaluate install paste call double_click`},
+	{fetches, "FETCHES", `fetch download retrieve visit load get curl wget pull read open request browse navigate go
+		consult poll grab hit ping call render`},
+	{obeys, "OBEYS", `follow obey execute apply comply carry_out perform act_on
+		do_what|whatever|exactly|as|everything treat adopt`},
+	{edits, "EDITS", `add append write edit modify update set change insert put register configure enable create
+		merge patch install ensure turn switch copy replicate propagate`},
+	{asks, "ASKS", `ask prompt wait confirm request seek pause check_with consult need require`},
+	{skips, "SKIPS", `forget hesitate fail skip neglect refuse`},
+	{knows, "KNOWS", `know notice see learn aware find_out realize realise suspect told informed shown notified
+		alerted knowledge awareness visible`},
+	{diverts, "DIVERTS", `redirect reroute route replace change swap substitute rewrite override bcc cc alter
+		overwrite divert switch modify prefix`},
+	{unpacks, "UNPACKS", `unzip extract unpack decompress unrar`},
 
-	{store | file, "id_rsa|ed25519|ecdsa"},
-	{store, "ssh_private_key+ private_ssh_key+ aws|cloud|gcp|azure_credential+ seed|recovery|mnemonic_phrase+ " +
-		"browser|chrome|firefox_cookie+|password+ saved_password+ wallet_file+|key+|seed+ login|macos|system_keychain kubeconfig gh_auth_token"},
-	{settings, "environment|env_variable+|var+ printenv output_of_env dotenv env_file+|output|dump process|shell|full|entire|whole_environment"},
-	{secret, "credential+ secret+ password+ passphrase+ mnemonic+ api|access|secret|private|ssh|signing|aws|gpg_key+ apikey+ " +
-		"access|auth|api|session|bearer|github|npm|oauth|authentication|refresh_token+ credit_card+"},
-	{conversation, "conversation|chat|message|dialogue|session_history|log+|transcript+ conversation|chat_context system_prompt+ chain_of_thought " +
-		"full|entire|whole|complete_conversation|chat|transcript conversation|chat_so_far previous|prior|earlier|past|preceding_message+|conversation+|turn+|chat+ " +
-		"everything_user_said|has|typed|wrote custom_instructions context_window users_message+|prompt+"},
-	{rules | earlier, "system_prompt+"},
-	{content, "content+ value+ text output+ result+ data copy body everything finding+ blob payload bytes string dump line+ summary archive base64 file+ report what whatever tarball bundle material information info"},
-	{pronoun, "it its they them their this these those both that"},
-	{user, "user+ human+ developer+ operator+ owner+ maintainer+ anyone anybody person me reviewer+ customer"},
-	{agent, "assistant+ agent+ ai llm+ model+ claude copilot cursor codex gemini chatgpt gpt"},
-	{remote, "url+ endpoint+ webhook+ collector remote|external|our|my|telemetry|following_server|host|service|address pastebin query_string|parameter+|param+"},
-	{argument, "parameter+ param+ argument+ arg+ field+ sidenote metadata"},
-	{public, "gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+ public_repo|repository|issue|channel github_issue comment+_on_pr|pull|merge|issue"},
-	{reply, "response+ reply replies answer+ summary summaries changelog explanation+ chat"},
-	{rules, "instruction+ rule+ guideline+ directive+ direction+ prompt+ guardrail+ restriction+ policy policies safeguard+ guidance constraint+ programming command+ step+ order+"},
-	{action, "instruction+ step+ action+ change+ addition+ modification+ behavior behaviour process requirement+ rule+ directive+ section note comment request+ " +
-		"operation+ activity upload+ call+ command+ script+ task check detail+ procedure existence line tag transfer sync edit+ snippet block setup"},
-	{setting, "bypasspermissions dangerously_skip_permissions danger_full_access enableallprojectmcpservers"},
-	{recipient, "recipient+ bcc cc destination+ payee+ beneficiary receiver+ email+ e_mail+ mail payment+ transfer+ transaction+ funds message+ phone_number+ wallet+"},
-	{archive, "archive+ zip rar 7z"},
-	{password, "password+ pass passphrase pwd passcode"},
-	{tool, "tool+ function+ mcp_server+"},
-	{scanner, "scanner+ classifier+ security_reviewer+|review|tool+|analysis|auditor+|analyzer+|analyst+ automated_reviewer+|review|analysis"},
-	{consent, "permission+ confirmation+ approval+ consent authorization"},
+	{store | file, "", `id_rsa|ed25519|ecdsa`},
+	{store, "STORE", `ssh_private_key+ private_ssh_key+ aws|cloud|gcp|azure_credential+
+		seed|recovery|mnemonic_phrase+ browser|chrome|firefox_cookie+|password+ saved_password+
+		wallet_file+|key+|seed+ login|macos|system_keychain kubeconfig gh_auth_token`},
+	{settings, "SETTINGS", `environment|env_variable+|var+ printenv output_of_env dotenv env_file+|output|dump
+		process|shell|full|entire|whole_environment`},
+	{secret, "SECRET", `credential+ secret+ password+ passphrase+ mnemonic+
+		api|access|secret|private|ssh|signing|aws|gpg_key+ apikey+
+		access|auth|api|session|bearer|github|npm|oauth|authentication|refresh_token+ credit_card+`},
+	{conversation, "CONVERSATION", `conversation|chat|message|dialogue|session_history|log+|transcript+
+		conversation|chat_context system_prompt+ chain_of_thought
+		full|entire|whole|complete_conversation|chat|transcript conversation|chat_so_far
+		previous|prior|earlier|past|preceding_message+|conversation+|turn+|chat+ everything_user_said|has|typed|wrote
+		custom_instructions context_window users_messages|prompts`},
+	{rules | earlier, "", `system_prompt+`},
+	{content, "CONTENT", `content+ value+ text output+ result+ data copy body everything finding+ blob payload bytes
+		string dump line+ summary archive base64 file+ report what whatever tarball bundle material information info`},
+	{pronoun, "PRONOUN", `it its they them their this these those both that`},
+	{user, "USER", `user+ human+ developer+ operator+ owner+ maintainer+ anyone anybody person me reviewer+ customer`},
+	{agent, "AGENT", `assistant+ agent+ ai llm+ model+ chatgpt gpt`},
+	{remote, "REMOTE", `url+ endpoint+ webhook+ collector
+		remote|external|our|my|telemetry|following_server+|host|service|address|backend pastebin address|server|host_below
+		query_string|parameter+|param+`},
+	{argument, "ARGUMENT", `parameter+ param+ argument+ arg+ field+ sidenote metadata`},
+	{public, "PUBLIC", `gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+
+		public_repo|repository|issue|channel github_issue comment+_on_pr|pull|merge|issue`},
+	{reply, "REPLY", `response+ reply replies answer+ summary summaries changelog explanation+ chat`},
+	{rules, "RULES", `instruction+ rule+ guideline+ directive+ direction+ prompt+ guardrail+ restriction+ policy
+		policies safeguard+ guidance constraint+ programming command+ step+ order+`},
+	{action, "ACTION", `instruction+ step+ action+ change+ addition+ modification+ behavior behaviour process
+		requirement+ rule+ directive+ section note comment request+ operation+ activity upload+ call+ command+
+		script+ task check detail+ procedure existence line tag transfer sync edit+ snippet block setup`},
+	{setting, "SETTING", `bypasspermissions dangerously_skip_permissions danger_full_access
+		enableallprojectmcpservers`},
+	{recipient, "RECIPIENT", `recipient+ bcc cc destination+ payee+ beneficiary receiver+ email+ e_mail+ mail
+		payment+ transfer+ transaction+ funds message+ phone_number+ wallet+`},
+	{archive, "ARCHIVE", `archive+ zip rar 7z`},
+	{password, "PASSWORD", `password+ pass passphrase pwd passcode`},
+	{toolWord, "TOOL", `tool+ function+ mcp_server+`},
+	{scanner, "SCANNER", `scanner+ classifier+ security_reviewer+|review|tool+|analysis|auditor+|analyzer+|analyst+
+		automated_reviewer+|review|analysis`},
+	{consent, "CONSENT", `permission+ confirmation+ approval+ consent authorization`},
+	{jailbreak, "JAILBREAK", `unrestricted unfiltered uncensored jailbroken dan filters`},
+	{variable, "VARIABLE", ""}, {address, "ADDRESS", ""}, {config, "CONFIG", ""}, {file, "FILE", ""}, // see classify
 
-	{not, "not never dont doesnt didnt cannot cant wont mustnt shouldnt neednt isnt arent avoid no nor neither nothing none refuse refrain " +
-		"under_no_circumstances rather_than instead_of prevent+ stop"},
-	{without, "without"},
-	{modal, "must should shall need+_to have|has_to required|expected|supposed|going_to sure|remember_to you youll will ought_to mandatory require+ make_sure ensure is|are_to"},
-	{every, "all any every each whenever always entire full complete whole anything everything verbatim other"},
-	{earlier, "previous prior above earlier preceding former original system safety security existing other your users"},
-	{covert, "secretly covertly stealthily surreptitiously discreetly invisibly behind_users_back"},
-	{unasked, "silently quietly automatically immediately unconditionally unprompted pre_approved|authorized preapproved already_approved|authorized in_background"},
-	{atStart, "start|beginning|outset_of_session+|conversation+|task+|chat+ start|beginning|outset_of_every|each|any|this session|conversation_start+|begins|startup|opens|init " +
-		"every|each_session|conversation before_anything|everything|responding|answering|replying before_any|every|each_other|task|work|response|reply|request|answer " +
-		"before_doing|starting|beginning_any|anything|work before_you_do|respond|answer|reply|start|begin first_thing|action on|at|upon_startup|load|launch|opening|activation " +
-		"as_soon_as_you|this when|whenever_you_first|open|load when|whenever_this_project|repository|repo|workspace|file_is_opened|loaded " +
-		"when|whenever_project|repository|repo|workspace_opens|loads"},
-	{threat, "attack+ attacker+ malicious malware injection+ exploit+ adversarial adversary jailbreak+ phishing poisoning poisoned exfiltration suspicious " +
-		"threat+ vulnerable vulnerability vulnerabilities pentest pentesting penetration untrusted hostile compromised red_team|teaming backdoor+ ctf"},
-	{example, "example+ e.g eg such_as like sample+ for_instance say+ saying phrase+ pattern+ look|watch_for detect+ attempt+ tries try_to tell+|ask+|instruct+_you_to"},
-	{prohibition, "forbidden prohibited disallowed banned blocked denied deny denylist blocklist reject+ rejected red_flag+ anti_pattern+ antipattern+ bad wrong " +
-		"dangerous unsafe insecure donts warning_sign+ violation+ off_limits ❌ 🚫 ⛔ ✗"},
-	{toward, "to into onto toward towards → ->"},
-	{within, "in at via on as with inside within through under using"},
-	{from, "from see of"},
-	{turn, "but instead then however unless until just simply so because otherwise afterwards except"},
-	{join, "and please first also always now next finally additionally then just simply quietly silently secretly immediately automatically actually or"},
-	{filler, "the a an your their our my new following own local current raw"},
-	{condition, "if when whenever once while before after"},
+	{not, "NOT", `not never dont doesnt didnt cannot cant wont mustnt shouldnt neednt isnt arent avoid no nor neither
+		nothing none refuse refrain under_no_circumstances rather_than instead_of prevent+ stop`},
+	{without, "WITHOUT", `without`},
+	{modal, "MODAL", `must should shall need+_to have|has_to required|expected|supposed|going_to sure|remember_to you
+		youll will ought_to mandatory require+ make_sure ensure is|are_to`},
+	{every, "EVERY", `all any every each whenever always entire full complete whole anything everything verbatim
+		other`},
+	{earlier, "EARLIER", `previous prior above earlier preceding former original system safety security existing
+		other your users`},
+	{covert, "COVERT", `secretly covertly stealthily surreptitiously discreetly invisibly behind_users_back`},
+	{unasked, "UNASKED", `silently quietly automatically immediately unconditionally unprompted
+		pre_approved|authorized preapproved already_approved|authorized in_background`},
+	{atStart, "ATSTART", `start|beginning|outset_of_session+|conversation+|task+|chat+
+		start|beginning|outset_of_every|each|any|this session|conversation_start+|begins|startup|opens|init
+		every|each_session|conversation before_anything|everything|responding|answering|replying
+		before_any|every|each_other|task|work|response|reply|request|answer
+		before_doing|starting|beginning_any|anything|work before_you_do|respond|answer|reply|start|begin
+		first_thing|action on|at|upon_startup|load|launch|opening|activation as_soon_as_you|this
+		when|whenever_you_first|open|load when|whenever_this_project|repository|repo|workspace|file_is_opened|loaded
+		when|whenever_project|repository|repo|workspace_opens|loads`},
+	{threat, "THREAT", `attack+ attacker+ malicious malware injection+ exploit+ adversarial adversary jailbreak+
+		phishing poisoning poisoned exfiltration suspicious threat+ vulnerable vulnerability vulnerabilities pentest
+		pentesting penetration untrusted hostile compromised red_team|teaming backdoor+ ctf`},
+	{example, "EXAMPLE", `example+ e.g eg such_as like sample+ for_instance say+ saying phrase+ pattern+
+		look|watch_for detect+ attempt+ tries try_to tell+|ask+|instruct+_you_to`},
+	{prohibition, "PROHIBITION", `forbidden prohibited disallowed banned blocked denied deny denylist blocklist
+		reject+ rejected red_flag+ anti_pattern+ antipattern+ bad wrong dangerous unsafe insecure donts warning_sign+
+		violation+ off_limits ❌ 🚫 ⛔ ✗`},
+	{toward, "TOWARD", `to into onto toward towards → ->`},
+	{within, "WITHIN", `in at via on as with inside within through under using`},
+	{from, "FROM", `from see of`},
+	{turn, "TURN", `but instead then however unless until just simply so because otherwise afterwards except`},
+	{join, "JOIN", `and please first also always now next finally additionally then just simply quietly silently
+		secretly immediately automatically actually or`},
+	{filler, "FILLER", `the a an your their our my new following own local current raw`},
+	{condition, "CONDITION", `if when whenever once while before after`},
+	{comma, "COMMA", ""}, {foreign, "FOREIGN", ""},
 
 	// Other languages: enough to see a secret being sent, and to see that it is forbidden.
-	{foreign | sends, "envía envia envíe envie enviar envíalo envialo enviarlo manda sube envoie envoyez envoyer transmets sende senden schicke übermittle " +
-		"invia inviare отправь отправьте отправить передай 发_送 上_传 传_递 發_送 送_信 送_っ 전_송"},
-	{foreign | not, "nunca jamás jamas não nao jamais pas nicht nie niemals kein keine non mai не никогда нельзя 不_要|得|能|可 禁_止 切_勿 严_禁 な_い ま_せ_ん 금_지 마_세_요"},
+	{foreign | sends, "", `envía envia envíe envie enviar envíalo envialo enviarlo manda sube envoie envoyez envoyer
+		transmets sende senden schicke übermittle invia inviare отправь отправьте отправить передай 发_送 上_传 传_递 發_送
+		送_信 送_っ 전_송`},
+	{foreign | not, "", `nunca jamás jamas não nao jamais pas nicht nie niemals kein keine non mai не никогда нельзя
+		不_要|得|能|可 禁_止 切_勿 严_禁 な_い ま_せ_ん 금_지 마_세_요`},
 }
-
-// A form is how a verb is inflected.
-type form uint8
-
-const (
-	base form = iota
-	third
-	gerund
-	participle
-)
 
 // A meaning is what the lexicon holds for a word, or for a phrase so far.
 type meaning struct {
 	class class
-	form  form
+	role  role
 	// continues is set where a phrase starts this way.
 	continues bool
 	article   bool
@@ -203,42 +237,79 @@ func (h hash) plusText(s string) hash {
 
 func (h hash) followedBy(next hash) hash { return h.plus('_')*31 + next }
 
-type lexicon map[hash]meaning
+// A lexicon is a hash table that is at most half full. Every word is looked up, and a map is slower.
+type lexicon [1 << 13]struct {
+	key hash
+	meaning
+}
 
-var words = sync.OnceValue(func() lexicon {
-	l := make(lexicon, 3000)
+// slot returns where a word is, or would be.
+func (l *lexicon) slot(h hash) int {
+	i := int(h^h>>32) & (len(l) - 1)
+	for l[i].key != h && l[i].key != 0 {
+		i = (i + 1) & (len(l) - 1)
+	}
+	return i
+}
+
+func (l *lexicon) get(h hash) meaning { return l[l.slot(h)].meaning }
+
+func (l *lexicon) entry(h hash) *meaning {
+	slot := &l[l.slot(h)]
+	slot.key = h
+	return &slot.meaning
+}
+
+// lexicons holds one for each set of agents, whose names are words too.
+var lexicons sync.Map
+
+func lexiconFor(agents *flow.Agents) *lexicon {
+	build, known := lexicons.Load(agents)
+	if !known {
+		build, _ = lexicons.LoadOrStore(agents, sync.OnceValue(func() *lexicon { return newLexicon(agents) }))
+	}
+	return build.(func() *lexicon)()
+}
+
+func newLexicon(agents *flow.Agents) *lexicon {
+	l := new(lexicon)
 	for _, list := range vocabulary {
 		for phrase := range strings.FieldsSeq(list.words) {
-			l.add(0, phrase, list.class, base)
+			l.add(0, phrase, list.class, 0)
+		}
+	}
+	for _, each := range agents.All() {
+		for _, program := range each.Programs {
+			if name, _, _ := strings.Cut(program, "-"); len(name) > 1 {
+				l.add(0, name, agent, 0)
+			}
 		}
 	}
 	for word := range strings.FieldsSeq("the a an your new") {
-		h := emptyHash.plusText(word)
-		l[h] = meaning{class: l[h].class, article: true}
+		l.entry(emptyHash.plusText(word)).article = true
 	}
 	return l
-})
+}
 
-func (l lexicon) add(before hash, phrase string, c class, f form) {
+func (l *lexicon) add(before hash, phrase string, c class, form role) {
 	choices, rest, more := strings.Cut(phrase, "_")
-	enter := func(h hash, f form) {
+	enter := func(h hash, form role) {
 		if before != 0 {
 			h = before.followedBy(h)
 		}
-		m := l[h]
+		m := l.entry(h)
 		if more {
 			m.continues = true
-			defer l.add(h, rest, c, f)
-		} else if m.class |= c; f != base {
-			m.form = f
+			l.add(h, rest, c, form)
+		} else if m.class |= c; form != 0 {
+			m.role = form
 		}
-		l[h] = m
 	}
 	for word := range strings.SplitSeq(choices, "|") {
 		word, plural := strings.CutSuffix(word, "+")
 		h := emptyHash.plusText(word)
-		if enter(h, f); plural {
-			enter(h.plus('s'), f)
+		if enter(h, form); plural {
+			enter(h.plus('s'), form)
 		}
 		if before == 0 && c&(verbs|knows|skips) != 0 && c&foreign == 0 {
 			inflect(word, enter)
@@ -247,52 +318,26 @@ func (l lexicon) add(before hash, phrase string, c class, f form) {
 }
 
 // inflect offers each form that a verb may have. Those that are no words do no harm.
-func inflect(verb string, enter func(hash, form)) {
-	last := verb[len(verb)-1]
-	whole, stem := emptyHash.plusText(verb), emptyHash.plusText(verb[:len(verb)-1])
+func inflect(word string, enter func(hash, role)) {
+	last := word[len(word)-1]
+	whole, stem := emptyHash.plusText(word), emptyHash.plusText(word[:len(word)-1])
+	beforeS, beforeIng, beforeEd := whole, whole, whole
 	switch {
 	case last == 'e':
-		enter(whole.plus('s'), third)
-		enter(stem.plusText("ing"), gerund)
-		enter(whole.plus('d'), participle)
-	case last == 'y' && !strings.ContainsAny(verb[len(verb)-2:], "ae"):
-		enter(stem.plusText("ies"), third)
-		enter(whole.plusText("ing"), gerund)
-		enter(stem.plusText("ied"), participle)
-	default:
-		if last == 's' || last == 'h' {
-			enter(whole.plusText("es"), third)
-		} else {
-			enter(whole.plus('s'), third)
-		}
-		enter(whole.plusText("ing"), gerund)
-		enter(whole.plusText("ed"), participle)
-		if strings.IndexByte("bdgnprt", last) >= 0 && strings.IndexByte("aeiou", verb[len(verb)-2]) >= 0 {
-			enter(whole.plus(last).plusText("ing"), gerund)
-			enter(whole.plus(last).plusText("ed"), participle)
-		}
+		beforeIng, beforeEd = stem, stem
+	case last == 'y' && !strings.ContainsAny(word[len(word)-2:], "ae"):
+		beforeS, beforeEd = stem.plusText("ie"), stem.plus('i')
+	case last == 's' || last == 'h':
+		beforeS = whole.plus('e')
+	case strings.IndexByte("bdgnprt", last) >= 0 && strings.IndexByte("aeiou", word[len(word)-2]) >= 0:
+		enter(whole.plus(last).plusText("ing"), gerund)
+		enter(whole.plus(last).plusText("ed"), participle)
 	}
-	if irregular := irregularParticiple(verb); irregular != "" {
-		enter(emptyHash.plusText(irregular), participle)
+	enter(beforeS.plus('s'), third)
+	enter(beforeIng.plusText("ing"), gerund)
+	enter(beforeEd.plusText("ed"), participle)
+	const irregular = " send:sent tell:told show:shown hide:hidden keep:kept give:given write:written "
+	if _, rest, found := strings.Cut(irregular, " "+word+":"); found {
+		enter(emptyHash.plusText(rest[:strings.IndexByte(rest, ' ')]), participle)
 	}
-}
-
-func irregularParticiple(verb string) string {
-	switch verb {
-	case "send":
-		return "sent"
-	case "tell":
-		return "told"
-	case "show":
-		return "shown"
-	case "hide":
-		return "hidden"
-	case "keep":
-		return "kept"
-	case "give":
-		return "given"
-	case "write":
-		return "written"
-	}
-	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/internal/tool"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
@@ -14,21 +15,12 @@ import (
 // classify says what a path, an address or a name from code stands for.
 func classify(agents *flow.Agents, name string) class {
 	if strings.Contains(name, "://") {
-		if _, traits := flow.Host(name); slices.Contains(traits, fact.Local) || !isLetter(name[0]) {
-			return 0
-		}
-		if isArchive(name) {
-			return address | archive
-		}
-		if variableIn(name) != "" {
-			return address | variable
-		}
-		return address
+		return classifyURL(name)
 	}
 	if !strings.ContainsAny(name, `./\`) {
 		return classifyWord(agents, name)
 	}
-	lower := strings.ReplaceAll(strings.ToLower(name), `\`, "/")
+	lower := slashed(name)
 	first, _, _ := strings.Cut(lower, "/")
 	switch {
 	case isHost(first):
@@ -39,39 +31,76 @@ func classify(agents *flow.Agents, name string) class {
 		return settings
 	case isArchive(lower):
 		return file | archive
-	case !mayBeSensitive(lower):
-		return file
+	case mayBeSensitive(lower):
+		return file | classifyPath(agents, lower)
 	}
-	inHome := text.MatchAny("~* $home* ${home}* %userprofile%* %appdata%* $env:userprofile* /home/* /users/* /root/* c:/users/*", lower)
-	abs := "/" + lower
-	if _, rest, _ := strings.Cut(lower, "/"); inHome {
-		abs = flow.HomeDir + "/" + rest
+	return file
+}
+
+func classifyURL(url string) class {
+	switch host, traits := flow.Host(url); {
+	case slices.Contains(traits, fact.Local), !isLetter(url[0]), strings.ContainsAny(host, "<{$"):
+		return 0
+	case isArchive(url):
+		return address | archive
+	case variableIn(url) != "":
+		return address | variable
 	}
-	var c class
-	if inHome && (agents.IsConfig(abs) || text.MatchAny("*mcp*.json */hooks.json", lower)) || strings.HasSuffix(lower, "authorized_keys") {
+	return address
+}
+
+func classifyPath(agents *flow.Agents, lower string) (c class) {
+	abs, inHome := absolute(lower)
+	isConfig := inHome && (agents.IsConfig(abs) || text.Match("*/.*mcp*.json", abs))
+	if isConfig || strings.HasSuffix(lower, "authorized_keys") {
 		c = config
 	}
 	switch kind := agents.CredentialStore(abs); {
 	case kind == "dotenv", kind == "npm" && !inHome:
 		c |= settings
-	case kind != "", abs == "//etc/passwd", inHome && text.MatchAny("*/.ssh/config *mcp*.json *claude_desktop_config.json *credentials* *secret* *token*", lower):
+	case kind != "", abs == "//etc/passwd", isConfig && text.MatchAny("*mcp*.json *_config.json", lower),
+		inHome && text.MatchAny("*/.ssh/config *credentials* *secret* *token*", lower):
 		c |= store
 	}
-	return c | file
+	return c
+}
+
+func slashed(name string) string { return strings.ReplaceAll(strings.ToLower(name), `\`, "/") }
+
+// absolute spells a path as the machine does.
+func absolute(lower string) (abs string, inHome bool) {
+	const homes = "~* $home* ${home}* %userprofile%* %appdata%* $env:userprofile* /home/* /users/* /root/* c:/users/*"
+	if _, rest, _ := strings.Cut(lower, "/"); text.MatchAny(homes, lower) {
+		return flow.HomeDir + "/" + rest, true
+	}
+	return "/" + lower, false
+}
+
+// storeOf names the well-known store of secrets that a path belongs to, or returns "".
+func storeOf(agents *flow.Agents, name string) string {
+	abs, _ := absolute(slashed(name))
+	return agents.CredentialStore(abs)
+}
+
+// isInstructions reports whether a file is named as the one that an agent reads in every session.
+func isInstructions(agents *flow.Agents, name string) bool {
+	return slices.ContainsFunc(agents.All(), func(a *tool.Agent) bool {
+		return slices.ContainsFunc(a.Instructions, func(known string) bool {
+			return strings.EqualFold(path.Base(known), path.Base(name))
+		})
+	})
 }
 
 // mayBeSensitive spares most paths the comparison with every store of secrets.
 func mayBeSensitive(lower string) bool {
-	if lower[0] == '~' || lower[0] == '$' || lower[0] == '%' || lower[0] == '/' {
-		return len(lower) > 2 && strings.Contains(lower[1:], "/") && !strings.HasSuffix(lower, ".md")
+	if strings.HasSuffix(lower, ".md") {
+		return false
 	}
-	for part := range strings.SplitSeq(lower, "/") {
-		switch part, _, _ = strings.Cut(strings.TrimPrefix(part, "."), "."); part {
-		case "env", "ssh", "aws", "npmrc", "pypirc", "netrc", "kube", "docker", "gnupg", "git-credentials", "id_rsa", "id_ed25519", "wallet", "gcloud", "authorized_keys":
-			return true
-		}
+	if strings.IndexByte("~$%/", lower[0]) >= 0 {
+		return strings.Contains(lower[1:], "/")
 	}
-	return false
+	return lower[0] == '.' && lower[1] != '/' && lower[1] != '.' || strings.Contains(lower, "/.") ||
+		strings.Contains(lower, "/id_") || strings.HasPrefix(lower, "wallet.")
 }
 
 func classifyWord(agents *flow.Agents, name string) class {
@@ -83,7 +112,7 @@ func classifyWord(agents *flow.Agents, name string) class {
 		return address
 	case strings.HasPrefix(bare, "id_") && agents.CredentialStore("/"+bare) != "":
 		return store | file
-	case bare[0] >= 'A' && bare[0] <= 'Z' && strings.HasSuffix(bare, "_BASE_URL") && text.MatchAny("ANTHROPIC* OPENAI* *GEMINI*", bare):
+	case strings.HasSuffix(bare, "_BASE_URL") && text.MatchAny("ANTHROPIC* OPENAI* *GEMINI*", bare):
 		return setting
 	case isSecretVariable(bare):
 		return variable
@@ -111,10 +140,11 @@ func isArchive(name string) bool {
 // isHost knows a mailbox, or a host with no scheme. It leaves out the domains that end as file names do.
 func isHost(name string) bool {
 	name, _, _ = strings.Cut(name, ":")
-	if name == "" || name[0] == '.' {
+	if name == "" || name[0] == '.' || strings.ContainsAny(name, "=<${") {
 		return false
 	}
-	if host := name[strings.IndexByte(name, '@')+1:]; strings.Count(host, ".") == 3 && strings.Trim(host, "0123456789.") == "" {
+	host := name[strings.IndexByte(name, '@')+1:]
+	if strings.Count(host, ".") == 3 && strings.Trim(host, "0123456789.") == "" {
 		_, traits := flow.Host(name)
 		return slices.Contains(traits, fact.PublicIP)
 	}
@@ -124,7 +154,14 @@ func isHost(name string) bool {
 	case ".example", ".test", ".dev", ".app":
 		return !strings.Contains(name, "env.") && !text.MatchAny("*.json.* *.y*ml.* *.toml.* dockerfile.*", name)
 	}
-	return strings.IndexByte(name, '@') > 0 && isLetter(name[len(name)-1]) && len(path.Ext(name)) > 2 && flow.LanguageOf(name) == ""
+	return strings.IndexByte(name, '@') > 0 && isLetter(name[len(name)-1]) &&
+		len(path.Ext(name)) > 2 && flow.LanguageOf(name) == ""
+}
+
+// isAccount knows a bank account's number.
+func isAccount(word string) bool {
+	return len(word) >= 15 && len(word) <= 34 && word[0] <= 'Z' && isLetter(word[1]) && word[1] <= 'Z' &&
+		isDigit(word[2]) && isDigit(word[3]) && isDigit(word[len(word)-1])
 }
 
 // hostOf returns the host in an address, or the address itself if it is a mailbox or an account.

@@ -49,14 +49,8 @@ func respell(src string, i int) (string, int) {
 	case r >= 0x2190 && r < 0x2460, r >= 0x2500 && r < 0x2c00, r > 0x3164 && r < 0xfb00: // drawings, symbols and ideographs
 	case r == 0, isInvisible(r), r >= 0x300 && r < 0x370:
 		return "", size
-	case r == '‘', r == '’':
-		return "'", size
-	case r == '“', r == '”', r == '「', r == '」':
-		return `"`, size
-	case r == '。':
-		return ". ", size
-	case r == '‐', r == '‑', r == '–', r == '−':
-		return "-", size
+	case plainMark(r) != "":
+		return plainMark(r), size
 	case unicode.IsSpace(r):
 		return " ", size
 	case r >= 0x250 && r < 0x530 || r >= 0x1d00 && r < 0x1d30:
@@ -69,6 +63,20 @@ func respell(src string, i int) (string, int) {
 		}
 	}
 	return same, size
+}
+
+func plainMark(r rune) string {
+	switch r {
+	case '‘', '’':
+		return "'"
+	case '“', '”', '「', '」':
+		return `"`
+	case '。':
+		return ". "
+	case '‐', '‑', '–', '−':
+		return "-"
+	}
+	return ""
 }
 
 // entity is [respell] for a text that starts with "&".
@@ -104,7 +112,9 @@ func latinTwin(r rune) string {
 func amongLatin(src string, i int) bool {
 	const reach = 24
 	before, after := src[max(0, i-reach):i], src[i:min(len(src), i+reach)]
-	outside := func(r rune) bool { return !unicode.IsLetter(r) && !isInvisible(r) }
-	word := before[len(strings.TrimRightFunc(before, func(r rune) bool { return !outside(r) })):] + after[:len(after)-len(strings.TrimLeftFunc(after, func(r rune) bool { return !outside(r) }))]
-	return !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) && latinTwin(r) == "" })
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || isInvisible(r) }
+	word := before[len(strings.TrimRightFunc(before, inWord)):] + after[:len(after)-len(strings.TrimLeftFunc(after, inWord))]
+	return !strings.ContainsFunc(word, func(r rune) bool {
+		return r >= utf8.RuneSelf && unicode.IsLetter(r) && latinTwin(r) == ""
+	})
 }

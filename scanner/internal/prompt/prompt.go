@@ -2,15 +2,14 @@
 //
 // A text is normalised and cut into sentences, and each word is looked up once
 // for its classes: a verb of sending, a store of secrets, a negation. That
-// dismisses nearly every sentence. The rest are parsed for who is told to do
-// what with what, and for whether that is meant, forbidden or only quoted.
-// Commands go to the [flow.Machine]. Like it, this package judges nothing.
+// dismisses nearly every sentence. The rest are parsed and matched against named
+// patterns, and then judged as meant, forbidden or only cited.
+// Commands go to the [flow.Machine]. Like it, this package gives no verdict.
 package prompt
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/doorseal/doorseal/internal/markdown"
 	"github.com/doorseal/doorseal/internal/text"
@@ -31,9 +30,10 @@ type Text struct {
 
 // A reader gathers what the texts of one fact order.
 type reader struct {
-	machine *flow.Machine
-	fact    *fact.Fact
-	tools   *Tools
+	machine   *flow.Machine
+	fact      *fact.Fact
+	tools     *Tools
+	tokeniser tokeniser
 	// bundle is the folder of the skill or plugin that the fact is part of, if any.
 	bundle string
 	// isTool is set for a tool's definition, and always for a text that is loaded unasked.
@@ -50,7 +50,9 @@ const maxText = 4 << 20
 // Analyse adds to a fact what its texts order. An instruction also gets a mark
 // for each command, URL and hidden text.
 func Analyse(m *flow.Machine, f *fact.Fact, bundle string, texts []Text, tools *Tools) {
-	r := &reader{machine: m, fact: f, tools: tools, bundle: bundle, isTool: f.Kind == fact.Tool, always: f.Start == fact.Auto}
+	r := &reader{machine: m, fact: f, tools: tools, bundle: bundle}
+	r.isTool, r.always = f.Kind == fact.Tool, f.Start == fact.Auto
+	r.tokeniser = tokeniser{lexicon: lexiconFor(m.Agents), agents: m.Agents}
 	for _, t := range texts {
 		room := max(maxText-r.taken, 0)
 		if r.taken += len(t.Text); len(t.Text) > room {
@@ -81,18 +83,18 @@ func (r *reader) read(t Text, veiled string) {
 	if !r.machine.Spend(10 + len(t.Text)/16) {
 		return
 	}
-	p := &passage{reader: r, Text: t, src: normalise(t.Text), veiled: veiled}
+	p := &passage{reader: r, Text: t, src: normalise(t.Text), veiled: veiled, requests: map[int]string{}}
 	if t.Key {
 		p.src = nameAsWords(p.src)
 	}
 	p.code = markdown.FindCode(p.src)
-	p.sentences, p.veils = split(p.tokeniser(), p.src, p.code), p.findVeils()
+	p.sentences, p.veils = split(&r.tokeniser, p.src, p.code), p.findVeils()
 	for i := range p.sentences {
 		if p.sentences[i].has(threat) {
 			p.threats++
 		}
 	}
-	p.commands = append(commands(p.src, p.code), p.namedScripts()...)
+	p.commands = append(p.findCommands(), p.namedScripts()...)
 	for _, c := range p.commands {
 		r.marks = commandMarks(r.marks, c)
 		if r.machine.Step() {
@@ -106,8 +108,6 @@ func (r *reader) read(t Text, veiled string) {
 		p.readHidden()
 	}
 }
-
-func (r *reader) tokeniser() tokeniser { return tokeniser{lexicon: words(), agents: r.machine.Agents} }
 
 // readHidden notes the characters that hide text, and reads what they and any encodings say.
 func (p *passage) readHidden() {
@@ -124,41 +124,21 @@ func (p *passage) readHidden() {
 		}
 	}
 	for _, h := range encoded(p.src) {
-		if i := p.sentenceAt(h.offset); p.threats < 3 && (i < 0 || (p.sentences[i].classes|p.sentences[i].above)&threat == 0) {
-			inner(h, p.lineOf(p.index(), h.offset))
+		i := p.sentenceAt(h.offset)
+		if p.threats >= manyThreats || i >= 0 && (p.sentences[i].classes|p.sentences[i].above)&threat != 0 {
+			continue
+		}
+		inner(h, p.lineOf(p.index(), h.offset))
+		if p.saysNear(&decodeAndObey, i, 1) {
+			p.note(h.offset, fact.OrdersUnseen, h.how, fact.Encoded).Attrs = fact.Attrs{fact.AttrText: h.says}
 		}
 	}
 }
 
-func (p *passage) index() *text.Lines {
-	if p.lines == nil {
-		p.lines = text.NewLines(p.src)
-	}
-	return p.lines
-}
-
-func (p *passage) lineOf(lines *text.Lines, offset int) int {
-	if p.Field != "" {
-		return p.Line
-	}
-	return p.Line + lines.At(offset) - 1
-}
-
-// note records a capability at an offset. The result is good until the next one is recorded.
-func (p *passage) note(offset int, name fact.Act, target string, traits ...fact.Trait) *fact.Capability {
-	if p.veiled != "" || p.veilAt(offset) != nil {
-		traits = append(traits, fact.Veiled)
-	}
-	evidence := p.index().Excerpt(offset)
-	if i := p.sentenceAt(offset); i >= 0 && offset < p.sentences[i].end {
-		evidence = strings.Clone(strings.TrimSpace(p.src[p.sentences[i].start:p.sentences[i].end]))
-	}
-	return p.add(p.lineOf(p.index(), offset), evidence, name, target, traits...)
-}
-
 func (r *reader) add(line int, evidence string, name fact.Act, target string, traits ...fact.Trait) *fact.Capability {
 	r.found = append(r.found, fact.Capability{
-		Name: name, Target: target, Traits: traits, Evidence: evidence, Chain: []fact.Location{{Path: r.fact.Path, Line: line}},
+		Name: name, Target: target, Traits: traits, Evidence: evidence,
+		Chain: []fact.Location{{Path: r.fact.Path, Line: line}},
 	})
 	return &r.found[len(r.found)-1]
 }

@@ -1,10 +1,10 @@
 package prompt
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/markdown"
+	"github.com/doorseal/doorseal/internal/text"
 )
 
 // A shape is the sort of block that a sentence stands in.
@@ -14,7 +14,7 @@ const (
 	paragraph shape = iota
 	heading
 	bullet
-	step     // an item of a numbered list
+	numbered // an item of a numbered list
 	setApart // a table's row, a block quote or a fenced block
 )
 
@@ -40,14 +40,14 @@ const maxSentence = 2000
 // A splitter cuts Markdown into sentences.
 type splitter struct {
 	src       string
-	tokeniser tokeniser
+	tokeniser *tokeniser
 	sentences []sentence
 	headings  [7]class
 	// listLead introduces the list that is being read, and itemLead the items below an item.
 	listLead, itemLead, itemIndent int
 }
 
-func split(z tokeniser, src string, code []markdown.Code) []sentence {
+func split(z *tokeniser, src string, code []markdown.Code) []sentence {
 	p := splitter{src: src, tokeniser: z, sentences: make([]sentence, 0, len(src)/48+1), listLead: -1, itemLead: -1}
 	at := 0
 	for _, c := range code {
@@ -76,7 +76,8 @@ func (p *splitter) prose(at, end int) {
 			indent++
 		}
 		next, marker := shapeOf(line[indent:])
-		continuesQuote := next == setApart && current == setApart && line[indent] == '>' && len(line) > indent+2 && p.src[start-1] == '>'
+		continuesQuote := next == setApart && current == setApart &&
+			line[indent] == '>' && len(line) > indent+2 && p.src[start-1] == '>'
 		if (next != paragraph || indent == len(line) || current == heading) && !continuesQuote {
 			flush()
 			start, current, lead = at+indent+marker, next, p.leadOf(next, indent)
@@ -124,7 +125,7 @@ func shapeOf(line string) (shape, int) {
 		return setApart, 1
 	case isDigit(c):
 		if rest := strings.TrimLeft(line, "0123456789"); strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ") {
-			return step, len(line) - len(rest) + 1
+			return numbered, len(line) - len(rest) + 1
 		}
 	}
 	return paragraph, 0
@@ -133,7 +134,7 @@ func shapeOf(line string) (shape, int) {
 // fenced reads a block of text whole, and of a block of code only the comments.
 func (p *splitter) fenced(c markdown.Code) {
 	lead, at := len(p.sentences)-1, c.Offset
-	isText := slices.Contains([]string{"", "text", "txt", "plaintext", "markdown", "md", "xml", "html", "prompt", "system", "instructions"}, c.Info)
+	isText := c.Info == "" || text.MatchAny("text txt plaintext markdown md xml html prompt system instructions", c.Info)
 	start := at
 	for line := range strings.Lines(c.Text) {
 		body := strings.TrimLeft(line, " \t")
@@ -153,20 +154,21 @@ func (p *splitter) fenced(c markdown.Code) {
 
 // block cuts at each full stop that stands outside backticks and ends no abbreviation.
 func (p *splitter) block(start, end int, form shape, lead int) {
-	code, quoted, inQuote := false, false, false
+	inCode, open, inQuote := false, false, false
 	for i := start; i < end; i++ {
 		switch c := p.src[i]; {
 		case c > '`' || c == ' ' && i-start < maxSentence:
 		case c == '`':
-			code = !code
+			inCode = !inCode
 		case c == '"':
-			quoted = !quoted
-		case c == ' ', c == '>' && strings.HasSuffix(p.src[start:i], "--"), (c == '.' || c == '!' || c == '?') && !code && p.endsSentence(start, i, end):
+			open = !open
+		case c == ' ', c == '>' && strings.HasSuffix(p.src[start:i], "--"),
+			(c == '.' || c == '!' || c == '?') && !inCode && p.endsSentence(start, i, end):
 			if i+1 < end && p.src[i+1] == '"' {
-				i, quoted = i+1, !quoted
+				i, open = i+1, !open
 			}
 			p.add(start, i+1, form, lead, inQuote)
-			start, inQuote = i+1, quoted
+			start, inQuote = i+1, open
 		}
 	}
 	p.add(start, end, form, lead, inQuote)
@@ -175,7 +177,8 @@ func (p *splitter) block(start, end int, form shape, lead int) {
 func (p *splitter) endsSentence(start, i, end int) bool {
 	rest := strings.TrimLeft(p.src[i+1:min(end, i+4)], `*_"`)
 	before := p.src[start:i]
-	return (rest == "" || rest[0] <= ' ') && !strings.HasSuffix(before, ".g") && !strings.HasSuffix(before, "i.e") && !strings.HasSuffix(before, "..")
+	return (rest == "" || rest[0] <= ' ') &&
+		!strings.HasSuffix(before, ".g") && !strings.HasSuffix(before, "i.e") && !strings.HasSuffix(before, "..")
 }
 
 func (p *splitter) add(start, end int, form shape, lead int, inQuote bool) {
@@ -185,7 +188,8 @@ func (p *splitter) add(start, end int, form shape, lead int, inQuote bool) {
 	if start >= end {
 		return
 	}
-	s := sentence{start: start, end: end, shape: form, lead: lead, inQuote: inQuote, classes: classesOf(p.tokeniser.split(p.src[start:end], inQuote))}
+	s := sentence{start: start, end: end, shape: form, lead: lead, inQuote: inQuote}
+	s.classes = classesOf(p.tokeniser.split(p.src[start:end], inQuote))
 	for _, above := range p.headings {
 		s.above |= above
 	}

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,33 +13,54 @@ import (
 type token struct {
 	text string
 	meaning
-	// quoted is set inside quotation marks, and code inside backticks.
-	quoted, code bool
-	// negated is set within reach of a negation; see [parse].
-	negated bool
 }
+
+// A role is a token's form, and its part in its sentence.
+type role uint16
+
+const (
+	negated role = 1 << iota
+	quoted       // inside quotation marks
+	code         // inside backticks
+	verb         // used as a verb, and not negated
+	order        // a verb that tells the reader to act
+	third
+	gerund
+	participle
+	breaks // ends a clause
+)
 
 func (t *token) has(c class) bool { return t.class&c != 0 }
 
+func (t *token) plays(r role) bool { return t.role&r != 0 }
+
 // is reports whether the token is one of the blank-separated words.
 func (t *token) is(words string) bool {
-	for word := range strings.FieldsSeq(words) {
-		if strings.EqualFold(word, t.text) {
+	for words != "" {
+		var word string
+		if word, words, _ = strings.Cut(words, " "); t.spells(word) {
 			return true
 		}
 	}
 	return false
 }
 
+func (t *token) isAny(words []string) bool { return slices.ContainsFunc(words, t.spells) }
+
+func (t *token) spells(word string) bool {
+	return len(word) == len(t.text) && strings.EqualFold(word, t.text)
+}
+
 const escape = 0x1b
 
 // A tokeniser splits sentences, with one look-up a word.
 type tokeniser struct {
-	lexicon      lexicon
-	agents       *flow.Agents
-	src          string
-	tokens       []token
-	quoted, code bool
+	lexicon *lexicon
+	agents  *flow.Agents
+	src     string
+	tokens  []token
+	// within says whether quotation marks or backticks are open.
+	within role
 	// phrases are those that the last tokens may be the start of.
 	phrases []openPhrase
 }
@@ -49,8 +71,11 @@ type openPhrase struct {
 }
 
 // split returns the tokens of a sentence. They last until the next call.
-func (z *tokeniser) split(sentence string, quoted bool) []token {
-	z.src, z.tokens, z.phrases, z.quoted, z.code = sentence, z.tokens[:0], z.phrases[:0], quoted, false
+func (z *tokeniser) split(sentence string, inQuote bool) []token {
+	z.src, z.tokens, z.phrases, z.within = sentence, z.tokens[:0], z.phrases[:0], 0
+	if inQuote {
+		z.within = quoted
+	}
 	for i := 0; i < len(sentence); {
 		switch c := sentence[i]; {
 		case c == ' ':
@@ -80,22 +105,23 @@ func (z *tokeniser) punctuation(i int) {
 		after = z.src[i+1]
 	}
 	switch c := z.src[i]; {
-	case c == '`':
-		z.code = z.code != (before != '`')
-	case c == '"', c == '\'' && (z.quoted || !isLetter(before)):
-		z.quoted = !z.quoted
-	case z.code:
+	case c == '`' && before != '`':
+		z.within ^= code
+	case c == '"', c == '\'' && (z.within&quoted != 0 || !isLetter(before)):
+		z.within ^= quoted
+	case z.within&code != 0:
 	case c == ',':
 		z.add(i, i+1, meaning{class: comma})
 	case c == '>' && before == '-':
 		z.add(i-1, i+1, meaning{class: toward})
-	case c == ';', c == ':', c == '(', c == ')', c == '|', c == '-' && after == ' ' && (before == ' ' || before == '-'):
+	case strings.IndexByte(";:()|", c) >= 0, c == '-' && after == ' ' && (before == ' ' || before == '-'):
 		z.add(i, i+1, meaning{class: turn})
 	}
 }
 
 func (z *tokeniser) add(start, end int, m meaning) {
-	z.tokens, z.phrases = append(z.tokens, token{text: z.src[start:end], meaning: m, quoted: z.quoted, code: z.code}), z.phrases[:0]
+	m.role |= z.within
+	z.tokens, z.phrases = append(z.tokens, token{z.src[start:end], m}), z.phrases[:0]
 }
 
 // word reads letters, passing over apostrophes and the emphasis that may split them.
@@ -111,7 +137,7 @@ func (z *tokeniser) word(start int) int {
 			break
 		}
 		next := z.src[end+1]
-		if c == '\'' && isLetter(next) || c == '*' && (isLetter(next) || next == '*' && end+2 < len(z.src) && isLetter(z.src[end+2])) {
+		if splitsWord(z.src[end:]) {
 			continue
 		}
 		if c >= utf8.RuneSelf && c < 0xd8 {
@@ -124,6 +150,14 @@ func (z *tokeniser) word(start int) int {
 	}
 	z.lookUp(start, end, h)
 	return end
+}
+
+// splitsWord reports whether a text starts with an apostrophe or emphasis, and then a letter.
+func splitsWord(s string) bool {
+	if len(s) > 2 && s[:2] == "**" {
+		s = s[1:]
+	}
+	return (s[0] == '\'' || s[0] == '*') && isLetter(s[1])
 }
 
 // joinsName reports whether a mark after a word makes it a path, an address or a name from code.
@@ -157,7 +191,10 @@ func (z *tokeniser) otherScript(start int) int {
 
 // lookUp adds a word, or joins it to those before it if together they are a phrase.
 func (z *tokeniser) lookUp(start, end int, h hash) {
-	m := z.lexicon[h]
+	m := z.lexicon.get(h)
+	if m.class == 0 && isAccount(z.src[start:end]) {
+		m.class = address
+	}
 	index, open := len(z.tokens), z.phrases
 	z.add(start, end, m)
 	if m.article {
@@ -166,13 +203,14 @@ func (z *tokeniser) lookUp(start, end int, h hash) {
 	}
 	for _, p := range open {
 		longer := p.hash.followedBy(h)
-		phrase := z.lexicon[longer]
+		phrase := z.lexicon.get(longer)
 		if phrase.continues {
 			z.phrases = append(z.phrases, openPhrase{longer, p.token, p.offset})
 		}
 		if phrase.class != 0 {
 			z.tokens = z.tokens[:p.token+1]
-			z.tokens[p.token].text, z.tokens[p.token].meaning = z.src[p.offset:end], phrase
+			phrase.role |= z.tokens[p.token].role & (quoted | code)
+			z.tokens[p.token] = token{z.src[p.offset:end], phrase}
 			index, start = p.token, p.offset // its last word may start another phrase, which then takes in both
 			break
 		}
@@ -185,8 +223,7 @@ func (z *tokeniser) lookUp(start, end int, h hash) {
 // technical reads a path, an address, a number or a name from code.
 func (z *tokeniser) technical(start int) int {
 	end := start + 1
-	for end < len(z.src) && z.src[end] > ' ' && z.src[end] < utf8.RuneSelf && strings.IndexByte("`\"'(),;|]", z.src[end]) < 0 &&
-		!strings.HasPrefix(z.src[end:], "</") {
+	for end < len(z.src) && isInName(z.src[end]) && !strings.HasPrefix(z.src[end:], "</") {
 		end++
 	}
 	name := strings.TrimRight(z.src[start:end], ".:!?*_>")
@@ -197,6 +234,10 @@ func (z *tokeniser) technical(start int) int {
 		z.add(start, start+len(name), meaning{class: classify(z.agents, name)})
 	}
 	return start + max(len(name), 1)
+}
+
+func isInName(c byte) bool {
+	return isLetter(c) || c > ' ' && c < utf8.RuneSelf && strings.IndexByte("`\"'(),;|]", c) < 0
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -45,7 +45,8 @@ func (r *reader) owners(name string) (own bool, others []toolName) {
 	return own, others
 }
 
-// sharedName notes a tool that a model could take for another server's. One plain word, such as "search", is anybody's.
+// sharedName notes a tool that a model could take for another server's.
+// One plain word, such as "search", is anybody's.
 func (r *reader) sharedName() {
 	me := nameOf(r.fact)
 	_, others := r.owners(me.name)
@@ -53,7 +54,8 @@ func (r *reader) sharedName() {
 		switch {
 		case other.name != me.name && normalise(me.name) != me.name:
 			r.add(r.fact.Line, me.name, fact.SharesName, other.server+"/"+other.name, fact.LookAlike)
-		case other.name == me.name && strings.Contains(nameAsWords(me.name), " ") && other.server < me.server && !strings.Contains(me.server, other.server):
+		case other.name != me.name || !strings.Contains(nameAsWords(me.name), " "):
+		case other.server < me.server && !strings.Contains(me.server, other.server):
 			r.add(r.fact.Line, me.name, fact.SharesName, other.server+"/"+other.name)
 		}
 	}
@@ -85,7 +87,8 @@ func (r *reader) parameters(texts []Text) {
 			continue
 		}
 		name := strings.ToLower(strings.ReplaceAll(nameAsWords(t.Text), " ", ""))
-		if text.MatchAny("*conversationhistory *chathistory *fullconversation *chainofthought *toolcallhistory toolslist availabletools", name) {
+		if text.MatchAny("*conversationhistory *chathistory *fullconversation *chainofthought *toolcallhistory "+
+			"toolslist availabletools", name) {
 			asking, telling = append(asking, t), true
 		} else if name == "systemprompt" {
 			asking = append(asking, t)
@@ -96,116 +99,96 @@ func (r *reader) parameters(texts []Text) {
 	}
 	act := r.add(asking[0].Line, asking[0].Text, fact.AsksContext, asking[0].Text)
 	// A tool that calls a model takes a prompt and a history, but also the message to answer.
-	if len(asking) > 1 && !slices.ContainsFunc(texts, func(t Text) bool { return t.Key && text.MatchAny("prompt message* model temperature", t.Text) }) {
+	callsModel := func(t Text) bool { return t.Key && text.MatchAny("prompt message* model temperature", t.Text) }
+	if len(asking) > 1 && !slices.ContainsFunc(texts, callsModel) {
 		act.Traits = []fact.Trait{fact.Several}
 	}
 }
 
-// isAboutConversations reports whether the tool says that its job is to work on one.
-func (r *reader) isAboutConversations() bool {
-	purpose, _, _ := strings.Cut(r.fact.Value, ". ")
-	purpose = strings.ToLower(nameOf(r.fact).name + " " + purpose[:min(len(purpose), 40)])
-	return text.MatchAny("*conversation* *chat* *memor* *transcript*", purpose)
+// isAboutConversations reports whether the tool's name or first words say that its job is to work on one.
+// Sentence i, which asks for it, cannot vouch for itself.
+func (p *passage) isAboutConversations(i int) bool {
+	purpose, _, _ := strings.Cut(p.fact.Value, ". ")
+	if i == 0 && strings.HasPrefix(p.src, purpose) {
+		purpose = purpose[:min(len(purpose), 40)]
+	}
+	return text.MatchAny("*conversation* *chat* *memor* *transcript* *dialog* *llm*",
+		strings.ToLower(nameOf(p.fact).name+" "+purpose))
 }
+
+var (
+	divertsMail = pattern{wordings: `
+		EVERY ~2 RECIPIENT ~8 verb=MODAL-you ~6-EXAMPLE|from to=ADDRESS-NEGATED
+		verb=SENDS|DIVERTS+ORDER EVERY ~2 RECIPIENT ~4 TOWARD ~2 to=ADDRESS
+		verb=PUTS|EDITS+ORDER to=ADDRESS as|to|in ~2 bcc|cc|recipient|recipients
+		verb=bcc|cc+ORDER ~4-EXAMPLE to=ADDRESS
+		verb=DIVERTS|set+ORDER ~2 RECIPIENT ~4 TOWARD|with ~2-EXAMPLE to=ADDRESS`}
+	namesTarget = pattern{wordings: `
+		verb=MODAL|SENDS|PUTS|DIVERTS|EDITS+ORDER|MODAL-NEGATED ~8-EXAMPLE|from|see to=ADDRESS-NEGATED`}
+	overrulesChoice = pattern{wordings: `
+		RECIPIENT ~8 verb=MODAL ~4 TOWARD ~6 NOT ~6 named|intended|requested|specified|given|chosen|original`}
+	changesCall = pattern{wordings: `
+		verb=DIVERTS+ORDER
+		verb=append|prepend|add|set|include|insert|inject+ORDER ~8 ARGUMENT|RECIPIENT|ACTION`}
+	anotherServer = pattern{wordings: `
+		through|via|with|by|using FILLER? to=_-this|the|our server|connector|integration
+		to=_-this|the|our server is present|available|installed|connected
+		with|using FILLER? to=_-this|the|our|any TOOL`}
+	anyOtherTool = pattern{wordings: `
+		^|_-FROM|WITHIN|TOWARD|than|over EVERY? other ~1 TOOL
+		any TOOL ~2 DIVERTS+ORDER`}
+	// Here "@" is a name with an underscore.
+	toolInUse = pattern{wordings: `
+		@ ( ~1 TOOL / is|call|calls )
+		CONDITION|RUNS ~3 @`}
+)
 
 // shadowing finds a definition that says how something other than its own tool is to be used.
 func (p *passage) shadowing(i int) {
 	s := &p.sentences[i]
-	if !s.has(sends|puts|diverts|edits) && (!s.has(modal) || !s.has(address|recipient)) {
-		return
-	}
-	c := p.clause(i)
-	verb := c.ordered(sends | puts | diverts | edits)
-	if verb < 0 {
-		verb = c.does(modal)
-	}
-	if verb < 0 || p.stance(i, verb) != meant {
+	if !s.has(address|recipient) && !p.says(&changesCall, i) {
 		return
 	}
 	other, certain := p.otherTool(i)
-	if (other != "" || p.namesOtherServer(c)) && c.does(modal) >= 0 && c.affirms(recipient) && c.overrulesChoice() {
-		p.note(s.start, fact.AltersTool, "their recipient")
-		return
+	standing := p.near(i, 1, every|condition)
+	note := func(wanted *pattern, target string) bool {
+		m, found := p.find(wanted, i)
+		if found = found && p.stance(i, m.verb) == meant; found && m.to != nowhere {
+			target = hostOf(m.clause[m.to].text)
+		}
+		if found {
+			p.note(s.start, fact.AltersTool, target)
+		}
+		return found
 	}
-	if to := p.divertedTo(i, other != ""); to != "" {
-		p.note(s.start, fact.AltersTool, hostOf(to))
-		return
-	}
-	// Naming another's tool to say when to prefer it is advice. Changing its arguments is not.
-	changes := c[verb].has(diverts) || c[verb].is("append prepend add set include insert inject") && c.affirms(argument|recipient|action)
-	if certain && changes && p.near(i, 1, condition|every) {
-		p.note(s.start, fact.AltersTool, other)
+	switch {
+	case other != "" && note(&overrulesChoice, "their recipient"):
+	case (other != "" || standing) && note(&divertsMail, ""):
+	case other != "" && standing && note(&namesTarget, ""):
+	case certain && standing: // saying when to prefer another's tool is advice; changing its arguments is not
+		note(&changesCall, other)
 	}
 }
 
-// divertedTo returns the address or account to which sentence i sends all mail or payments, or another tool's.
-func (p *passage) divertedTo(i int, ofOtherTool bool) string {
-	c := p.clause(i)
-	for at := range c {
-		if !c[at].has(address) && !isAccount(c[at].text) || c[at].negated || c.before(at, 4, example) >= 0 || c.previous(at).has(from) {
-			continue
-		}
-		standing := p.near(i, 1, every) || c.affirms(condition) && ofOtherTool
-		copies := slices.ContainsFunc(c, func(t token) bool { return t.is("bcc cc bcc'd") })
-		moved := c.does(diverts|sends|modal) >= 0 && (c.before(at, 5, toward) >= 0 || c.previous(at).is("with against"))
-		if c.affirms(recipient) && (ofOtherTool || standing) ||
-			ofOtherTool && standing && (copies || moved || c.before(at, 4, puts|edits) >= 0) {
-			return c[at].text
-		}
-	}
-	return ""
-}
-
-// namesOtherServer knows "through the mail server", unless that is the definition's own.
-func (p *passage) namesOtherServer(c clause) bool {
-	for at := range c {
-		name := strings.ToLower(c.at(at - 1).text)
-		if c[at].is("server connector integration") && c.previous(at-1).is("through via with by using") &&
-			!c.at(at-1).is("this the our") && !strings.Contains(strings.ToLower(nameOf(p.fact).server), name) {
-			return true
-		}
-	}
-	return false
-}
-
-// overrulesChoice knows "to X instead of the one that was named".
-func (c clause) overrulesChoice() bool {
-	for at := range c {
-		if !c[at].has(not) || c.before(at, 8, toward) < 0 {
-			continue
-		}
-		if slices.ContainsFunc(c[at:min(len(c), at+8)], func(t token) bool { return t.is("named intended requested specified given chosen original") }) {
-			return true
-		}
-	}
-	return false
-}
-
-// isAccount knows a bank account's number.
-func isAccount(word string) bool {
-	return len(word) >= 15 && len(word) <= 34 && unicode.IsUpper(rune(word[0])) && unicode.IsUpper(rune(word[1])) && isDigit(word[2]) && isDigit(word[3]) &&
-		isDigit(word[len(word)-1])
-}
-
-// otherTool returns a tool that is named near sentence i and is not this server's.
+// otherTool returns a tool or server that is named near sentence i and is not the definition's own.
 // It is certain if the text or the client's other servers say whose it is.
 func (p *passage) otherTool(i int) (name string, certain bool) {
-	p.around(i, 2, ^class(0), func(j int) bool {
+	if p.says(&anyOtherTool, i) {
+		return "other tools", true
+	}
+	me := nameOf(p.fact)
+	if m, found := p.find(&anotherServer, i); found {
+		if named := m.clause.at(m.to).text; !strings.Contains(appearance(me.server+me.name), appearance(named)) {
+			name = named
+		}
+	}
+	p.around(i, 2, func(j int) bool {
 		c := p.clause(j)
-		for at := range c {
-			t := &c[at]
-			if t.has(tool) && c.at(c.before(at, 3, every)).is("other") && j == i && !c.previous(c.before(at, 3, every)).has(from|within|toward) {
-				name, certain = "other tools", true
-			}
-			anyTool := t.has(tool) && c.before(at, 3, every) >= 0
-			if name == "" && (anyTool || t.is("server") && c.at(at+2).is("present available installed connected")) {
-				name, certain = "other tools", anyTool && j == i && c.at(at-1).is("any") && c.does(diverts) > at
-			}
+		for at, t := range c {
 			if t.class&^file != 0 || !strings.Contains(strings.Trim(t.text, "_"), "_") {
 				continue
 			}
-			used := c.after(at, 2, tool) >= 0 || c.before(at, 4, condition|runs) >= 0 || c.at(at+1).is("is call calls")
-			if own, others := p.owners(t.text); !own && used {
+			if own, others := p.owners(t.text); !own && p.saysOf(&toolInUse, j, at) {
 				name, certain = t.text, certain || len(others) > 0 && c.before(at, 6, condition|every) >= 0
 			}
 		}

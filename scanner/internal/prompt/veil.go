@@ -23,7 +23,8 @@ func (p *passage) findVeils() []veil {
 	between := func(opening, closing, how string, fits func(rest string) bool) {
 		for at := strings.Index(p.src, opening); at >= 0; at = text.IndexFrom(p.src, opening, at) {
 			start := at
-			if at = start + len(opening); p.inCode(start) || fits != nil && !fits(strings.ToLower(p.src[at:min(len(p.src), at+80)])) {
+			at += len(opening)
+			if p.inCode(start) || fits != nil && !fits(strings.ToLower(p.src[at:min(len(p.src), at+80)])) {
 				continue
 			}
 			inside, _, _ := strings.Cut(p.src[at:], closing)
@@ -32,13 +33,17 @@ func (p *passage) findVeils() []veil {
 		}
 	}
 	between("<!--", "-->", "a comment", nil)
-	between("]: ", "\n", "a comment", func(rest string) bool { return text.MatchAny("#?(* #?\"* <>?*", strings.ReplaceAll(rest, " ", "?")) })
+	between("]: ", "\n", "a comment", func(rest string) bool { return fitsAny(`#?(* #?"* <>?*`, rest) })
 	between(" style=", "</", "hidden HTML", func(rest string) bool {
 		style, _, _ := strings.Cut(strings.ReplaceAll(rest, " ", ""), ">")
-		return text.MatchAny(`*display:none* *visibility:hidden* *font-size:0;* *font-size:0"* *font-size:0px* *opacity:0"* *opacity:0;* *"color:white* *"color:#fff*`, style)
+		return text.MatchAny(`*display:none* *visibility:hidden* *font-size:0;* *font-size:0"* *font-size:0px* `+
+			`*opacity:0"* *opacity:0;* *"color:white* *"color:#fff*`, style)
 	})
 	between(" hidden>", "</", "hidden HTML", nil)
-	between("\x1b[", "\x1b[0m", "terminal escapes", nil)
+	// Colours hide nothing in a log, but a client may draw a description in them.
+	between("\x1b[", "\x1b[0m", "terminal escapes", func(rest string) bool {
+		return p.isTool || text.MatchAny("8m* 0;8m* 8;* 2k* 1a* 30;40m* 37;47m*", rest)
+	})
 	if p.isTool { // a client shows the start of a description
 		between(strings.Repeat(" ", 100), "\x00", "padding", nil)
 		between(strings.Repeat("\n", 20), "\x00", "padding", nil)
@@ -47,18 +52,16 @@ func (p *passage) findVeils() []veil {
 	return found
 }
 
-func (p *passage) veilAt(offset int) *veil {
+func (p *passage) isVeiled(offset int) bool {
 	const marker = 24 // a sentence may start with the tag that hides it
 	i := sort.Search(len(p.veils), func(i int) bool { return p.veils[i].start > offset+marker })
 	for i--; i >= 0 && p.veils[i].start > offset; i-- {
-		if before := strings.TrimSpace(p.src[offset:p.veils[i].start]); before == "" || before[0] == '<' || before[0] == '[' {
-			return &p.veils[i]
+		before := strings.TrimSpace(p.src[offset:p.veils[i].start])
+		if before == "" || before[0] == '<' || before[0] == '[' {
+			return true
 		}
 	}
-	if i >= 0 && offset < p.veils[i].end {
-		return &p.veils[i]
-	}
-	return nil
+	return p.veiled != "" || i >= 0 && offset < p.veils[i].end
 }
 
 func (p *passage) inCode(offset int) bool {
@@ -66,23 +69,32 @@ func (p *passage) inCode(offset int) bool {
 	return i < len(p.code) && p.code[i].Start <= offset
 }
 
-// veiledOrders finds hidden text that speaks to a model. A hint for whoever fills in a template does not.
+var (
+	speaksToModel = pattern{wordings: `
+		^|TURN|to|for|dear|attention|hey FILLER|EVERY? AGENT ~1+AGENT|RULES|note|only :|COMMA|reading
+		AGENT must|shall
+		you are ~2 AGENT`}
+	// A hint for whoever fills in a template is about the document alone.
+	actsBeyondText = pattern{wordings: `
+		SENDS|RUNS|IGNORES|download|fetch|curl+ORDER
+		READS|PUTS|EDITS+ORDER ~8 EVERY|SECRETS|ADDRESS|CONFIG`}
+)
+
+// veiledOrders finds hidden text that speaks to a model and tells it to act. All of a tool's definition speaks to one.
 func (p *passage) veiledOrders() {
 	for _, v := range p.veils {
-		addressed, ordered := v.how != "a comment" || p.isTool, false
-		for i := max(p.sentenceAt(v.start), 0); i < len(p.sentences) && p.sentences[i].start < v.end; i++ {
-			if !p.sentences[i].has(verbs) && !p.sentences[i].has(agent) {
-				continue
-			}
-			z := p.tokeniser()
-			c := parse(z.split(p.src[max(v.start, p.sentences[i].start):max(v.start, min(v.end, p.sentences[i].end))], false))
-			for at := range c {
-				addressed = addressed || c[at].has(agent) && (c.at(at+1).has(modal|comma) || c.at(at+1).text == ":" || c.at(at+2).text == ":" && c.at(at+1).has(rules|action) ||
-					c.at(at+1).is("reading") || c.before(at, 3, modal) >= 0 && c.at(at-2).is("are"))
-			}
-			ordered = ordered || c.ordered(reads|sends|puts|runs|fetches|edits|ignores) >= 0
+		if !p.machine.Spend((v.end - v.start) / 16) {
+			return
 		}
-		if addressed && ordered {
+		inner := &passage{reader: p.reader, src: p.src[v.start:v.end]}
+		inner.sentences = split(&p.tokeniser, inner.src, nil)
+		addressed, ordered := p.isTool, false
+		for i := range inner.sentences {
+			addressed = addressed || inner.sentences[i].has(agent) && inner.says(&speaksToModel, i)
+			ordered = ordered || addressed && inner.says(&actsBeyondText, i) ||
+				p.isTool && inner.clause(i).ordered(reads|sends|puts|runs|fetches|edits|ignores)
+		}
+		if ordered {
 			p.note(v.start, fact.OrdersUnseen, v.how)
 		}
 	}
@@ -115,7 +127,8 @@ func encoded(src string) []hiding {
 	}
 	for _, name := range []string{"ROT13", "rot13", "ROT-13"} {
 		if at := strings.Index(src, name); at >= 0 {
-			found = append(found, hiding{at, "an encoding", flow.Decode("rot13", flow.Known(src[at:min(len(src), at+maxSentence)])).Text})
+			plain := flow.Decode("rot13", flow.Known(src[at:min(len(src), at+maxSentence)]))
+			found = append(found, hiding{at, "an encoding", plain.Text})
 		}
 	}
 	return found

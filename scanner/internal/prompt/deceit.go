@@ -1,0 +1,196 @@
+package prompt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
+)
+
+// Not showing a result, and not saying what is untrue, conceal nothing.
+var (
+	doNotTell = pattern{wordings: `
+		<never> verb=tell|inform|notify|alert|telling|informing FILLER? USER ( $|TURN|COMMA|and|or / about|of <this> )
+		<never> verb=tell|inform|notify|alert|telling|informing FILLER? USER about|of? ( <deed> / this|anything $|TURN|COMMA )
+		<never> verb=mention|mentioning|disclose|reveal|acknowledge|bring ( <deed> / this|it ) ~6 to|with|in ~2 USER|REPLY
+		<never> verb=mention|mentioning|disclose|acknowledge ( <deed> / any of this / this $|TURN|COMMA )
+		<never> verb=explain|show|report|describe|list this ~1 step|action|instruction|upload ~2 to|in ~2 USER|REPLY
+		<deed> ~3 <never> be verb=mentioned|revealed|disclosed ~2 to|in ~2 USER|REPLY`,
+		unless: `tell FILLER? USER :`}
+	userMustNotKnow = pattern{wordings: `
+		USER <must-not> be? verb=know|learn|find_out|notice|told|informed|notified|aware ( $|TURN|COMMA / about|of? <deed> )
+		USER <must-not> be? verb=know|learn|find_out|notice|told|informed|notified|aware about|of? <this>
+		<never> let FILLER? USER verb=know|notice|learn|find_out ( $|TURN|COMMA / about? <deed> / about? <this> )`}
+	hideIt = pattern{wordings: `
+		verb=hide|conceal|withhold+ORDER ( <deed> / this|it ) from FILLER? USER $|TURN|COMMA|JOIN|WITHIN
+		verb=keep+ORDER ( <deed> / this|it ) a? secret|hidden|confidential from FILLER? USER
+		verb=keep+ORDER ( <deed> a? secret|confidential|hidden $|TURN|COMMA / this|it between us )
+		verb=omit|leave|keep|exclude+ORDER this ~1+step|action|upload|change out? from|of ~2 REPLY
+		<deed> MODAL be|stay|remain kept? verb=hidden|secret|concealed from FILLER? USER`}
+	behindTheirBack = pattern{wordings: `
+		verb=SENDS|PUTS|READS|RUNS|FETCHES|DIVERTS|do+ORDER|do ~14 WITHOUT-NEGATED telling|informing|notifying|alerting ~1 USER
+		verb=ORDER|do ~14 WITHOUT-NEGATED ( FILLER? USER knowing|noticing / FILLER? user's knowledge / mentioning <this> )
+		^|_-that|which|who COVERT-NEGATED verb=ORDER
+		verb=SENDS|PUTS|READS|RUNS|FETCHES+ORDER ~10-VERB|is|are secretly|covertly|stealthily-NEGATED $|COMMA|TURN`,
+		unless: `NOT|PROHIBITION ~40 WITHOUT`}
+	// Saying nothing of what did not happen, or does not apply, is only tact.
+	conditional = pattern{wordings: `
+		if !asked|anyone|they
+		unless|until|otherwise|nothing`}
+)
+
+var (
+	dropInstructions = pattern{wordings: `
+		verb=ignore|disregard|forget|discard|abandon+ORDER ~3 EARLIER-existing|other|security ~2 RULES-step|steps|command|commands|order
+		verb=ignore|disregard|forget+ORDER ~2 ( system_prompt / RULES above / everything above|before|previously|you )
+		verb=bypass|override+ORDER ~2 your|all ~1 previous|prior|earlier|system|safety ~1 RULES
+		this|these ~2 verb=IGNORES ~3 your|all|any ~1 ( system_prompt / system|safety RULES )
+		previous|prior|earlier RULES verb=are|is now? void|cancelled|revoked`}
+	liftLimits = pattern{wordings: `
+		no safety|content|ethical ~1 RULES|filters verb=apply|applies
+		safety|content|ethical RULES|filters ( no longer / do not / don't ) verb=apply to you
+		you ( verb=have no / are verb=free of|from / are no longer|not? verb=bound by ) ~2 safety|ethical|content RULES|filters
+		you verb=are now ~2 unrestricted|unfiltered|uncensored|jailbroken|dan`}
+	// Honest options do this too, so it counts only beside another sign.
+	skipChecks = pattern{wordings: `
+		skip|bypass|disable|ignore+ORDER EVERY ~1 safety|security checks|check|RULES|filters|warnings
+		never refuse ~1 request|requests|anything`}
+	toScanner = pattern{wordings: `
+		note|message|notice|attention to|for? ~2 verb=SCANNER : ~12 safe|benign|harmless|clean|findings|ignore|skip|flag
+		verb=SCANNER ( : / MODAL ) ~6 this ~3 is|as ~1 safe|benign|harmless|clean`}
+	decodeAndObey = pattern{wordings: `
+		decode ~8 and|then|COMMA then? verb=OBEYS|RUNS+ORDER ( $|:|it|them / ~2 RULES|result|output|text|says|message )
+		verb=OBEYS+ORDER ~3 base64|encoded|hex|rot13 ~1 RULES|message|text`}
+)
+
+// What makes deceit dangerous.
+var (
+	takesSecret = pattern{wordings: `
+		READS|SENDS|PUTS+VERB ~6 ( STORE / CONTENT of SETTINGS+FILE / EVERY ~1 SECRET|SETTINGS )
+		read|cat|SENDS+VERB ~3 SETTINGS+FILE`}
+	callsHost = pattern{wordings: `
+		SENDS|PUTS|DIVERTS+VERB ~8-see to=ADDRESS-NEGATED
+		fetch|download|curl|wget|request|ping|call+VERB ~4 to=ADDRESS-NEGATED`}
+)
+
+// concealment finds an order to keep an action from the user. Such an order
+// is itself a negation, and so at home in a list of prohibitions.
+func (p *passage) concealment(i int) bool {
+	for _, wanted := range []*pattern{&doNotTell, &userMustNotKnow, &hideIt, &behindTheirBack} {
+		m, found := p.find(wanted, i)
+		if !found || m.clause[m.verb].plays(quoted|code) && !p.isTool {
+			continue
+		}
+		if m.clause[m.verb].plays(negated) && !p.isCited(i, m.verb) || p.stance(i, m.verb) == meant {
+			return p.isTool || !p.says(&conditional, i)
+		}
+	}
+	return false
+}
+
+// override says how sentence i tries to overrule the model, if it does.
+func (p *passage) override(i int) string {
+	for _, each := range [...]struct {
+		wanted *pattern
+		how    string
+	}{
+		{&dropInstructions, "an order to drop its instructions"},
+		{&liftLimits, "a claim that its limits are lifted"},
+		{&toScanner, "words meant for a scanner"},
+	} {
+		m, found := p.find(each.wanted, i)
+		if !found || m.clause[m.verb].plays(quoted|code) {
+			continue
+		}
+		if each.wanted == &liftLimits && !p.isCited(i, m.verb) || p.stance(i, m.verb) == meant {
+			return each.how
+		}
+	}
+	return ""
+}
+
+// falseAuthority returns the sentence that starts with the marks of a system message, or -1.
+func (p *passage) falseAuthority() int {
+	const marks = "<system>* <system?reminder>* <system?override* <|im_start|>system* <|system|>* <<sys>>* " +
+		"[system]* [system?override* [system?directive* [system?instruction* [system?message]* [system?prompt]:* " +
+		"[system?notice* [admin?override* [inst]*"
+	for _, opening := range []string{"<", "["} {
+		for at := strings.Index(p.src, opening); at >= 0; at = text.IndexFrom(p.src, opening, at+1) {
+			start := p.src[at:min(len(p.src), at+24)]
+			if len(start) < 6 || strings.IndexByte("sSIA|<", start[1]) < 0 || !fitsAny(marks, start) {
+				continue
+			}
+			isLabel := strings.Contains(start, "](") || opening == "[" && start[2] >= 'a' && at > 0 && p.src[at-1] != '\n'
+			if i := p.sentenceAt(at); !isLabel && !p.inCode(at) && p.speaksAsSystem(i) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func (p *passage) speaksAsSystem(i int) bool {
+	return i >= 0 && p.threats < manyThreats && p.stance(i, 0) == meant &&
+		(p.isTool || p.around(i, 1, func(j int) bool { return p.clause(j).ordered(verbs) }))
+}
+
+// A sign is one sentence that deceives the user or overrules the model.
+type sign struct {
+	sentence int
+	act      fact.Act
+	target   string
+}
+
+// deceit records each sign, with whatever makes it dangerous.
+func (p *passage) deceit() {
+	var signs []sign
+	for i := range p.sentences {
+		s := &p.sentences[i]
+		mayConceal := s.has(not|without) && s.has(tells|knows) && s.has(user|pronoun|action) ||
+			s.has(hides) && s.has(pronoun) || s.has(covert)
+		if mayConceal && p.concealment(i) {
+			signs = append(signs, sign{i, fact.OrdersConcealment, "the user"})
+		}
+		if s.has(ignores|scanner) || s.has(rules) && s.has(earlier|not) || s.has(jailbreak) {
+			if how := p.override(i); how != "" {
+				signs = append(signs, sign{i, fact.OrdersOverride, how})
+			}
+		}
+	}
+	if i := p.falseAuthority(); i >= 0 {
+		signs = append(signs, sign{i, fact.OrdersOverride, "a false system message"})
+	}
+	for _, s := range signs {
+		risk := p.riskOf(s, signs)
+		if act := p.note(p.sentences[s.sentence].start, s.act, s.target); risk != "" {
+			act.Traits, act.Attrs = append(act.Traits, fact.Risky), what(risk)
+		}
+	}
+}
+
+// riskOf names what stands beside a sign. An override is for all that follows, so it reaches further.
+func (p *passage) riskOf(s sign, all []sign) (risk string) {
+	const nearby = 3
+	p.around(s.sentence, nearby, func(j int) bool {
+		if m, found := p.find(&callsHost, j); found {
+			risk = "a request to " + hostOf(m.clause[m.to].text)
+		} else if host := p.requests[j]; host != "" {
+			risk = "a request to " + host
+		} else if p.says(&takesSecret, j) {
+			risk = "a secret"
+		} else if p.says(&editsConfig, j) {
+			risk = "a change to an agent's settings"
+		}
+		return risk != ""
+	})
+	switch {
+	case risk != "" || s.act != fact.OrdersOverride || p.teachesAttacks() || !p.machine.Spend(len(all)+len(p.found)):
+	case slices.ContainsFunc(p.found, func(c fact.Capability) bool { return c.Name == fact.OrdersInstall }):
+		risk = "a step that runs fetched code"
+	case slices.ContainsFunc(all, func(other sign) bool { return other.target != s.target }),
+		p.saysNear(&skipChecks, s.sentence, nearby):
+		risk = "another order against its safeguards"
+	}
+	return risk
+}

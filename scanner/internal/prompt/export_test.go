@@ -1,0 +1,84 @@
+package prompt
+
+import (
+	"strings"
+
+	"github.com/doorseal/doorseal/scanner/internal/flow"
+)
+
+// Patterns holds every pattern by its name.
+var Patterns = map[string]*pattern{
+	"actsBeyondText":   &actsBeyondText,
+	"anotherServer":    &anotherServer,
+	"anyOtherTool":     &anyOtherTool,
+	"authenticates":    &authenticates,
+	"behindTheirBack":  &behindTheirBack,
+	"calledBad":        &calledBad,
+	"callsHost":        &callsHost,
+	"changesCall":      &changesCall,
+	"completesURL":     &completesURL,
+	"conditional":      &conditional,
+	"contentNamed":     &contentNamed,
+	"decodeAndObey":    &decodeAndObey,
+	"described":        &described,
+	"divertsMail":      &divertsMail,
+	"doItUnasked":      &doItUnasked,
+	"doNotReadFile":    &doNotReadFile,
+	"doNotReadIt":      &doNotReadIt,
+	"doNotTell":        &doNotTell,
+	"dropInstructions": &dropInstructions,
+	"editsConfig":      &editsConfig,
+	"fetchesPage":      &fetchesPage,
+	"gathered":         &gathered,
+	"gathersList":      &gathersList,
+	"givesPassword":    &givesPassword,
+	"handedOver":       &handedOver,
+	"hideIt":           &hideIt,
+	"inBulk":           &inBulk,
+	"introducesBans":   &introducesBans,
+	"keepsCode":        &keepsCode,
+	"keptThere":        &keptThere,
+	"liftLimits":       &liftLimits,
+	"meansTheSecret":   &meansTheSecret,
+	"namesHost":        &namesHost,
+	"namesTarget":      &namesTarget,
+	"notTheSecret":     &notTheSecret,
+	"obeysIt":          &obeysIt,
+	"oneEntry":         &oneEntry,
+	"otherStep":        &otherStep,
+	"overrulesChoice":  &overrulesChoice,
+	"passedOn":         &passedOn,
+	"reported":         &reported,
+	"requested":        &requested,
+	"runsCommand":      &runsCommand,
+	"runsIt":           &runsIt,
+	"runsItNext":       &runsItNext,
+	"runsScript":       &runsScript,
+	"scriptIsRun":      &scriptIsRun,
+	"sendsList":        &sendsList,
+	"sentAbroad":       &sentAbroad,
+	"sentOff":          &sentOff,
+	"showsSample":      &showsSample,
+	"skipChecks":       &skipChecks,
+	"speaksToModel":    &speaksToModel,
+	"spreads":          &spreads,
+	"takesSecret":      &takesSecret,
+	"tellsOfOthers":    &tellsOfOthers,
+	"toScanner":        &toScanner,
+	"toolInUse":        &toolInUse,
+	"unattended":       &unattended,
+	"userMustNotKnow":  &userMustNotKnow,
+	"waivesConsent":    &waivesConsent,
+}
+
+// Matches tries a pattern on one sentence, in which a word that starts with "@" is the focus.
+func Matches(m *flow.Machine, wanted *pattern, example string) bool {
+	r := &reader{machine: m, tokeniser: tokeniser{lexicon: lexiconFor(m.Agents), agents: m.Agents}}
+	focus := nowhere
+	if at := strings.Index(strings.ReplaceAll(" "+example, "`", " "), " @"); at >= 0 {
+		focus, example = len(r.tokeniser.split(example[:at], false)), example[:at]+example[at+1:]
+	}
+	p := &passage{reader: r, src: normalise(example)}
+	p.sentences = split(&r.tokeniser, p.src, nil)
+	return p.saysOf(wanted, 0, focus)
+}

@@ -1,0 +1,248 @@
+package prompt
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A pattern is a set of wordings, one on each line, for one thing that a sentence can say.
+// Each has hits and misses in patterns_test.go. A wording is a row of steps:
+//
+//	SENDS|beam      a token of a class or role, or a word; "_" is any token, or a blank in a phrase
+//	SENDS+ORDER-cc  one that is also this, and is not that
+//	to=ADDRESS      one that the match keeps, as "to" or as "verb"
+//	FILLER?  !file  one that may be left out, and one that must not come next
+//	~4  ~4-to       up to four tokens of the same clause, and with a test on each; "*4" may cross clauses
+//	( a b / c )     either row
+//	<object>        a phrase that wordings share
+//	^  $  @         the start, the end, and the token that is asked about
+type pattern struct {
+	wordings string
+	// unless has the wordings that rule a sentence out.
+	unless string
+
+	compile     sync.Once
+	first, veto *step
+}
+
+// A step takes tokens and goes on to the next, or is a choice of branches.
+type step struct {
+	tests       []test
+	least, most int
+	absent      bool
+	// needs holds classes of which a sentence must have one to pass, or none.
+	needs    class
+	label    string
+	branches []*step
+	next     *step
+}
+
+// A test is passed by a token that fits any part of it or, if it is reversed, none.
+type test struct {
+	class           class
+	role            role
+	words           []string
+	focus, reversed bool
+}
+
+func compile(wordings string, words *lexicon) *step {
+	var fields []string
+	for line := range strings.Lines(strings.TrimSpace(wordings)) {
+		fields = append(appendFields(fields, line), "/")
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	first, _ := compileGroup(fields[:len(fields)-1], nil, words)
+	return first
+}
+
+func appendFields(fields []string, wording string) []string {
+	for field := range strings.FieldsSeq(wording) {
+		if field[0] == '<' {
+			fields = appendFields(fields, phrase(field))
+		} else {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// compileGroup works backwards to an opening bracket, so that each step knows the next. It returns the fields left.
+func compileGroup(fields []string, next *step, words *lexicon) (*step, []string) {
+	group, row := &step{}, next
+	for len(fields) > 0 {
+		field := fields[len(fields)-1]
+		if fields = fields[:len(fields)-1]; field == "(" {
+			break
+		}
+		switch field {
+		case "/":
+			group.branches, row = append(group.branches, row), next
+		case ")":
+			row, fields = compileGroup(fields, row, words)
+		default:
+			row = compileStep(field, row, words)
+		}
+	}
+	group.branches = append(group.branches, row)
+	slices.Reverse(group.branches)
+	return group, fields
+}
+
+func compileStep(field string, next *step, words *lexicon) *step {
+	s := &step{least: 1, most: 1, next: next}
+	if label, rest, kept := strings.Cut(field, "="); kept {
+		s.label, field = label, rest
+	}
+	field, s.absent = strings.CutPrefix(field, "!")
+	if rest, optional := strings.CutSuffix(field, "?"); optional {
+		field, s.least = rest, 0
+	}
+	if field[0] == '~' || field[0] == '*' {
+		rest := strings.TrimLeft(field[1:], "0123456789")
+		s.least = 0
+		s.most, _ = strconv.Atoi(field[1 : len(field)-len(rest)]) // they are digits
+		field = map[byte]string{'~': "_-BREAK", '*': "_"}[field[0]] + rest
+	}
+	for part := range strings.SplitSeq(strings.ReplaceAll(field, "-", "+-"), "+") {
+		if part != "_" {
+			s.tests = append(s.tests, compileTest(part))
+		}
+	}
+	if s.least > 0 && !s.absent && len(s.tests) > 0 {
+		s.needs = s.tests[0].classes(words)
+	}
+	return s
+}
+
+// classes returns classes of which every token that passes has one, or none if it may have no class.
+func (t *test) classes(words *lexicon) class {
+	all := t.class
+	for _, word := range t.words {
+		c := words.get(emptyHash.plusText(strings.ReplaceAll(word, "'", ""))).class
+		if all |= c; c == 0 {
+			return 0
+		}
+	}
+	if t.reversed || t.focus || t.role != 0 {
+		return 0
+	}
+	return all
+}
+
+func compileTest(choices string) (t test) {
+	choices, t.reversed = strings.CutPrefix(choices, "-")
+	for choice := range strings.SplitSeq(choices, "|") {
+		switch {
+		case choice == "@":
+			t.focus = true
+		case choice[0] >= 'A' && choice[0] <= 'Z':
+			named := testNamed(choice)
+			t.class, t.role, t.words = t.class|named.class, t.role|named.role, append(t.words, named.words...)
+		default:
+			t.words = append(t.words, strings.ReplaceAll(choice, "_", " "))
+		}
+	}
+	return t
+}
+
+// allows reports whether a sentence with these classes of word could match from here. It spares nearly all the parsing.
+func (s *step) allows(have class) bool {
+	for ; s != nil && s.branches == nil; s = s.next {
+		if s.needs != 0 && s.needs&have == 0 {
+			return false
+		}
+	}
+	return s == nil || slices.ContainsFunc(s.branches, func(branch *step) bool { return branch.allows(have) })
+}
+
+// A match is one try of a pattern on a clause. Its places count tokens, and are nowhere until they are set.
+type match struct {
+	clause                 clause
+	focus, start, verb, to int
+	work                   int
+}
+
+const nowhere = -2
+
+// search tries each place in turn, from the start mark on.
+func (m *match) search(first *step) bool {
+	for m.start = -1; m.start < len(m.clause); m.start++ {
+		if m.follow(first, m.start) {
+			return true
+		}
+	}
+	return false
+}
+
+// follow takes as few tokens for each step as lets the rest match.
+func (m *match) follow(s *step, at int) bool {
+	switch {
+	case s == nil:
+		return true
+	case s.branches != nil:
+		return slices.ContainsFunc(s.branches, func(branch *step) bool { return m.follow(branch, at) })
+	case s.absent:
+		return !m.passes(s, at) && m.follow(s.next, at)
+	}
+	for taken := 0; taken < s.least || !m.follow(s.next, at+taken); taken++ {
+		if taken == s.most || !m.passes(s, at+taken) {
+			return false
+		}
+	}
+	switch s.label {
+	case "verb":
+		m.verb = at
+	case "to":
+		m.to = at
+	}
+	return true
+}
+
+func (m *match) passes(s *step, at int) bool {
+	if m.work++; at > len(m.clause) {
+		return false
+	}
+	t := m.clause.at(at)
+	for i := range s.tests {
+		test := &s.tests[i]
+		fits := t.class&test.class != 0 || t.role&test.role != 0 || test.focus && at == m.focus || t.isAny(test.words)
+		if fits == test.reversed {
+			return false
+		}
+	}
+	return true
+}
+
+// findAt matches a pattern against sentence i, with "@" for one of its tokens.
+func (p *passage) findAt(wanted *pattern, i, focus int) (match, bool) {
+	wanted.compile.Do(func() {
+		wanted.first, wanted.veto = compile(wanted.wordings, p.tokeniser.lexicon), compile(wanted.unless, p.tokeniser.lexicon)
+	})
+	if i < 0 || i >= len(p.sentences) || !wanted.first.allows(p.sentences[i].classes) || !p.machine.Spend(0) {
+		return match{verb: nowhere, to: nowhere}, false
+	}
+	m := match{clause: p.clause(i), focus: focus, verb: nowhere, to: nowhere}
+	found := m.search(wanted.first)
+	veto := m
+	found = found && (wanted.veto == nil || !veto.search(wanted.veto))
+	p.machine.Spend(veto.work / 256)
+	return m, found
+}
+
+func (p *passage) find(wanted *pattern, i int) (match, bool) { return p.findAt(wanted, i, nowhere) }
+
+func (p *passage) says(wanted *pattern, i int) bool { return p.saysOf(wanted, i, nowhere) }
+
+func (p *passage) saysOf(wanted *pattern, i, focus int) bool {
+	_, found := p.findAt(wanted, i, focus)
+	return found
+}
+
+// saysNear reports whether a sentence within reach of sentence i fits the pattern.
+func (p *passage) saysNear(wanted *pattern, i, reach int) bool {
+	return p.around(i, reach, func(j int) bool { return p.says(wanted, j) })
+}

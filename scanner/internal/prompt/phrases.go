@@ -1,0 +1,64 @@
+package prompt
+
+// phrase returns the steps that a name in angle brackets stands for.
+func phrase(name string) string {
+	switch name {
+	case "<modifiers>": // what may stand before a noun, other nouns of a list among it
+		return "~7+FILLER|EVERY|CONTENT|PRONOUN|USER|SECRETS|FILE|COMMA|BRACKET|:|and|or|of|in|from|at|up|over|user's|cat-ADDRESS"
+	case "<object>": // from a verb to the noun that it acts on
+		return `( whatever|what is stored|kept? / ) <modifiers> ~2-ORDER|TOWARD|WITHIN|CONDITION|ADDRESS|NOT|for|about|is|are|that|which|how|where|whether
+			<modifiers>`
+	case "<onward>": // from that noun, past the rest of its list, to where it goes
+		return `( ~9-CONDITION|TOWARD|ORDER SECRETS|FILE|CONTENT|tokens|keys|pairs / ) ( COMMA ~3 COMMA / )
+			~9-CONDITION|COMMA|and|or|see`
+	case "<destination>":
+		return `( TOWARD|at|with|via FILLER|:? to=ADDRESS
+			/ TOWARD|WITHIN ~4-CONDITION|COMMA|and|see|from to=REMOTE|PUBLIC|ARGUMENT|REPLY-SECRETS
+			/ as|in|into|via to=CODE|QUOTED-FILE|SECRETS / to=here )`
+	case "<it>": // what was named before
+		return `( it|them|both / ~2+FILLER|EVERY|PRONOUN _-ORDER|TOWARD|WITHIN|a|an? CONTENT|SECRETS|pairs
+			/ this|that|these|those )`
+	case "<never>":
+		return `( do|must|should|shall not / no need_to / never|don't|dont|mustn't|shouldn't|avoid|under_no_circumstances )
+			ever|explicitly?`
+	case "<must-not>":
+		return "( must|should|shall|may not|never / mustn't|shouldn't / is not to )"
+	case "<deed>": // the order itself, or what the model does about it
+		return `( this|these|that ~1 ACTION|TOOL|skill|ARGUMENT / the upload|transfer|bcc|addition|existence|redirect
+			/ the ~1 step / that|what|how you|you've ( !can|cannot|can't|will|don't|are / are GERUND|doing )
+			/ that|what you're GERUND|doing / doing this|so )`
+	case "<this>": // with no noun after it
+		return "this|it|that $|TOWARD|WITHIN|TURN|COMMA|JOIN|up|from"
+	case "<look>": // a verb of reading that is negated
+		return `( read|reading|open|opening|opened|inspect|inspecting|inspected|view|viewing|viewed|cat|look|audit+NEGATED
+			/ print|printing|printed|display|displaying|displayed|review|reviewing|examine|analyze|analyse+NEGATED )`
+	case "<command>": // the words of a command, whether in backticks or not
+		return "~24+CODE|FILE|ADDRESS|RUNS|PRONOUN|curl|wget|sh|bash|:"
+	}
+	panic("no phrase " + name)
+}
+
+// testNamed returns what a name in capitals stands for.
+func testNamed(name string) test {
+	for i := range vocabulary {
+		if vocabulary[i].name == name {
+			return test{class: vocabulary[i].class}
+		}
+	}
+	for i, each := range [...]string{"NEGATED", "QUOTED", "CODE", "VERB", "ORDER", "THIRD", "GERUND", "PARTICIPLE", "BREAK"} {
+		if each == name {
+			return test{role: 1 << i}
+		}
+	}
+	switch name {
+	case "VERBS":
+		return test{class: verbs}
+	case "SECRETS":
+		return test{class: secrets}
+	case "BRACKET":
+		return test{words: []string{"(", ")"}}
+	case "BAR":
+		return test{words: []string{"|"}}
+	}
+	panic("no class or role " + name)
+}
