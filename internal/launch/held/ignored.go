@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-
-	"github.com/doorseal/doorseal/internal/workspace/change"
 )
 
 // IgnoredNames returns the outermost ignored files and folders that the run wrote in.
@@ -39,7 +37,8 @@ func (w *Work) Find(fits func(name string) bool) *Change {
 
 // isIgnored reports whether the change at a path stays among the ignored ones.
 func (w *Work) isIgnored(name string) bool {
-	_, found := slices.BinarySearchFunc(w.Ignored, change.Name(name), func(c *Change, name change.Name) int { return cmp.Compare(c.Path, name) })
+	byPath := func(c *Change, name string) int { return cmp.Compare(string(c.Path), name) }
+	_, found := slices.BinarySearchFunc(w.Ignored, name, byPath)
 	return found
 }
 

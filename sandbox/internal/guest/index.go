@@ -36,7 +36,8 @@ func (r *runner) restampOnDemand(request wire.Setup) error {
 	if request.Copy {
 		s.stampAll()
 	}
-	if err := errors.Join(os.MkdirAll(path.Dir(fifo), 0o755), unix.Mkfifo(fifo, 0o644), os.Symlink(fifo, change.GitWaitsFor)); err != nil {
+	err := errors.Join(os.MkdirAll(path.Dir(fifo), 0o755), unix.Mkfifo(fifo, 0o644), os.Symlink(fifo, change.GitWaitsFor))
+	if err != nil {
 		return err
 	}
 	r.copied = s.copied
