@@ -48,6 +48,9 @@ func realFiles(t *testing.T, patterns string, dirs ...string) iter.Seq2[string, 
 	return func(yield func(string, string) bool) {
 		seen := map[[sha256.Size]byte]bool{}
 		visit := func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == "site-packages" { // it differs from one machine to the next
+				return fs.SkipDir
+			}
 			if err != nil || !entry.Type().IsRegular() || !text.MatchAny(patterns, entry.Name()) {
 				return nil //nolint:nilerr // what this user may not read is no sample
 			}
@@ -162,9 +165,7 @@ func TestPythonIsReadAsByPython(t *testing.T) {
 	library := string(python("import sysconfig; print(sysconfig.get_path('stdlib'))", ""))
 	var paths strings.Builder
 	for path := range realFiles(t, "*.py", library) {
-		if !strings.HasPrefix(path, library+"/site-packages/") {
-			paths.WriteString(path + "\n")
-		}
+		paths.WriteString(path + "\n")
 	}
 	var theirs map[string][]string
 	if err := json.Unmarshal(python(pythonCalls, paths.String()), &theirs); err != nil {
@@ -204,7 +205,7 @@ func TestShellIsReadAsByBashAndDash(t *testing.T) {
 	t.Parallel()
 	shebang := regexp.MustCompile(`^#!.*\b(ba|da)?sh\b`)
 	files, most := 0, 0
-	for path, content := range realFiles(t, "*", "/usr/bin", "/usr/sbin", "/usr/share/bash-completion", "/etc") {
+	for path, content := range realFiles(t, "*", "/usr/bin", "/usr/sbin", "/usr/lib/git-core", "/usr/share/initramfs-tools", "/var/lib/dpkg/info") {
 		if first, _, _ := strings.Cut(content, "\n"); !shebang.MatchString(first) && !text.MatchAny("*.sh *.bash", path) {
 			continue
 		}

@@ -84,7 +84,7 @@ func fanOut(levels int) string {
 
 func TestAFunctionIsWalkedOnceForEachKindOfInput(t *testing.T) {
 	busy := `run() { "$@"; }; named() { sh "$FILE"; }; outer() { named; }; run true; outer` + "\n" +
-		`f0() { L="$L $L x$(date)"; eval "unset $L"; }` + "\n" + fanOut(9)
+		`f0() { L="$L $L x$(date)"; eval "unset $L"; K="${K%.*}_${K#*.}"; }` + "\n" + fanOut(9)
 	for last, want := range map[string]string{"run true": "", "run sh load.sh": fetched, "outer; FILE=load.sh; outer": fetched} {
 		if got := acts(busy + last); got != want {
 			t.Errorf("%s: got %q, want %q", last, got, want)

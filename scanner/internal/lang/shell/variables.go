@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -64,7 +66,7 @@ func (s *shell) get(name string) (flow.Value, bool) {
 // set assigns a variable. In a branch, or for another value of the command's
 // variables, what it held before stays possible.
 func (s *shell) set(name string, value flow.Value) {
-	value = abridged(value)
+	value = s.abridged(value)
 	before, wasSet := s.m.LookupEnv(name)
 	keep := func(other flow.Value) {
 		known := func(v flow.Value) bool { return v.Text == other.Text && len(v.Origins) == len(other.Origins) }
@@ -86,16 +88,21 @@ func (s *shell) set(name string, value flow.Value) {
 	s.m.Setenv(name, value)
 }
 
+// mostlyUnknown is a name that was put together from many unknown parts.
+var mostlyUnknown = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(flow.Unknown + `(?:[\w.,=+-]*` + flow.Unknown + `){8,}`)
+})
+
 // abridged drops the repeats from a long list of words that are not all known, so that one which a loop adds to
 // stops growing. A word with anything that could end or quote a command stays, and starts a new list.
-func abridged(v flow.Value) flow.Value {
+func (s *shell) abridged(v flow.Value) flow.Value {
 	const long = 256
-	if len(v.Text) < long || v.IsKnown() {
+	if len(v.Text) < long || v.IsKnown() || !s.m.Spend(len(v.Text)/8) {
 		return v
 	}
 	var kept []string
 	seen := map[string]bool{}
-	for word := range strings.SplitSeq(v.Text, " ") {
+	for word := range strings.SplitSeq(mostlyUnknown().ReplaceAllLiteralString(v.Text, flow.Unknown), " ") {
 		if strings.ContainsAny(word, ";&|<>(){}`'\"\\#\n") {
 			seen = map[string]bool{}
 		} else if seen[word] {

@@ -296,22 +296,30 @@ func (p *pyParser) field(i int) (*Node, int) {
 	case p.at(i-1) == 'N' && p.at(i-2) == '\\' && p.at(i-3) != '\\':
 		return p.opaque(), p.after(i, "}")
 	}
+	return p.replacement(i + 1)
+}
+
+// replacement parses a field from after its opening brace, and returns where it ends.
+func (p *pyParser) replacement(i int) (*Node, int) {
 	p.brackets++
 	defer func() { p.brackets-- }()
-	p.seek(i + 1)
+	p.seek(i)
 	n := p.nested(p.tuple)
 	if p.is("!") && p.at(p.to) == 'r' {
 		n = p.wrap(Template, "", p.quoted("'"), n, p.quoted("'"))
 	}
 	// What is left is a format, which may have fields of its own.
-	depth := 1
-	for i = p.from; i < len(p.src) && depth > 0; i++ {
-		switch p.src[i] {
-		case '{':
-			depth++
-		case '}':
-			depth--
+	var inner []*Node
+	for i = p.from; i < len(p.src) && p.src[i] != '}'; {
+		if i++; p.src[i-1] == '{' {
+			inner = append(inner, p.nested(func() (field *Node) {
+				field, i = p.replacement(i)
+				return field
+			}))
 		}
 	}
-	return n, i
+	if inner != nil {
+		n = p.wrap(Operator, ",", append(inner, n)...)
+	}
+	return n, min(i+1, len(p.src))
 }

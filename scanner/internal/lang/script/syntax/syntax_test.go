@@ -45,6 +45,7 @@ var (
 		"@a\ndef b(c: D[found()] = 1): pass",
 		"def a() -> found(): pass",
 		"a: found() = 1",
+		`f'{a:{"{"}>{found()}}'`,
 		"from ...a.b import (c as d,\n e,)\nfrom . import *\nlambda *a, b=1: found()",
 	}
 	rubySamples = []string{"x = <<~A.strip\n it's\nA\nfound()", "=begin\n'\n=end\nif a then b else found() end", `a.each { |b| "#{found()}" }`, "%w[a '].map do |b| found() end"}
