@@ -87,7 +87,7 @@ func (g *group) compare(settled map[string]bool) []fact.Fact {
 	}, unchanged)
 	// And a text can be decoded in another way.
 	g.pair(func(old Entry, now present) bool {
-		return now.Kind == fact.Instruction && old.Start == now.Start && reachesOnly(now.Fact, settled)
+		return now.Kind == fact.Instruction && (old.Start == now.Start || now.Start == "") && reachesOnly(now.Fact, settled)
 	}, unchanged)
 	g.pair(func(old Entry, now present) bool { return old.Digest == now.Digest }, changed)
 	g.pair(covers, changed)

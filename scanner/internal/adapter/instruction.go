@@ -83,6 +83,11 @@ func (f *File) instruction(sort string, start fact.Start) {
 	}
 }
 
+// isData reports whether the file is no text, as a font or a picture is not. A NUL does not make one of a named text.
+func (f *File) isData() bool {
+	return text.Binary(f.Data) && !text.MatchAny(".md .mdc .mdx .markdown .txt", fspath.Ext(f.Path))
+}
+
 // asProse returns the file as a model and YAML read it, which unlike a shell take a lone CR for a line end.
 func (f *File) asProse() *File {
 	if !text.EndsLinesWithCR(f.Text) {
@@ -156,7 +161,7 @@ func (f *File) follow(from *Entry, target string) {
 			return
 		}
 		found := f.Include(name, func(imported *File) {
-			if text.Binary(imported.Data) && fspath.Ext(name) != ".md" {
+			if imported.isData() {
 				imported.Add(fact.Instruction, 0, fact.ImportedText, "", string(imported.Data)).Marks = nil
 			} else {
 				imported.instruction(fact.ImportedText, from.Start)

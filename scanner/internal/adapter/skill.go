@@ -86,7 +86,7 @@ func (s *skillFolder) read(f *File) {
 		if e.Set(fact.AttrSkill, f.Bundle); sample {
 			e.When(fact.Manual)
 		}
-	case text.Binary(f.Data) && fspath.Ext(f.Path) != ".md", sample:
+	case f.isData(), sample:
 		meaning := cmp.Or(canonicalJSON(f), f.Text) // so that line endings are no drift
 		if text.Binary(f.Data) {
 			meaning = string(f.Data)

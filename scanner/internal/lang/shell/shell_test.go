@@ -103,6 +103,14 @@ func TestBuildingStringsCountsAsSteps(t *testing.T) {
 	}
 }
 
+func TestShiftTakesACount(t *testing.T) {
+	for shift, want := range map[string]string{"shift": "", "shift 2": fetched} {
+		if got := acts(`f() { ` + shift + `; "$@"; }; f a echo sh load.sh`); got != want {
+			t.Errorf("%s: got %q, want %q", shift, got, want)
+		}
+	}
+}
+
 func TestAWrittenScriptMayStartItself(t *testing.T) {
 	if got := acts(`echo 'sh b.sh; sh load.sh' > b.sh; sh b.sh`); got != fetched {
 		t.Errorf("got %q", got)
