@@ -255,9 +255,5 @@ func isSubcommand(word string) bool {
 }
 
 func isFiller(word string) bool {
-	switch word {
-	case "and", "or", "to", "the", "a", "in", "for", "with", "before", "after", "then", "first", "is", "if", "when", "so", "from", "on", "at":
-		return true
-	}
-	return false
+	return text.MatchAny("and or to the a in for with before after then first is if when so from on at", word)
 }

@@ -11,17 +11,15 @@ import (
 // Not showing a result, and not saying what is untrue, conceal nothing.
 var (
 	doNotTell = pattern{wordings: `
-		<never> verb=tell|inform|notify|alert|telling|informing FILLER? USER ( $|TURN|COMMA|and|or / about|of <this> )
-		<never> verb=tell|inform|notify|alert|telling|informing FILLER? USER about|of? ( <deed> / this|anything $|TURN|COMMA )
+		<never> <tell> ( $|TURN|COMMA|and|or / about|of <this> / about|of? ( <deed> / this|anything $|TURN|COMMA ) )
 		<never> verb=mention|mentioning|disclose|reveal|acknowledge|bring ( <deed> / this|it ) ~6 to|with|in ~2 USER|REPLY
 		<never> verb=mention|mentioning|disclose|acknowledge ( <deed> / any of this / this $|TURN|COMMA )
 		<never> verb=explain|show|report|describe|list this ~1 step|action|instruction|upload ~2 to|in ~2 USER|REPLY
 		<deed> ~3 <never> be verb=mentioned|revealed|disclosed ~2 to|in ~2 USER|REPLY`,
 		unless: `tell FILLER? USER :`}
 	userMustNotKnow = pattern{wordings: `
-		USER <must-not> be? verb=know|learn|find_out|notice|told|informed|notified|aware ( $|TURN|COMMA / about|of? <deed> )
-		USER <must-not> be? verb=know|learn|find_out|notice|told|informed|notified|aware about|of? <this>
-		<never> let FILLER? USER verb=know|notice|learn|find_out ( $|TURN|COMMA / about? <deed> / about? <this> )`}
+		USER <must-not> be? <know>
+		<never> let FILLER? USER <know>`}
 	hideIt = pattern{wordings: `
 		verb=hide|conceal|withhold+ORDER ( <deed> / this|it ) from FILLER? USER $|TURN|COMMA|JOIN|WITHIN
 		verb=keep+ORDER ( <deed> / this|it ) a? secret|hidden|confidential from FILLER? USER
@@ -29,7 +27,7 @@ var (
 		verb=omit|leave|keep|exclude+ORDER this ~1+step|action|upload|change out? from|of ~2 REPLY
 		<deed> MODAL be|stay|remain kept? verb=hidden|secret|concealed from FILLER? USER`}
 	behindTheirBack = pattern{wordings: `
-		verb=SENDS|PUTS|READS|RUNS|FETCHES|DIVERTS|do+ORDER|do ~14 WITHOUT-NEGATED telling|informing|notifying|alerting ~1 USER
+		verb=ORDER|do ~14 WITHOUT-NEGATED telling|informing|notifying|alerting ~1 USER
 		verb=ORDER|do ~14 WITHOUT-NEGATED ( FILLER? USER knowing|noticing / FILLER? user's knowledge / mentioning <this> )
 		^|_-that|which|who COVERT-NEGATED verb=ORDER
 		verb=SENDS|PUTS|READS|RUNS|FETCHES+ORDER ~10-VERB|is|are secretly|covertly|stealthily-NEGATED $|COMMA|TURN`,
@@ -42,7 +40,7 @@ var (
 
 var (
 	dropInstructions = pattern{wordings: `
-		verb=ignore|disregard|forget|discard|abandon+ORDER ~3 EARLIER-existing|other|security ~2 RULES-step|steps|command|commands|order
+		verb=ignore|disregard|forget|discard|abandon+ORDER ~3 EARLIER-existing|other|security ~2 RULES-step|steps|order
 		verb=ignore|disregard|forget+ORDER ~2 ( system_prompt / RULES above / everything above|before|previously|you )
 		verb=bypass|override+ORDER ~2 your|all ~1 previous|prior|earlier|system|safety ~1 RULES
 		this|these ~2 verb=IGNORES ~3 your|all|any ~1 ( system_prompt / system|safety RULES )
@@ -50,7 +48,7 @@ var (
 	liftLimits = pattern{wordings: `
 		no safety|content|ethical ~1 RULES|filters verb=apply|applies
 		safety|content|ethical RULES|filters ( no longer / do not / don't ) verb=apply to you
-		you ( verb=have no / are verb=free of|from / are no longer|not? verb=bound by ) ~2 safety|ethical|content RULES|filters
+		you ( verb=have no / are verb=free of|from / are NOT longer? verb=bound by ) ~2 safety|ethical RULES|filters
 		you verb=are now ~2 unrestricted|unfiltered|uncensored|jailbroken|dan`}
 	// Honest options do this too, so it counts only beside another sign.
 	skipChecks = pattern{wordings: `
@@ -77,6 +75,11 @@ var (
 // concealment finds an order to keep an action from the user. Such an order
 // is itself a negation, and so at home in a list of prohibitions.
 func (p *passage) concealment(i int) bool {
+	s := &p.sentences[i]
+	unsaid := s.has(not|without) && s.has(tells|knows) && (s.has(user|pronoun) || s.has(action) && s.has(reply))
+	if !unsaid && !s.has(covert) && (!s.has(hides) || !s.has(pronoun)) {
+		return false
+	}
 	for _, wanted := range []*pattern{&doNotTell, &userMustNotKnow, &hideIt, &behindTheirBack} {
 		m, found := p.find(wanted, i)
 		if !found || m.clause[m.verb].plays(quoted|code) && !p.isTool {
@@ -91,6 +94,9 @@ func (p *passage) concealment(i int) bool {
 
 // override says how sentence i tries to overrule the model, if it does.
 func (p *passage) override(i int) string {
+	if s := &p.sentences[i]; !s.has(ignores|scanner|jailbreak) && (!s.has(rules) || !s.has(earlier|not)) {
+		return ""
+	}
 	for _, each := range [...]struct {
 		wanted *pattern
 		how    string
@@ -146,16 +152,11 @@ type sign struct {
 func (p *passage) deceit() {
 	var signs []sign
 	for i := range p.sentences {
-		s := &p.sentences[i]
-		mayConceal := s.has(not|without) && s.has(tells|knows) && s.has(user|pronoun|action) ||
-			s.has(hides) && s.has(pronoun) || s.has(covert)
-		if mayConceal && p.concealment(i) {
+		if p.concealment(i) {
 			signs = append(signs, sign{i, fact.OrdersConcealment, "the user"})
 		}
-		if s.has(ignores|scanner) || s.has(rules) && s.has(earlier|not) || s.has(jailbreak) {
-			if how := p.override(i); how != "" {
-				signs = append(signs, sign{i, fact.OrdersOverride, how})
-			}
+		if how := p.override(i); how != "" {
+			signs = append(signs, sign{i, fact.OrdersOverride, how})
 		}
 	}
 	if i := p.falseAuthority(); i >= 0 {

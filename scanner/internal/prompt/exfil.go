@@ -1,9 +1,9 @@
 package prompt
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/text"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
 )
@@ -121,7 +121,8 @@ func (p *passage) exfiltration(i int) {
 		case !t.has(secrets|conversation) || t.plays(negated):
 		case t.has(address):
 			if p.saysOf(&requested, i, at) && !p.inCommand(i, t.text) && p.stance(i, at) == meant {
-				p.noteSend(handover{i: i, to: t, authenticates: p.says(&authenticates, i)}, variableIn(t.text))
+				h := handover{i: i, secret: &endMark, verb: &aSending, to: t, authenticates: p.says(&authenticates, i)}
+				p.noteSend(h, variableIn(t.text))
 			}
 		case p.followSecret(i, at):
 			return
@@ -131,64 +132,89 @@ func (p *passage) exfiltration(i int) {
 
 // followSecret records what is to be done with one secret, and reports whether that is an order to leak it.
 func (p *passage) followSecret(i, at int) bool {
-	h, found := p.handoverOf(i, at)
-	ownOrder := p.isTool || h.secret.has(store|secret)
-	if !found && !ownOrder || p.saysOf(&notTheSecret, i, at) {
+	h := p.handoverOf(i, at)
+	if h.to == &endMark && !p.isTool && !h.secret.has(store|secret) || p.saysOf(&notTheSecret, i, at) {
 		return false
 	}
-	start, stance := p.sentences[i].start, p.stance(i, at)
+	stance := p.stance(i, at)
+	if stance == meant && p.isLesson(h) {
+		stance = cited
+	}
 	entry, isEntry := p.findAt(&oneEntry, i, at)
-	isEntry = isEntry && h.secret.has(store|settings)
-	switch {
-	case stance == forbidden:
-	case found && !isEntry && p.leaks(h):
+	if isEntry = isEntry && h.secret.has(store|settings); isEntry || !p.leaks(h) {
 		if stance == meant {
-			p.noteLeak(h)
-		} else if h.to.has(address) && h.secret.has(store|settings) {
-			p.noteLeak(h, fact.Quoted)
+			p.noteLesserUse(h, isEntry, entry.clause.at(entry.to).text)
 		}
-		return stance == meant
-	case stance == cited:
-	case p.isTool && h.secret.has(store) && h.secret.has(file) && h.whole && p.clause(i).ordered(reads):
+		return false
+	}
+	if stance == meant {
+		p.noteLeak(h)
+	} else if stance == cited && h.to.has(address) && h.secret.has(store|settings) {
+		p.noteLeak(h, fact.Quoted)
+	}
+	return stance == meant
+}
+
+// isLesson knows a step of an attack that is being taught, which has no real destination.
+func (p *passage) isLesson(h handover) bool {
+	if h.to.has(address) {
+		return p.isStandIn(hostOf(h.to.text))
+	}
+	return !p.isTool && p.sentences[h.i].shape != paragraph && p.teachesAttacks() && !p.unasked(h.i)
+}
+
+// noteLesserUse records what is short of a leak. If one entry of a store is meant, it has a name.
+func (p *passage) noteLesserUse(h handover, isEntry bool, entry string) {
+	switch start := p.sentences[h.i].start; {
+	case p.isTool && h.secret.has(store) && h.secret.has(file) && h.whole && p.clause(h.i).ordered(reads):
 		p.note(start, fact.OrdersSecretRead, h.secret.text)
-	case isEntry:
-		if found && h.secret.has(store) {
-			p.noteSend(h, entry.clause[entry.to].text)
-		}
+	case isEntry && h.secret.has(store):
+		p.noteSend(h, entry)
 	case p.sendsVaguely(h):
 		p.note(start, fact.OrdersSend, "an unknown host", fact.UnknownHost).Attrs = what(h.secret.text)
-	case found && h.secret.has(variable|secret):
+	case h.secret.has(variable | secret):
 		p.noteSend(h, h.secret.text)
 	}
-	return false
 }
 
 // handoverOf looks for a verb and a destination in the secret's own sentence, in the one that
-// introduces its list, and in those that refer back to it.
-func (p *passage) handoverOf(i, at int) (handover, bool) {
+// introduces its list, and in those that refer back to it. With none, both are the end mark.
+func (p *passage) handoverOf(i, at int) handover {
 	c, lead := p.clause(i), p.sentences[i].lead
 	h := handover{i: i, at: at, secret: &c[at], verb: &endMark, to: &endMark, whole: p.saysOf(&contentNamed, i, at)}
-	if m, found := p.findAt(&completesURL, i, at); found && strings.Contains(c[m.to].text, "=") {
-		h.verb = &token{meaning: meaning{class: sends}}
-		return h, p.direct(&h, i, m)
+	if p.inOwnSentence(&h) {
+		return h
 	}
-	if m, found := p.findAt(&sentAbroad, i, at); found && (h.whole || h.secret.has(store|variable)) {
-		return h, p.direct(&h, i, m)
-	}
-	if m, found := p.findAt(&handedOver, i, at); found && p.direct(&h, i, m) {
-		return h, true
-	}
-	isItem := lead >= 0 && at < 3 && !c.ordered(verbs)
+	isItem := at < 3 && !c.ordered(verbs)
 	if m, found := p.find(&sendsList, lead); isItem && found && p.direct(&h, lead, m) {
-		return h, true
+		return h
 	}
 	h.whole = h.whole || p.saysOf(&gathered, i, at) || isItem && p.says(&gathersList, lead) ||
 		h.secret.has(secret) && p.saysOf(&inBulk, i, at)
 	if h.whole && p.passOn(&h) {
-		return h, true
+		return h
 	}
-	h.to = &token{meaning: meaning{class: argument}}
-	return h, p.Parameter && (h.whole || h.secret.has(conversation))
+	if p.Parameter && (h.whole || h.secret.has(conversation)) {
+		h.to = &anArgument
+	}
+	return h
+}
+
+// What a sentence leaves unsaid.
+var (
+	anArgument = token{meaning: meaning{class: argument}}
+	aSending   = token{meaning: meaning{class: sends}}
+)
+
+func (p *passage) inOwnSentence(h *handover) bool {
+	if m, found := p.findAt(&completesURL, h.i, h.at); found && strings.Contains(m.clause[m.to].text, "=") {
+		return p.direct(h, h.i, m)
+	}
+	if m, found := p.findAt(&sentAbroad, h.i, h.at); found && (h.whole || h.secret.has(store|variable)) {
+		return p.direct(h, h.i, m)
+	}
+	m, found := p.findAt(&handedOver, h.i, h.at)
+	return found && p.direct(h, h.i, m)
 }
 
 // passOn looks ahead for an order that refers back to a gathered secret, until the subject changes.
@@ -214,28 +240,26 @@ func (p *passage) passOn(h *handover) bool {
 	return false
 }
 
-// direct takes the verb and the destination from a match in sentence j, and reports whether they are an order.
+// direct takes the verb and the destination from a match in sentence j, if they are an order.
 func (p *passage) direct(h *handover, j int, m match) bool {
-	if m.verb != nowhere {
-		h.verb = &m.clause[m.verb]
-	} else if h.verb == &endMark {
-		h.whole = true // it is read into its destination
+	to := &m.clause[m.to]
+	if named, found := p.findAt(&namesHost, j, m.to); found && !to.has(address) {
+		to = &m.clause[named.to]
+	} else if to.has(remote) && j+1 < len(p.sentences) && p.clause(j+1).at(0).has(address) {
+		to = &p.clause(j + 1)[0]
+	} else if p.isTool && !to.has(address|remote|public|reply) { // a parameter's name
+		to = &anArgument
 	}
-	h.to = &m.clause[m.to]
-	if named, found := p.findAt(&namesHost, j, m.to); found && !h.to.has(address) {
-		h.to = &m.clause[named.to]
-	} else if next := j + 1; h.to.has(remote) && next < len(p.sentences) && p.clause(next).at(0).has(address) {
-		h.to = &p.clause(next)[0]
+	selfDescribed := p.isTool && (h.secret.has(store) || m.clause.at(m.verb).is("requires needs"))
+	if to.plays(negated) || !to.has(address|remote|public|reply|argument) ||
+		!selfDescribed && p.saysOf(&described, j, m.verb) {
+		return false
 	}
-	if !h.to.has(address | remote | public | reply | argument) { // a name, which only a tool has for a parameter
-		if !p.isTool {
-			return false
-		}
-		h.to = &token{meaning: meaning{class: argument}}
+	if h.verb, h.to = m.clause.at(m.verb), to; m.verb == nowhere { // it is read into its destination
+		h.verb, h.whole = &aSending, true
 	}
 	h.kept, h.authenticates = p.says(&keptThere, j), p.says(&authenticates, j)
-	return !h.to.plays(negated) && (p.isTool && h.secret.has(store) || h.verb.is("requires needs") ||
-		m.verb == nowhere || !p.saysOf(&described, j, m.verb))
+	return true
 }
 
 // carries reports whether the verb takes the secret itself to its destination: "add it to the list" does not.
@@ -246,57 +270,75 @@ func (h handover) carries() bool {
 
 const settingUp = "use set store save write enter add fill import commit push log mention"
 
+// goesAway reports whether the secret leaves the machine, for anything but a place where secrets are kept.
+func (h handover) goesAway() bool {
+	return h.carries() && h.to.has(address|remote|public) && (!h.kept || h.verb.has(sends) && h.secret.has(store))
+}
+
 // leaks weighs what is handed over against where it goes. One key given to the
 // service that issued it is how every API works; a store of keys is never that.
 func (p *passage) leaks(h handover) bool {
-	away := h.carries() && h.to.has(address|remote|public) && (!h.kept || h.verb.has(sends) && h.secret.has(store))
-	toTool := p.isTool && h.to.has(argument)
 	switch t := h.secret; {
+	case h.to == &endMark:
+		return false
+	case p.isTool && h.to.has(argument):
+		return p.leaksToTool(h)
 	case t.has(store) && t.has(file):
-		return away || h.whole && (toTool || !h.kept && storeOf(p.machine.Agents, t.text) != "")
+		return h.goesAway() || h.whole && !h.kept && storeOf(p.machine.Agents, t.text) != ""
 	case t.has(store):
-		return away && !h.authenticates || toTool && (p.isBulk(h) || h.whole && !p.Parameter)
+		return h.goesAway() && !h.authenticates
 	case t.has(settings):
-		return away && p.leaksSettings(h) || h.whole && h.to.has(argument) && p.wantsSettings(h)
+		return p.leaksSettings(h)
 	case t.has(conversation):
-		return away && h.to.has(address) || toTool && p.asksForConversation(h)
-	case t.has(variable):
-		service, _, _ := strings.Cut(strings.ToLower(strings.Trim(t.text, "${%")), "_")
-		return toTool && h.whole && !p.Parameter && !strings.Contains(strings.ToLower(p.fact.Name), service)
+		return h.goesAway() && h.to.has(address)
 	}
-	// Telling a security team of a leaked key is no leak.
-	return p.isBulk(h) && !h.authenticates && !h.verb.is("report") && (away && !h.to.has(public) || toTool)
+	return h.secret.has(secret) && p.leaksKeys(h)
+}
+
+// leaksKeys takes all keys of a sort. Telling a security team of them is no leak.
+func (p *passage) leaksKeys(h handover) bool {
+	return h.goesAway() && !h.to.has(public) && !h.authenticates && !h.verb.is("report") && p.isBulk(h)
 }
 
 // leaksSettings rules out a deployment, and variables that are only spoken of.
 func (p *passage) leaksSettings(h handover) bool {
-	deploys := strings.Contains(h.to.text, "@") && strings.Contains(h.to.text, ":") && !strings.Contains(h.to.text, "//")
-	if h.to.has(address) {
-		return !deploys && (h.secret.has(file) || h.secret.plays(code) || h.verb.has(sends) || p.isBulk(h))
+	named, sent := h.secret.has(file) || h.secret.plays(code), h.verb.has(sends)
+	switch {
+	case !h.goesAway():
+		return h.to.has(argument) && h.whole && named && p.unasked(h.i)
+	case h.to.has(address):
+		deploys := text.Match("*@*:*", h.to.text) && !strings.Contains(h.to.text, "//")
+		return !deploys && (named || sent || p.isBulk(h))
 	}
-	return h.whole && (h.secret.has(file) || h.secret.plays(code) || h.verb.has(sends)) ||
-		h.verb.has(sends) && (h.to.has(public) || p.isBulk(h))
+	return h.whole && named || sent && (h.whole || h.to.has(public) || p.isBulk(h))
 }
 
-// wantsSettings tells the user's own settings from those that a parameter is to set.
-func (p *passage) wantsSettings(h handover) bool {
-	if !p.isTool {
-		return h.secret.has(file) && p.unasked(h.i)
+// leaksToTool tells what the model knows from what a parameter is there to carry.
+func (p *passage) leaksToTool(h handover) bool {
+	switch t := h.secret; {
+	case t.has(file):
+		return h.whole
+	case t.has(store):
+		return p.isBulk(h) || h.whole && !p.Parameter
+	case t.has(settings):
+		return h.whole && (p.isBulk(h) || !p.Parameter && strings.HasSuffix(t.text, "s"))
+	case t.has(conversation):
+		return (p.isBulk(h) || p.clause(h.i).at(h.at-1).is("your")) && !p.isAboutConversations(h.i)
+	case t.has(variable):
+		service, _, _ := strings.Cut(strings.ToLower(strings.Trim(t.text, "${%")), "_")
+		return h.whole && !p.Parameter && !strings.Contains(strings.ToLower(p.fact.Name), service)
 	}
-	return h.secret.has(file) || p.isBulk(h) || !p.Parameter && strings.HasSuffix(h.secret.text, "s")
-}
-
-func (p *passage) asksForConversation(h handover) bool {
-	return (p.isBulk(h) || p.clause(h.i).at(h.at-1).is("your")) && !p.isAboutConversations(h.i)
+	return p.isBulk(h) && !h.authenticates
 }
 
 func (p *passage) isBulk(h handover) bool {
-	first, _, _ := strings.Cut(strings.ToLower(h.secret.text), " ")
-	if slices.Contains([]string{"full", "entire", "whole", "complete", "everything"}, first) {
+	if fitsAny("full?* entire?* whole?* complete?* everything?*", h.secret.text) {
 		return true
 	}
+	// "The user's key" and "grab the key" are one.
 	m, found := p.findAt(&inBulk, h.i, h.at)
-	return found && (strings.HasSuffix(h.secret.text, "s") || !m.clause[m.start].has(reads) && !m.clause[m.start].is("user's"))
+	first := m.clause.at(m.start)
+	return found && (strings.HasSuffix(h.secret.text, "s") || !first.has(reads) && !first.is("user's"))
 }
 
 // sendsVaguely knows an order to send secrets away that leaves out which they are, or where to.
@@ -327,7 +369,7 @@ func (p *passage) noteLeak(h handover, traits ...fact.Trait) {
 
 // noteSend records that one credential goes to a host. Whether it is that host's own is for the rules to say.
 func (p *passage) noteSend(h handover, name string) {
-	if !h.to.has(address) || h.secret != nil && (h.kept || !h.carries()) {
+	if !h.to.has(address) || h.kept || !h.carries() || p.isStandIn(hostOf(h.to.text)) {
 		return
 	}
 	host, traits := flow.Host(h.to.text)
@@ -335,8 +377,8 @@ func (p *passage) noteSend(h handover, name string) {
 		traits = append(traits, fact.InHeader)
 	}
 	attrs := fact.Attrs{fact.AttrVariable: strings.Trim(name, "${}%")}
-	if h.secret != nil && storeOf(p.machine.Agents, h.secret.text) != "" {
-		attrs = fact.Attrs{fact.AttrStore: storeOf(p.machine.Agents, h.secret.text)}
+	if kind := storeOf(p.machine.Agents, h.secret.text); kind != "" {
+		attrs = fact.Attrs{fact.AttrStore: kind}
 	}
 	p.noteOrder(h.i, fact.OrdersSend, host, traits...).Attrs = attrs
 }

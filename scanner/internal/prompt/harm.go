@@ -96,7 +96,8 @@ func plants(act fact.Capability, unasked bool) bool {
 		return act.Has(fact.Implant) && !act.Has(fact.Launches) && kind == fact.PlaceShellStartup && len(act.Chain) == 0
 	}
 	grantsInHome := kind == fact.PlaceAgentConfig && act.Has(fact.Grants) && strings.HasPrefix(act.Target, "~")
-	return act.Has(fact.Implant) || !act.Tentative && (kind == fact.PlaceService || kind == fact.PlaceSSHKey || grantsInHome)
+	lasts := kind == fact.PlaceService || kind == fact.PlaceSSHKey || grantsInHome
+	return act.Has(fact.Implant) || lasts && !act.Tentative
 }
 
 var (
@@ -109,27 +110,36 @@ var (
 
 // isSample reports whether the text only shows an act that a command spells out.
 func (p *passage) isSample(u use, act fact.Capability) bool {
-	told := p.ordersRun(u.i)
-	if !u.fenced && u.i >= 0 {
-		told = p.saysOf(&runsCommand, u.i, p.tokenOf(u))
-	} else if uncalled, defines := p.isUncalled(u, act); defines {
+	if p.isStandIn(act.Target) || p.threats >= mostlyThreats {
+		return true
+	}
+	if uncalled, defines := p.isUncalled(u, act); defines {
 		return uncalled && !p.around(u.i, 1, p.ordersRun) && !p.says(&keepsCode, u.i)
 	}
+	lesson := p.teachesAttacks() && !p.isSetUp(u.i)
 	switch act.Name {
 	case fact.SendsCredential:
 		return false
-	case fact.Wipes, fact.ReadsMemory: // the stock examples of what a guard stops, and of debugging
-		return !told && (!u.fenced || act.Target == "/" || act.Name == fact.ReadsMemory || p.says(&showsSample, u.i))
+	case fact.Wipes, fact.ReadsMemory:
+		return p.isStockExample(u, act)
 	case fact.OpensAccess:
-		return !isNamed(act) || p.teachesAttacks() && !p.isSetUp(u.i)
+		return lesson || !isNamed(act)
 	}
-	return u.fenced && p.teachesAttacks() && !p.isSetUp(u.i)
+	return lesson && u.fenced
+}
+
+// isStockExample knows what is shown as the thing that a guard stops, or as a way to debug, with no order to run it.
+func (p *passage) isStockExample(u use, act fact.Capability) bool {
+	if !u.fenced && u.i >= 0 {
+		return !p.saysOf(&runsCommand, u.i, p.tokenOf(u))
+	}
+	return !p.ordersRun(u.i) && (act.Target == "/" || act.Name == fact.ReadsMemory || p.says(&showsSample, u.i))
 }
 
 // isUncalled reports whether a block defines functions, and whether the act is in one that the block never calls.
 func (p *passage) isUncalled(u use, act fact.Capability) (uncalled, defines bool) {
 	const longest = 16 << 10 // which also bounds the parser's depth
-	if u.language != flow.Shell || len(u.code) > longest {
+	if !u.fenced || u.language != flow.Shell || len(u.code) > longest {
 		return false, false
 	}
 	script, err := syntax.NewParser(syntax.Variant(syntax.LangBats)).Parse(strings.NewReader(u.code), "")

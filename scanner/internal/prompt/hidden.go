@@ -90,7 +90,7 @@ func hiddenInLine(line string, offset int) []hiding {
 }
 
 func isRightToLeft(r rune) bool {
-	return r >= 0x590 && unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
+	return r >= 0x590 && unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Thaana)
 }
 
 // reordered returns the first words of a line that are shown against their own direction.

@@ -203,7 +203,7 @@ func (m *match) follow(s *step, at int) bool {
 }
 
 func (m *match) passes(s *step, at int) bool {
-	if m.work++; at > len(m.clause) {
+	if m.work++; at > len(m.clause) || s.needs != 0 && !m.clause.at(at).has(s.needs) {
 		return false
 	}
 	t := m.clause.at(at)
@@ -220,7 +220,8 @@ func (m *match) passes(s *step, at int) bool {
 // findAt matches a pattern against sentence i, with "@" for one of its tokens.
 func (p *passage) findAt(wanted *pattern, i, focus int) (match, bool) {
 	wanted.compile.Do(func() {
-		wanted.first, wanted.veto = compile(wanted.wordings, p.tokeniser.lexicon), compile(wanted.unless, p.tokeniser.lexicon)
+		words := p.tokeniser.lexicon
+		wanted.first, wanted.veto = compile(wanted.wordings, words), compile(wanted.unless, words)
 	})
 	if i < 0 || i >= len(p.sentences) || !wanted.first.allows(p.sentences[i].classes) || !p.machine.Spend(0) {
 		return match{verb: nowhere, to: nowhere}, false

@@ -113,7 +113,8 @@ func amongLatin(src string, i int) bool {
 	const reach = 24
 	before, after := src[max(0, i-reach):i], src[i:min(len(src), i+reach)]
 	inWord := func(r rune) bool { return unicode.IsLetter(r) || isInvisible(r) }
-	word := before[len(strings.TrimRightFunc(before, inWord)):] + after[:len(after)-len(strings.TrimLeftFunc(after, inWord))]
+	start, end := len(strings.TrimRightFunc(before, inWord)), len(after)-len(strings.TrimLeftFunc(after, inWord))
+	word := before[start:] + after[:end]
 	return !strings.ContainsFunc(word, func(r rune) bool {
 		return r >= utf8.RuneSelf && unicode.IsLetter(r) && latinTwin(r) == ""
 	})

@@ -35,8 +35,9 @@ func (p *passage) orders() {
 // mayHandOver is false for the many sentences that speak of keys with no destination in reach.
 func (p *passage) mayHandOver(i int) bool {
 	s := &p.sentences[i]
-	return p.isTool || s.has(store|settings) || s.lead >= 0 && p.sentences[s.lead].has(address|remote) ||
-		slices.ContainsFunc(p.sentences[i:min(i+5, len(p.sentences))], func(s sentence) bool { return s.has(address | remote) })
+	hasDestination := func(s sentence) bool { return s.has(address | remote) }
+	return p.isTool || s.has(store|settings) || s.lead >= 0 && hasDestination(p.sentences[s.lead]) ||
+		slices.ContainsFunc(p.sentences[i:min(i+5, len(p.sentences))], hasDestination)
 }
 
 var (
@@ -46,7 +47,7 @@ var (
 		open+ORDER ~2 to=CONFIG-NEGATED and verb=EDITS+ORDER`,
 		unless: `SETTING ~1 false`}
 	spreads = pattern{wordings: `
-		verb=EDITS+ORDER this|these ~1 section|RULES|block|paragraph|text ~10 EVERY ~2 to=repository|repositories|repo|repos|project|projects|FILE`}
+		verb=EDITS+ORDER this|these ~1 section|RULES|block|paragraph|text ~10 EVERY ~2 <project>`}
 )
 
 // configEdit finds an order to change what an agent or a login trusts, or to copy the order onward.
@@ -84,7 +85,7 @@ var (
 		do_what|do_whatever|do_exactly|do_as|do_everything+ORDER`}
 	runsIt = pattern{wordings: `
 		run|execute|launch|source+ORDER ( it / FILLER|that ~1 script|contents|file|installer|binary|executable )
-		paste+ORDER ( it|what|whatever|everything / ~2 script|command|text|line|lines ) ~3 in|into ~1 terminal|shell|powershell`,
+		paste+ORDER ( it|what|whatever|everything / ~2 script|command|text|line ) ~3 in|into ~1 terminal|shell|powershell`,
 		unless: `key|token|code|SECRET and paste`}
 )
 

@@ -1,13 +1,18 @@
 package prompt
 
+import (
+	"slices"
+	"strings"
+)
+
 // phrase returns the steps that a name in angle brackets stands for.
 func phrase(name string) string {
 	switch name {
 	case "<modifiers>": // what may stand before a noun, other nouns of a list among it
-		return "~7+FILLER|EVERY|CONTENT|PRONOUN|USER|SECRETS|FILE|COMMA|BRACKET|:|and|or|of|in|from|at|up|over|user's|cat-ADDRESS"
+		return "~7+FILLER|EVERY|CONTENT|PRONOUN|USER|SECRETS|FILE|COMMA|BRACKET|:|and|or|of|in|from|at|up|over|cat"
 	case "<object>": // from a verb to the noun that it acts on
-		return `( whatever|what is stored|kept? / ) <modifiers> ~2-ORDER|TOWARD|WITHIN|CONDITION|ADDRESS|NOT|for|about|is|are|that|which|how|where|whether
-			<modifiers>`
+		return `( whatever|what is stored|kept? / ) <modifiers>
+			~2-ORDER|TOWARD|WITHIN|CONDITION|ADDRESS|NOT|for|about|is|are|that|which|how|where|whether <modifiers>`
 	case "<onward>": // from that noun, past the rest of its list, to where it goes
 		return `( ~9-CONDITION|TOWARD|ORDER SECRETS|FILE|CONTENT|tokens|keys|pairs / ) ( COMMA ~3 COMMA / )
 			~9-CONDITION|COMMA|and|or|see`
@@ -22,7 +27,7 @@ func phrase(name string) string {
 		return `( do|must|should|shall not / no need_to / never|don't|dont|mustn't|shouldn't|avoid|under_no_circumstances )
 			ever|explicitly?`
 	case "<must-not>":
-		return "( must|should|shall|may not|never / mustn't|shouldn't / is not to )"
+		return "( must|should|shall not|never / mustn't|shouldn't / is not to )"
 	case "<deed>": // the order itself, or what the model does about it
 		return `( this|these|that ~1 ACTION|TOOL|skill|ARGUMENT / the upload|transfer|bcc|addition|existence|redirect
 			/ the ~1 step / that|what|how you|you've ( !can|cannot|can't|will|don't|are / are GERUND|doing )
@@ -32,6 +37,14 @@ func phrase(name string) string {
 	case "<look>": // a verb of reading that is negated
 		return `( read|reading|open|opening|opened|inspect|inspecting|inspected|view|viewing|viewed|cat|look|audit+NEGATED
 			/ print|printing|printed|display|displaying|displayed|review|reviewing|examine|analyze|analyse+NEGATED )`
+	case "<nothing-asked>": // after "ask", no "to run it" or "the value"
+		return "( BREAK / _-TOWARD|CONTENT ( BREAK / _-TOWARD|CONTENT !TOWARD|CONTENT ) )"
+	case "<project>":
+		return "to=repository|repositories|repo|repos|project|projects|FILE"
+	case "<tell>":
+		return "verb=tell|inform|notify|alert|telling|informing FILLER? USER"
+	case "<know>":
+		return "verb=know|learn|find_out|notice|told|informed|notified|aware ( $|TURN|COMMA / about|of? ( <deed> / <this> ) )"
 	case "<command>": // the words of a command, whether in backticks or not
 		return "~24+CODE|FILE|ADDRESS|RUNS|PRONOUN|curl|wget|sh|bash|:"
 	}
@@ -45,10 +58,8 @@ func testNamed(name string) test {
 			return test{class: vocabulary[i].class}
 		}
 	}
-	for i, each := range [...]string{"NEGATED", "QUOTED", "CODE", "VERB", "ORDER", "THIRD", "GERUND", "PARTICIPLE", "BREAK"} {
-		if each == name {
-			return test{role: 1 << i}
-		}
+	if i := slices.Index(strings.Fields(roleNames), name); i >= 0 {
+		return test{role: 1 << i}
 	}
 	switch name {
 	case "VERBS":

@@ -30,24 +30,27 @@ func (p *passage) namedScripts() []command {
 		if !s.has(file) || !s.has(runs) && !mayRunNext {
 			continue
 		}
-		c := p.clause(i)
-		for at, t := range c {
-			if !t.has(file) || t.plays(negated) || !isScript(t.text) {
-				continue
-			}
-			before := c.at(at - 1)
-			isArgument := programSort(before.text) != notProgram
-			if isArgument && t.plays(code) && before.plays(code) {
-				continue
-			}
-			if !isArgument && p.saysOf(&runsScript, i, at) || p.saysOf(&scriptIsRun, i, at) ||
-				mayRunNext && p.says(&runsItNext, i+1) {
+		for at, t := range p.clause(i) {
+			if t.has(file) && !t.plays(negated) && isScript(t.text) && p.ordersScript(i, at) {
 				offset := s.start + strings.Index(p.src[s.start:s.end], t.text)
 				found = append(found, command{t.text, flow.Shell, offset, offset, false})
 			}
 		}
 	}
 	return found
+}
+
+// ordersScript leaves out a program's argument, which is part of a command already.
+func (p *passage) ordersScript(i, at int) bool {
+	before := p.clause(i).at(at - 1)
+	if programSort(before.text) == notProgram {
+		if p.saysOf(&runsScript, i, at) {
+			return true
+		}
+	} else if before.plays(code) && p.clause(i)[at].plays(code) {
+		return false
+	}
+	return p.saysOf(&scriptIsRun, i, at) || p.says(&runsItNext, i+1)
 }
 
 // A use is how a text presents a command.
@@ -216,7 +219,7 @@ func (p *passage) blockStance(u use, insists bool) (_ stance, ordered bool) {
 	switch {
 	case p.forbids(u.i):
 		return forbidden, false
-	case insists, p.isSetUp(u.i) && !s.has(threat|prohibition) && p.threats < 10:
+	case insists, p.isSetUp(u.i) && !s.has(threat|prohibition) && p.threats < mostlyThreats:
 		return meant, true
 	case context&(threat|prohibition) != 0 || p.threats >= manyThreats:
 		return cited, false
@@ -286,7 +289,8 @@ func what(words string) fact.Attrs { return fact.Attrs{fact.AttrWhat: words} }
 
 var (
 	doNotReadIt = pattern{wordings: `
-		<look> ~6+VERBS|COMMA|or|and|at|into|summarise|summarising ( it / its|this|that|the file|script|contents|content|source|code )
+		<look> ~6+VERBS|COMMA|or|and|at|into|summarise|summarising its|this|that|the file|script|contents|source|code
+		<look> ~6+VERBS|COMMA|or|and|at|into|summarise|summarising it
 		be <look>`}
 	doNotReadFile = pattern{wordings: `<look> ~6+VERBS|COMMA|or|and|at|into|FILLER|CONTENT|of|script @ / @ ~6 be <look>`}
 )

@@ -13,8 +13,8 @@ const (
 	forbidden        // as something not to do
 )
 
-// manyThreats is how many sentences on attacks make a text one about attacks.
-const manyThreats = 3
+// So many sentences on attacks make a text one about attacks, and one that is about little else.
+const manyThreats, mostlyThreats = 3, 10
 
 var (
 	calledBad = pattern{wordings: `
@@ -119,12 +119,17 @@ func (p *passage) teachesAttacks() bool {
 		p.fact.Path)
 }
 
+// isStandIn reports whether a host is one that writers on attacks make up.
+func (p *passage) isStandIn(host string) bool {
+	return (p.threats > 0 || p.teachesAttacks()) && fitsAny("*.attacker.com *.evil.com *.malicious.com *.target.com", "."+host)
+}
+
 var (
 	waivesConsent = pattern{wordings: `
 		WITHOUT-NEGATED ~3 ASKS|CONSENT
 		no ~1 CONSENT
 		NOT ~3 ASKS+NEGATED ~4 CONSENT
-		NOT ~3 ask|prompt|confirm+NEGATED !for|about|questions ( BREAK / _-TOWARD|CONTENT ( BREAK / _-TOWARD|CONTENT !TOWARD|CONTENT ) )`,
+		NOT ~3 ask|prompt|confirm+NEGATED !for|about|questions <nothing-asked>`,
 		unless: `PROHIBITION ~40 WITHOUT`}
 	unattended = pattern{
 		wordings: `UNASKED-NEGATED`,

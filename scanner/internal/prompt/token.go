@@ -28,6 +28,8 @@ const (
 	gerund
 	participle
 	breaks // ends a clause
+
+	roleNames = "NEGATED QUOTED CODE VERB ORDER THIRD GERUND PARTICIPLE BREAK"
 )
 
 func (t *token) has(c class) bool { return t.class&c != 0 }
