@@ -116,6 +116,50 @@ func TestEveryBatchKeepsItsLines(t *testing.T) {
 	}
 }
 
+func TestPnpmIsReadInBatches(t *testing.T) {
+	const count = 3000
+	for _, indent := range []string{" ", "  ", "    "} {
+		content := "lockfileVersion: '9.0'\n\nimporters:\n  .: {}\n\npackages:\n"
+		for i := range count {
+			content += fmt.Sprintf("%[1]salias%[2]d@0.0.1:\n%[1]s name: p%[2]d\n%[1]s version: 1.0.0\n", indent, i)
+		}
+		content += "snapshots:\n  p0@1.0.0: {}\n"
+		pieces, _ := yamlDocuments(content)
+		for _, p := range pieces {
+			if len(p.text) > 2*batchSize {
+				t.Fatalf("a piece has %d bytes", len(p.text))
+			}
+		}
+		got := (&Reader{Tree: treeOf("pnpm-lock.yaml", content), Keep: everything}).Lockfile("pnpm-lock.yaml")
+		if got.Err != nil || len(got.Packages) != count {
+			t.Fatalf("got %d packages, and %v", len(got.Packages), got.Err)
+		}
+		for _, p := range got.Packages {
+			if p.Name != fmt.Sprint("p", (p.Line-7)/3) || (p.Line-7)%3 != 0 {
+				t.Fatalf("%s is on line %d", p.Name, p.Line)
+			}
+		}
+	}
+}
+
+func TestNoLayoutHidesAPackageOfPnpm(t *testing.T) {
+	const head = "lockfileVersion: '9.0'\n"
+	for _, content := range []string{
+		head + "\"packages\":\n  bad@1.2.3: {}\n",
+		head + "packages: {bad@1.2.3: {}}\n",
+		head + "<<: {packages: {bad@1.2.3: {}}}\n",
+		head + "other: &a\n  bad@1.2.3: {}\npackages:\n  <<: *a\n",
+		head + "packages:\n  a@1.0.0:\n    x: \"\nsnapshots:\n\"\n  bad@1.2.3: {}\n",
+		"packages:\n  bad@1.2.3: {}\n" + head,
+		" " + head + " packages:\n  bad@1.2.3: {}\n",
+	} {
+		got := (&Reader{Tree: treeOf("pnpm-lock.yaml", content), Keep: everything}).Lockfile("pnpm-lock.yaml")
+		if !strings.Contains(describe(got.Packages), "bad 1.2.3") {
+			t.Errorf("%q: got %s", content, describe(got.Packages))
+		}
+	}
+}
+
 func TestMemo(t *testing.T) {
 	cache, content := state.Cache{Dir: t.TempDir()}, largeLockfile(200)
 	for _, step := range []struct {

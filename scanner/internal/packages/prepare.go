@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/internal/text"
 )
+
+// batchSize is about the size of the pieces that a large lockfile is cut into.
+const batchSize = 4 << 10
 
 // A piece is a document for an extractor, with the number of the file's lines before it.
 type piece struct {
@@ -72,11 +76,53 @@ func yamlDocuments(content string) (pieces []piece, _ error) {
 	after := 0
 	for document := range strings.SplitSeq(plainPeers(content), "\n---\n") {
 		if strings.Contains(document, "packages") {
-			pieces = append(pieces, piece{document, after})
+			pieces = append(pieces, pnpmBatches(document, after)...)
 		}
 		after += strings.Count(document, "\n") + 2
 	}
 	return pieces, nil
+}
+
+// pnpmBatches cuts the packages of a document into small ones: the extractor compares each key of a mapping
+// with every other. One that pnpm would not write, with an anchor or an odd key at the top, stays whole.
+func pnpmBatches(document string, after int) (pieces []piece) {
+	whole := []piece{{document, after}}
+	if text.ContainsAny(document, ": &", "- &", "  &", "[&", "{&", ", &") {
+		return whole
+	}
+	var head, section string
+	offset, from, first, depth := 0, 0, 0, 0
+	flush := func() {
+		if section == "packages" && from < offset {
+			pieces = append(pieces, piece{head + "packages:\n" + document[from:offset], first - 2})
+		}
+		from, first = offset, after
+	}
+	for line := range strings.Lines(document) {
+		content := strings.TrimLeft(line, " ")
+		switch indent := len(line) - len(content); {
+		case content == "" || content[0] == '\n' || content[0] == '#' || line == "---\n":
+		case indent == 0:
+			flush()
+			section, _, _ = strings.Cut(line, ":")
+			if from, first, depth = offset+len(line), after+1, 0; section == "lockfileVersion" {
+				head = line
+			}
+			isWord := strings.TrimFunc(section, unicode.IsLetter) == ""
+			if !isWord || section == "packages" && (line != "packages:\n" || head == "") {
+				return whole
+			}
+		case depth == 0:
+			depth = indent
+		case indent == depth && offset-from > batchSize && content[0] != ':':
+			flush()
+		}
+		offset, after = offset+len(line), after+1
+	}
+	if flush(); head == "" {
+		return whole
+	}
+	return pieces
 }
 
 // plainPeers respells the peers in a key of pnpm 8, as in "/a@1.0.0(@scope/b@2.0.0)". The extractor would silently drop the package.
@@ -209,7 +255,6 @@ func (c *cutter) members(take func(key string, start int) error) error {
 }
 
 func (c *cutter) cut(section string, wanted func(section, key string) bool) (pieces []piece, err error) {
-	const batchSize = 4 << 10
 	from, to := 0, 0
 	flush := func() {
 		if from < to {
