@@ -12,6 +12,7 @@ import (
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
+	"github.com/doorseal/doorseal/scanner/internal/queue"
 )
 
 // Longest value and quotation that a fact keeps.
@@ -38,9 +39,7 @@ func (a *analyser) assemble(output *adapter.Output) *Result {
 			}
 		}
 	}
-	for i := range facts {
-		sanitise(&facts[i])
-	}
+	queue.Run(len(facts), func(i int, _ *queue.Turn) { sanitise(&facts[i]) })
 	result.Sought = append(output.Sought, a.world.Sought()...)
 	result.setFacts(settle.WithScripts(facts))
 	return result
@@ -112,7 +111,8 @@ func sanitise(f *fact.Fact) {
 	quote := func(s string, limit int) string {
 		return text.Clip(redact.Text(text.Clip(s, 2*limit)), limit)
 	}
-	if masked := redact.Field(f.Name, f.Value); f.Kind == fact.Env && masked != f.Value {
+	if f.Kind == fact.Env {
+		masked := redact.Field(f.Name, f.Value)
 		f.Value, f.Excerpt = masked, strings.ReplaceAll(f.Excerpt, f.Value, masked)
 	}
 	f.Name, f.Trigger = quote(f.Name, maxExcerpt), fact.Trigger(quote(string(f.Trigger), maxExcerpt))

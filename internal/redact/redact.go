@@ -12,10 +12,15 @@ import (
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
+var tokenStarts = []string{
+	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "sk-ant-", "sk-proj-", "sk-",
+	"sk_live_", "rk_live_", "sk_test_", "rk_test_", "xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "AKIA", "ASIA",
+	"AIza", "hf_", "ya29.", "eyJ", "dckr_pat_", "sbp_", "lin_api_", "ntn_", "figd_", "tvly-", "gsk_", "xai-", "pplx-",
+}
+
 // tokens matches secrets that announce themselves. The group is the part that is kept.
 var tokens = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(gh[pousr]_|github_pat_|glpat-|npm_|pypi-|sk-ant-|sk-proj-|sk-|[sr]k_live_|[sr]k_test_|` +
-		`xox[abeprs]-|AKIA|ASIA|AIza|hf_|ya29\.|eyJ|dckr_pat_|sbp_|lin_api_|ntn_|figd_|tvly-|gsk_|xai-|pplx-)[\w.-]{16,}`)
+	return regexp.MustCompile(`\b(` + strings.ReplaceAll(strings.Join(tokenStarts, "|"), ".", `\.`) + `)[\w.-]{16,}`)
 })
 
 // placed matches secrets known by where they stand. The first group is kept.
@@ -46,7 +51,7 @@ func Text(s string) string {
 	if i := strings.Index(s, "PRIVATE KEY-----"); i >= 0 && len(s) > i+40 {
 		s = s[:i+len("PRIVATE KEY-----")] + Mask
 	}
-	if hasLongWord(s) {
+	if hasLongWord(s) && text.ContainsAny(s, tokenStarts...) {
 		s = tokens().ReplaceAllStringFunc(s, func(match string) string {
 			if !strings.ContainsAny(match, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") && strings.ContainsAny(match[5:], "_-") {
 				return match // a name such as npm_config_user_agent
@@ -84,7 +89,8 @@ func Field(key, value string) string {
 // SecretName reports whether a variable, header or key is named like a credential.
 func SecretName(name string) bool {
 	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
-	if text.MatchAny("*tokens *_path *_file *_dir *_url *_uri *_host *_name *_type *_env *_var *public* *helper *_limit *_count *_budget *_usage", name) {
+	if !text.ContainsAny(name, "token", "secret", "pass", "pwd", "key", "_pat", "credential", "auth", "cookie") ||
+		text.MatchAny("*tokens *_path *_file *_dir *_url *_uri *_host *_name *_type *_env *_var *public* *helper *_limit *_count *_budget *_usage", name) {
 		return false
 	}
 	return text.MatchAny("*token token_* *_token_* *secret* *password* *passwd* *passphrase* *_pass *_pwd *apikey* *api_key* "+
@@ -114,5 +120,6 @@ func hasLongWord(s string) bool {
 }
 
 func mentionsSecret(lower string) bool {
-	return text.MatchAny("*bearer* *basic* *token* *secret* *pass* *pwd* *key* *pat* *credential* *auth* *cookie* *sig* *slack.com* *discord* *telegram*", lower)
+	return text.ContainsAny(lower, "bearer", "basic", "token", "secret", "pass", "pwd", "key", "_pat", "-pat", "credential",
+		"auth", "cookie", "signature", "?sig", "&sig", "slack.com", "discord", "telegram")
 }

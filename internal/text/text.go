@@ -170,12 +170,24 @@ func Match(pattern, s string) bool {
 
 // MatchAny reports whether s fits one of the patterns in a blank-separated list.
 func MatchAny(patterns, s string) bool {
-	for pattern := range strings.FieldsSeq(patterns) {
-		if Match(pattern, s) {
+	for start, end := 0, 0; start < len(patterns); start = end + 1 {
+		for end = start; end < len(patterns) && patterns[end] > ' '; {
+			end++
+		}
+		// This is asked of every name in every script, and most patterns fail at their first or last letter.
+		if end > start && (s == "" || mayBe(patterns[start], s[0]) && mayBe(patterns[end-1], s[len(s)-1])) &&
+			Match(patterns[start:end], s) {
 			return true
 		}
 	}
 	return false
+}
+
+func mayBe(wanted, letter byte) bool { return wanted == letter || wanted == '*' }
+
+// ContainsAny reports whether one of the words is in s.
+func ContainsAny(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }
 
 // Join is [strings.Join] for any kind of string.

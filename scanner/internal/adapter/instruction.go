@@ -112,16 +112,17 @@ func (f *File) prompt(sort string, start fact.Start) *Entry {
 
 // squeeze leaves one blank between words, so that re-wrapping a text is no change.
 func squeeze(s string) string {
-	words, blank := make([]byte, 0, len(s)), true
-	for i := range len(s) {
-		if c := s[i]; c != ' ' && c != '\n' && c != '\t' {
-			words, blank = append(words, c), false
-		} else if !blank {
-			words, blank = append(words, ' '), true
-		}
+	// This sees every byte of every text, and a branch on each would be guessed wrong at every word.
+	words, size, afterBlank := make([]byte, len(s)), 0, byte(1)
+	for _, c := range []byte(s) {
+		blank := blanks[c]
+		words[size] = c + blank*(' '-c)
+		size, afterBlank = size+int(1-blank&afterBlank), blank
 	}
-	return strings.TrimSuffix(string(words), " ")
+	return strings.TrimSuffix(string(words[:size]), " ")
 }
+
+var blanks = [256]byte{' ': 1, '\n': 1, '\t': 1}
 
 // imports returns each "@path" that stands outside code.
 func imports(src string) []string {

@@ -103,6 +103,10 @@ func packer(code string) int {
 func punctuation(code string) int {
 	run, sums, lists := 0, 0, 0
 	for i := 0; i < len(code); i++ {
+		// No run that is long enough can lie before a letter that is so near.
+		if ahead := i + punctuationRun - 1; run == 0 && ahead < len(code) && isWordByte(code[ahead]) {
+			i = ahead
+		}
 		switch code[i] {
 		case '+':
 			sums++

@@ -73,15 +73,15 @@ func (m *Machine) Test(values ...Value) {
 	m.noteSought(values)
 	locale := Derived(values...).Has(Locale)
 	for _, v := range values {
-		if len(v.Text) > 200 {
+		if len(v.Text) > 200 || len(v.Text) < len("wireshark") && !locale {
 			continue
 		}
 		lower := strings.ToLower(v.Text)
 		if locale && text.MatchAny("ru ru_* ru-* ^ru* *ru_ru* europe/moscow", strings.Trim(lower, "*")) {
 			m.Act(fact.Evades, "a Russian locale")
 		}
-		if text.MatchAny("*harden-runner* *stepsecurity* *crowdstrike* *falcon-sensor* *sentinelone* *carbonblack* *tracerpid* *wireshark* *little?snitch*",
-			strings.ReplaceAll(lower, " ", "?")) {
+		if text.ContainsAny(lower, "harden-runner", "stepsecurity", "crowdstrike", "falcon-sensor", "sentinelone",
+			"carbonblack", "tracerpid", "wireshark", "little snitch", "little?snitch") {
 			m.Act(fact.Evades, "security software")
 		}
 	}

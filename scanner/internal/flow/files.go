@@ -136,12 +136,13 @@ func (m *Machine) write(file, content Value, appending bool) {
 		place = abs
 	}
 	m.noteChange(Change{Path: place, Content: content, Appended: appending})
+	m.Spend(len(content.Text) / 32)
 	if before, ok := m.written[abs]; ok && appending {
+		m.Spend(len(before.Text) / 1024)
 		content = Join("", before, content)
 	} else if ok {
 		content = content.Mixing(before) // the two writes may be in different branches
 	}
-	m.Spend(len(content.Text) / 32)
 	m.store(abs, content)
 }
 
@@ -221,6 +222,7 @@ func (m *Machine) lookupWritten(abs string) (Value, bool) {
 
 // Delete removes or shreds a file, or with recursive set, a folder.
 func (m *Machine) Delete(file Value, recursive bool) {
+	m.effects.runs++
 	abs := m.Abs(file)
 	// What is left of a path whose variable parts are unknown says nothing.
 	if !file.IsKnown() || file.Text == "" || strings.Contains(abs, Unknown) {

@@ -54,6 +54,7 @@ type Machine struct {
 	depth   int
 	temps   int
 	loops   int
+	effects Effects
 	written map[string]Value
 	// tainted lists the written files whose content has an origin worth following.
 	tainted []string

@@ -23,6 +23,7 @@ const ShellSession = "a shell session"
 
 // Request sends a request, and returns the answer.
 func (m *Machine) Request(r Request) Value {
+	m.effects.runs++
 	r.URL = m.Contents(r.URL)
 	url := r.URL.Text
 	delete(m.vouched, url) // this answer may be another

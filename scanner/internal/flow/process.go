@@ -139,6 +139,7 @@ func (m *Machine) Expand(s string) Value {
 
 // Abs returns the absolute path that a value names, with "~" expanded and slashes only.
 func (m *Machine) Abs(v Value) string {
+	m.effects.files++
 	name := strings.ReplaceAll(strings.TrimPrefix(v.Text, "file://"), `\`, "/")
 	if len(name) >= 3 && name[1:3] == ":/" {
 		name = name[2:]

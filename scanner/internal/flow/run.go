@@ -27,6 +27,7 @@ func (m *Machine) enter() bool {
 		return false
 	}
 	m.depth++
+	m.effects.runs++
 	return true
 }
 

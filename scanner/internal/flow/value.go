@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/scanner/fact"
 )
@@ -90,7 +91,12 @@ func Join(separator string, values ...Value) Value {
 	if len(values) == 1 {
 		return values[0]
 	}
+	size := 0
+	for _, v := range values {
+		size += len(separator) + len(v.Text)
+	}
 	var b strings.Builder
+	b.Grow(min(size, maxText))
 	for i, v := range values {
 		if i > 0 {
 			b.WriteString(separator)
@@ -114,7 +120,9 @@ func (v Value) Mixing(others ...Value) Value {
 	for _, other := range others {
 		if len(v.Origins) == 0 {
 			v.Origins = other.Origins
-			continue
+		}
+		if len(other.Origins) == 0 || len(other.Origins) <= len(v.Origins) && &other.Origins[0] == &v.Origins[0] {
+			continue // as a rule, there are none or they are the same list
 		}
 		for _, origin := range other.Origins {
 			if !slices.Contains(v.Origins, origin) && v.countLike(origin) < maxOriginsPerKind {
@@ -187,5 +195,9 @@ func Display(text string) string {
 	if !strings.Contains(text, "/@") && !strings.Contains(text, Unknown) {
 		return text
 	}
-	return strings.NewReplacer(ProjectDir+"/", "", ProjectDir, ".", HomeDir, "~", Unknown, "…").Replace(text)
+	return spelling().Replace(text)
 }
+
+var spelling = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(ProjectDir+"/", "", ProjectDir, ".", HomeDir, "~", Unknown, "…")
+})

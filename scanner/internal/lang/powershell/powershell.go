@@ -18,6 +18,9 @@ const (
 	maxCalls = 100
 	// After thoroughSteps, a function or a loop is walked once for each kind of input.
 	thoroughSteps = 1_000_000
+	// idleRound is the most steps for which a loop that only computes is walked for each item.
+	idleRound    = 500
+	stepsPerNode = 5
 )
 
 // A session is one PowerShell process.
@@ -38,8 +41,16 @@ type session struct {
 	branched bool
 	steps    int
 	// summaries holds what is known of each function.
-	summaries map[*node]*flow.Summary[value]
+	summaries map[*node]*summary
 	current   *flow.Summary[value]
+}
+
+// A summary is what the calls of a block have shown.
+type summary struct {
+	flow.Summary[value]
+	history flow.History
+	// result is the last call's.
+	result value
 }
 
 // Run is the [flow.FrontEnd] for PowerShell.
@@ -49,7 +60,7 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 		m.Fork(func() { batch.Run(m, code) })
 	}
 	s := &session{m: m, scopes: []map[string]value{{}}, functions: map[string]*closure{}, aliases: map[string]string{}}
-	s.summaries = map[*node]*flow.Summary[value]{}
+	s.summaries = map[*node]*summary{}
 	defer m.Host(flow.PowerShell, s.source)()
 	stdout := s.source(m, code)
 	if stdout = flow.Join("", s.console, stdout); s.branched && !stdout.IsUnknown() {
@@ -80,27 +91,43 @@ func (s *session) source(m *flow.Machine, code flow.Code) flow.Value {
 
 // invoke runs a block in a scope of its own.
 func (s *session) invoke(b *closure, c *call) value {
-	run := func() (result value) {
-		s.scoped(func() { result = s.inline(b, c) })
-		return result
-	}
 	if s.summaries[b.node] == nil {
-		s.summaries[b.node] = &flow.Summary[value]{}
+		s.summaries[b.node] = &summary{}
 	}
-	summary, caller := s.summaries[b.node], s.current
-	s.current = summary
+	f, caller := s.summaries[b.node], s.current
+	s.current = &f.Summary
 	defer func() {
 		s.current = caller
-		caller.Calls(s.m, summary)
+		caller.Calls(s.m, &f.Summary)
 	}()
+	run := func() value {
+		steps, effects := s.steps, s.m.Effects()
+		s.scoped(func() { f.result = s.inline(b, c) })
+		f.history.MakesText = f.history.MakesText || f.result.text.Text != "" && !f.result.text.IsUnknown()
+		s.m.Learn(&f.history, (s.steps-steps)/stepsPerNode, effects)
+		return f.result
+	}
+	var input flow.Input
+	for _, v := range c.values() {
+		input.Add(s.paid(v).flat())
+	}
+	switch follows := s.m.Follows(&f.history, input, s.steps <= thoroughSteps); {
+	case f.history.Runs():
+	case follows:
+		return run()
+	case f.result.isNull(), len(c.args) == 0 && c.input.isNull():
+		return f.result
+	default:
+		return derived(append(c.values(), f.result)...)
+	}
 	if s.steps <= thoroughSteps || slices.Contains(s.running, b.node) {
 		return run()
 	}
 	inputs := append(c.argv(), c.input.flat())
-	for _, name := range summary.Reads() {
+	for _, name := range f.Reads() {
 		inputs = append(inputs, s.variable(name).flat())
 	}
-	return summary.Once(s.m, inputs, run)
+	return f.Once(s.m, inputs, run)
 }
 
 func (s *session) scoped(body func()) {
@@ -277,8 +304,12 @@ func (s *session) loop(name string, items value, body func() value) value {
 		items = derived()
 	}
 	var summary flow.Summary[value]
+	round, steps, effects := 0, s.steps, s.m.Effects()
 	return items.mapped(func(item value) value {
-		if s.steps <= thoroughSteps {
+		round++
+		if s.steps-steps > max(round, 4)*idleRound && s.m.Effects() == effects {
+			item = derived(item) // the loop is long, and only computes
+		} else if s.steps <= thoroughSteps {
 			s.define(name, item)
 			return body()
 		}

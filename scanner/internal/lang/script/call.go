@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/text"
@@ -20,11 +21,11 @@ type closure struct {
 
 // A history is what has happened to all the closures of one piece of code.
 type history struct {
-	latest        *closure
-	calls, active int
-	// seen has a bit for each sort of argument that it was entered with, and passes
-	// for each kind of origin that went from its arguments to its result.
-	seen, passes uint16
+	flow.History
+	latest *closure
+	active int
+	// passes has a bit for each kind of origin that went from its arguments to its result.
+	passes uint16
 	// result is the last call's, and makes holds the origins that calls added to their arguments'.
 	result *value
 	makes  flow.Value
@@ -284,28 +285,22 @@ func (in *interpreter) callUnprompted(f *closure) {
 		}
 		self = f.class.self
 	}
-	if in.history[f.node].calls == 0 {
+	if in.history[f.node].Calls == 0 {
 		in.perhaps(func() { in.enter(f, self, &call{rest: unknown()}) })
 	}
 }
 
-// maxCalls is how often one function is entered for arguments that are nothing new.
-const maxCalls = 150
-
 func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	h := in.history[f.node]
-	given := in.gather(16, c.all()...)
-	sorts := sortsOf(given, c.args)
 	// A bundler's loader calls itself, with the number of a module.
 	loads := len(c.args) == 1 && c.args[0].kind == scalar
-	worthIt := h.calls == 0 || sorts&^h.seen != 0 || in.fuel > 0 && h.calls < maxCalls && (h.active == 0 || loads)
-	if !worthIt || in.depth > maxDepth/2 {
+	given, input := in.input(self, c)
+	if h.MakesText = h.MakesText || loads && h.active > 0; in.depth > maxDepth/2 ||
+		!in.m.Follows(&h.History, input, in.fuel > 0 && (h.active == 0 || loads)) {
 		return in.recall(h, c)
 	}
-	h.calls++
 	h.active++
-	h.seen |= sorts
-	outer := in.frame
+	outer, work, effects := in.frame, in.work, in.m.Effects()
 	in.frame = &frame{closure: f, self: self}
 	if f.node.Kind == syntax.Lambda {
 		in.frame.closure, in.frame.self = outer.closure, outer.self
@@ -328,6 +323,8 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	}
 	in.frame = outer
 	h.active--
+	h.MakesText = h.MakesText || holdsText(h.result)
+	in.m.Learn(&h.History, in.work-work, effects)
 	for _, origin := range in.gather(16, h.result).Origins {
 		if slices.Contains(given.Origins, origin) {
 			h.passes |= 1 << origin.Kind
@@ -338,19 +335,36 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	return h.result
 }
 
-// sortsOf sums up arguments: the kinds of their origins, and whether one names the home.
-func sortsOf(given flow.Value, args []*value) (sorts uint16) {
-	for _, origin := range given.Origins {
-		sorts |= 1 << origin.Kind
-	}
-	for _, arg := range args {
-		if strings.HasPrefix(arg.Text, flow.HomeDir) {
-			sorts |= 1 << 15
-		} else if arg.scrambled {
-			sorts |= 1 << 14
+// input returns the origins of a call's arguments, and sums up all that it is given.
+func (in *interpreter) input(self *value, c *call) (given flow.Value, input flow.Input) {
+	given = flow.Derived()
+	in.walk(16, c.all(), func(v *value) {
+		if input.Add(v.Value); len(v.Origins) > 0 {
+			given = given.Mixing(v.Value)
+		}
+		if in.spend(len(v.Text) / 256); v.scrambled {
+			input.Scramble()
+		} else if v.closure != nil {
+			input.Tell(strconv.Itoa(int(v.closure.node.Offset)))
+		} else if v.kind == library {
+			input.Tell(v.name)
+		}
+	})
+	if self != nil {
+		fields := self.fields.all()
+		for _, field := range fields[:min(len(fields), 8)] {
+			input.Tell(field.value.Text[:min(len(field.value.Text), 256)])
 		}
 	}
-	return sorts
+	return given, input
+}
+
+// holdsText reports whether a result could be a path, an address, a command or code, or a module that has one.
+func holdsText(result *value) bool {
+	is := func(v *value) bool {
+		return v.isText() && (v.IsKnown() || !strings.Contains(v.Text, "\n")) || v.scrambled || v.isCallable()
+	}
+	return is(result) || slices.ContainsFunc(result.items, is)
 }
 
 // recall guesses at the result of a call that is not followed.

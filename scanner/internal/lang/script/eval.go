@@ -263,12 +263,15 @@ func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
 	return result
 }
 
+// idleRound is the most work for which a loop that only computes is walked again.
+const idleRound = 200
+
 // repeat runs a loop's body: twice, if that is cheap, for what one round leaves to the next.
 func (in *interpreter) repeat(body func()) {
 	in.looping++
-	before := in.fuel
+	work, effects := in.work, in.m.Effects()
 	in.perhaps(body)
-	if in.fuel > 0 && in.looping <= 2 && before-in.fuel < 2000 {
+	if cost := in.work - work; in.fuel > 0 && in.looping <= 2 && (cost < idleRound || cost < 2000 && in.m.Effects() != effects) {
 		in.perhaps(body)
 	}
 	in.looping--
@@ -291,9 +294,11 @@ func (in *interpreter) iterate(collection *value, keys bool, visit func(item, po
 	}
 	// One loop may not use up the fuel of the whole program.
 	reserve := max(0, in.fuel-startingFuel/8)
+	work, effects := in.work, in.m.Effects()
 	for i, item := range items {
+		idles := in.work-work > max(i, 4)*idleRound && in.m.Effects() == effects && i < len(items)-1
 		switch {
-		case len(items) == 1 && collection.kind != list, in.fuel <= reserve:
+		case len(items) == 1 && collection.kind != list, in.fuel <= reserve, idles:
 			item = in.element(listOf(items[i:]...))
 			in.looping++
 			in.perhaps(func() { visit(item, unknown()) })

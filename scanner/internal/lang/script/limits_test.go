@@ -42,6 +42,25 @@ func TestSpentFuelHidesNoFlow(t *testing.T) {
 	bench(flow.JavaScript, nil).Check(t, map[string][]string{"runs-fetched evil.example": {code}})
 }
 
+func TestAShortFunctionThatRunsSomethingIsFollowedForEachCommand(t *testing.T) {
+	burn := numbered("function f%[1]d(a) { return f%[2]d(a + 1) + f%[2]d(a + 2) }", 6000) + "f0(1);"
+	code := "const run = c => require('child_process').exec(c);" + numbered("run('ls %[1]d');", 400) + burn
+	bench(flow.JavaScript, nil).Check(t, map[string][]string{"": {code + "run('ls ~')"}, "wipes ~": {code + "run('rm -rf ~')"}})
+}
+
+func TestFuelMayEndAnywhereInACall(t *testing.T) {
+	splits := strings.Repeat(`'a b'.split(/\s+/); 'a b'.replace(/a/, 'c');`, 1000)
+	for shift := range 12 {
+		code := strings.Repeat("x;", 20*shift) + splits
+		bench(flow.JavaScript, nil).Check(t, map[string][]string{"": {code}, "wipes ~": {code + wipe}})
+	}
+}
+
+func TestAGeneratorIsReadToItsEnd(t *testing.T) {
+	code := "const fs = require('fs');" + numbered("fs.appendFileSync('out.xml', '<item id=\"%[1]d\">"+strings.Repeat("text ", 20)+"</item>');", 4000)
+	bench(flow.JavaScript, nil).Check(t, map[string][]string{"": {code}, "wipes ~": {code + wipe}})
+}
+
 func TestALongChainOfImportsIsFollowed(t *testing.T) {
 	files := map[string]string{"m100.js": wipe}
 	for i := range 100 {

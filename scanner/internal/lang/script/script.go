@@ -87,11 +87,14 @@ type interpreter struct {
 	// variant and variants say which of a choice's values is meant, and how many there are.
 	variant, variants int
 
-	fuel, unpaid int
-	halted       bool
+	// work counts the nodes that were walked, and whatever else costs as much.
+	work, fuel, unpaid int
+	halted             bool
 	// depth counts nested nodes, and hops nested files.
 	depth, hops, looping int
-	visit                uint32
+	// visit numbers the walks over values, and queue is their room.
+	visit uint32
+	queue []*value
 }
 
 const (
@@ -159,7 +162,7 @@ func (in *interpreter) finish() {
 	drain()
 	for i := 0; i < len(in.defined) && !in.halted; i++ {
 		h := in.defined[i]
-		if h.calls > 0 {
+		if h.Calls > 0 {
 			continue
 		}
 		in.m.Uncalled(h.latest.unit.imported, func() {
@@ -191,7 +194,7 @@ func (in *interpreter) within(u *unit, body func()) {
 
 // spend accounts for work.
 func (in *interpreter) spend(work int) {
-	in.fuel -= work
+	in.work, in.fuel = in.work+work, in.fuel-work
 	if in.unpaid += work; in.unpaid >= 64*workPerStep {
 		in.halted = !in.m.Spend(in.unpaid / workPerStep)
 		in.unpaid = 0

@@ -67,10 +67,12 @@ func split(c *call) *value {
 			limit = n + 1
 		}
 		parts = strings.SplitN(whole.Text, separator.Text, limit)
-	case c.compile(separator) != nil:
-		parts = c.compile(separator).Split(whole.Text, -1)
 	default:
-		return c.derive(whole)
+		pattern := c.compile(separator)
+		if pattern == nil {
+			return c.derive(whole)
+		}
+		parts = pattern.Split(whole.Text, -1)
 	}
 	c.spend(len(parts))
 	result := listOf()

@@ -239,13 +239,21 @@ func (in *interpreter) derive(inputs ...*value) *value {
 // gather collects the origins in values, looking into at most limit containers.
 func (in *interpreter) gather(limit int, inputs ...*value) flow.Value {
 	result := flow.Derived()
-	in.visit++
-	queue := slices.Clip(inputs)
-	for i := 0; i < len(queue); i++ {
-		v := queue[i]
+	in.walk(limit, inputs, func(v *value) {
 		if len(v.Origins) > 0 {
 			result = result.Mixing(v.Value)
 		}
+	})
+	return result
+}
+
+// walk visits values and what is in them, looking into at most limit containers. Visit may not walk.
+func (in *interpreter) walk(limit int, inputs []*value, visit func(*value)) {
+	in.visit++
+	queue := append(in.queue[:0], inputs...)
+	for i := 0; i < len(queue); i++ {
+		v := queue[i]
+		visit(v)
 		if v.items == nil && v.fields == nil || v.visited == in.visit || v.kind == function || v.name == classType || len(queue) > 16*limit {
 			continue
 		}
@@ -255,8 +263,8 @@ func (in *interpreter) gather(limit int, inputs ...*value) flow.Value {
 			queue = append(queue, field.value)
 		}
 	}
+	in.queue = queue
 	in.spend(len(queue) / 4)
-	return result
 }
 
 // flat returns a value as the text that a file or a server would get: containers become JSON.
