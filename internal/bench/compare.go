@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// scanCorpus scans each repository with doorseal and with each peer, and adds the times up.
-func (b *bench) scanCorpus(peers []string) {
-	info, err := os.Stat(b.corpus)
+// scanAll scans each repository in a folder or an archive with doorseal and with each peer, and adds the times up.
+func (b *bench) scanAll(corpus string, peers []string) {
+	info, err := os.Stat(corpus)
 	if err != nil {
 		fmt.Println("  skipped:", err)
 		return
 	}
-	folder, err := filepath.Abs(b.corpus)
+	folder, err := filepath.Abs(corpus)
 	check(err)
 	if !info.IsDir() {
 		b.run(b.scratch, passing("tar", "xzf", folder))
@@ -25,7 +25,7 @@ func (b *bench) scanCorpus(peers []string) {
 	}
 	repositories, err := filepath.Glob(filepath.Join(folder, "*"))
 	check(err)
-	totals := make([]cost, 1+len(peers))
+	totals, slowest, where := make([]cost, 1+len(peers)), make([]float64, 1+len(peers)), make([]string, 1+len(peers))
 	for _, dir := range repositories {
 		commands := []command{{[]string{b.doorseal, "scan", dir}, 1}}
 		for _, peer := range peers {
@@ -37,11 +37,14 @@ func (b *bench) scanCorpus(peers []string) {
 		}
 		for i, c := range b.compare(b.scratch, max(1, b.runs/3), commands...) {
 			totals[i] = cost{totals[i].wall + c.wall, totals[i].cpu + c.cpu, max(totals[i].megabytes, c.megabytes)}
+			if c.wall > slowest[i] {
+				slowest[i], where[i] = c.wall, filepath.Base(dir)
+			}
 		}
 	}
-	b.row("doorseal", totals[0], "%d repositories", len(repositories))
-	for i, peer := range peers {
-		b.row(filepath.Base(strings.Fields(peer)[0]), totals[1+i], "%.1f times doorseal", totals[1+i].wall/totals[0].wall)
+	fmt.Printf("  %d repositories: the time in all, and the most memory\n", len(repositories))
+	for i, name := range append([]string{"doorseal"}, peers...) {
+		b.row(name, totals[i], "%.1f times doorseal; slowest %.0f ms, on %s", totals[i].wall/totals[0].wall, slowest[i], where[i])
 	}
 }
 
@@ -76,7 +79,7 @@ func (b *bench) monorepo() {
 	}
 }
 
-func (b *bench) growth() {
+func (b *bench) growth(growths []growth) {
 	for _, g := range growths {
 		small, large := b.tree(g.name, g.make(g.size)), b.tree(g.name+" more", g.make(10*g.size))
 		c := b.compare(b.scratch, max(1, b.runs/3), command{[]string{b.doorseal, "scan", small}, 1}, command{[]string{b.doorseal, "scan", large}, 1})

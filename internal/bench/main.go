@@ -15,20 +15,21 @@ import (
 
 // A bench holds what every comparison shares.
 type bench struct {
-	doorseal, corpus, scratch string
-	runs                      int
-	table                     *tabwriter.Writer
+	doorseal, scratch string
+	runs              int
+	table             *tabwriter.Writer
 }
 
 func main() {
 	log.SetFlags(0)
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	flag.StringVar(&b.doorseal, "doorseal", "bin/doorseal", "the `program` to time")
-	flag.StringVar(&b.corpus, "corpus", "../shared/corpus/repos.tar.gz", "an `archive` of repos/NAME/…, or a folder of repositories")
-	flag.IntVar(&b.runs, "runs", 11, "how many runs a median is taken of; the corpus gets a third as many")
-	only := flag.String("only", "", "run the comparisons that match this `expression`: corpus, start, staged, monorepo, growth")
+	corpus := flag.String("corpus", "../shared/corpus/repos.tar.gz", "an `archive` of repos/NAME/…, or a folder of repositories")
+	flag.IntVar(&b.runs, "runs", 11, "how many runs a median is taken of; repositories and growth get a third as many")
+	only := flag.String("only", "", "run the comparisons that match this `expression`: corpus, whole, start, staged, monorepo, growth, lockfiles")
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] ['PEER ARGS {}']…\nIn a peer's command, {} stands for the folder to scan.")
+		log.Print("usage: bench [flags] ['PEER ARGS {}']…\nIn a peer's command, {} stands for the folder to scan.\n" +
+			"DOORSEAL_REPOSITORIES names the folder of whole repositories.")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -44,7 +45,11 @@ func main() {
 		name string
 		run  func()
 	}{
-		{"corpus", func() { b.scanCorpus(flag.Args()) }}, {"start", b.startUp}, {"staged", b.staged}, {"monorepo", b.monorepo}, {"growth", b.growth},
+		{"corpus", func() { b.scanAll(*corpus, flag.Args()) }},
+		{"whole", func() { b.scanAll(os.Getenv("DOORSEAL_REPOSITORIES"), flag.Args()) }},
+		{"start", b.startUp}, {"staged", b.staged}, {"monorepo", b.monorepo},
+		{"growth", func() { b.growth(growths) }},
+		{"lockfiles", func() { b.growth(lockfiles) }},
 	} {
 		if chosen.MatchString(comparison.name) {
 			fmt.Printf("\n%s\n", comparison.name)

@@ -28,6 +28,10 @@ func passing(args ...string) command { return command{args, 0} }
 // run starts a command in dir, with a throw-away home.
 func (b *bench) run(dir string, c command) cost {
 	home := filepath.Join(b.scratch, "home")
+	if slices.Contains(c.args, "scan") { // a first scan, with no lockfile remembered
+		home += " of a scan"
+		check(os.RemoveAll(home))
+	}
 	check(os.MkdirAll(home, 0o700))
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.args[0], c.args[1:]...)

@@ -96,12 +96,35 @@ func script(interpreter, name, text string) func(int) layout {
 	}
 }
 
-// growths are the ways in which a project can be ten times as large.
-var growths = []struct {
+// A growth is one way in which a project can be ten times as large.
+type growth struct {
 	name string
 	size int
 	make func(int) layout
-}{
+}
+
+// locked is a lockfile of numbered packages, which stand in place of each "…" in a frame.
+func locked(name, frame, entry, separator string) growth {
+	return growth{"in " + name, 5000, func(n int) layout {
+		return files{name: strings.ReplaceAll(frame, "…", repeated(n, entry, separator))}
+	}}
+}
+
+const inTOML = "[[package]]\nname = \"p#\"\nversion = \"1.0.#\"\n"
+
+var lockfiles = []growth{
+	locked("package-lock.json", `{"lockfileVersion": 3, "packages": {…}}`, `"node_modules/p#": {"version": "1.0.#"}`, ",\n"),
+	locked("pnpm-lock.yaml", "lockfileVersion: '9.0'\npackages:\n…snapshots:\n…", "  p#@1.0.#:\n    dev: true\n", ""),
+	locked("yarn.lock", "…", "p#@^1.0.0:\n  version \"1.0.#\"\n", "\n"),
+	locked("bun.lock", `{"lockfileVersion": 1, "packages": {…}}`, `"p#": ["p#@1.0.#", "", {}, "sha512-a"]`, ",\n"),
+	locked("uv.lock", "version = 1\n…", inTOML, "\n"),
+	locked("poetry.lock", "…", inTOML, "\n"),
+	locked("Cargo.lock", "version = 3\n…", inTOML, "\n"),
+	locked("go.mod", "module code.example/m\ngo 1.26\nrequire (\n…)\n", "code.example/p# v1.0.#\n", ""),
+	locked("requirements.txt", "…", "p#==1.0.#\n", ""),
+}
+
+var growths = []growth{
 	{"source files", 10_000, func(n int) layout { return sources("src", n) }},
 	{"skills", 300, func(n int) layout {
 		return numbered(n, func(i int) (string, string) {
