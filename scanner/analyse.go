@@ -60,7 +60,7 @@ func (a *analyser) analyse(e *adapter.Entry, turn *queue.Turn) map[string]flow.V
 	m := a.worldOf(e).NewMachine(e.Dir)
 	if shared := a.accounts[e.Path]; shared != nil {
 		m.Share(turn, len(shared.spent), func() int { return shared.before(e) })
-		defer func() { shared.spent[shared.place[e]] = m.Used() }()
+		defer func() { shared.spent[shared.place[e]] = spending{m.Used(), m.Shared()} }()
 	}
 	defer func() {
 		// A fault in an analyser must not pass for a clean result, nor end the scan.

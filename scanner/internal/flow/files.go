@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -137,7 +138,7 @@ func (m *Machine) write(file, content Value, appending bool) {
 	}
 	m.noteChange(Change{Path: place, Content: content, Appended: appending})
 	m.Spend(len(content.Text) / 32)
-	if before, ok := m.written[abs]; ok && appending {
+	if before, ok := m.writtenAt(abs); ok && appending {
 		m.Spend(len(before.Text) / 1024)
 		content = Join("", before, content)
 	} else if ok {
@@ -188,6 +189,7 @@ func (m *Machine) Unpack(archive, dir Value) {
 		}
 	}
 	if !dir.IsUnknown() {
+		m.unpacked = true
 		m.store(m.Abs(dir)+"/", Derived(archive))
 	}
 }
@@ -207,9 +209,27 @@ func (m *Machine) Drops() map[string]Value {
 	return drops
 }
 
+// writtenAt returns what this command wrote at exactly that path.
+func (m *Machine) writtenAt(abs string) (Value, bool) {
+	if m.caller != nil {
+		m.asks("written "+abs, func(caller *Machine) any { return fmt.Sprint(caller.peek(abs)) })
+	}
+	return m.peek(abs)
+}
+
+// peek is [Machine.writtenAt] with no question asked.
+func (m *Machine) peek(abs string) (Value, bool) {
+	for ; m != nil; m = m.caller {
+		if content, ok := m.written[abs]; ok {
+			return content, true
+		}
+	}
+	return Value{}, false
+}
+
 // lookupWritten returns what this command wrote or unpacked at a path.
 func (m *Machine) lookupWritten(abs string) (Value, bool) {
-	if content, ok := m.written[abs]; ok || len(m.written) == 0 {
+	if content, ok := m.writtenAt(abs); ok || !m.unpacked {
 		return content, ok
 	}
 	for dir := path.Dir(abs); len(dir) > 1; dir = path.Dir(dir) {

@@ -17,8 +17,10 @@ const (
 	MaxSteps = 10_000_000
 	// maxCode is in bytes, and maxWeight in the tokens of all that a command has parsed.
 	maxCode, maxWeight = 32 << 20, 6_000_000
-	// light is the steps or weight that need no turn.
-	light = 200_000
+	// light is the weight that needs no turn, and lightSteps the steps.
+	light, lightSteps = 200_000, 1_000_000
+	// keptWeight is for the trees that wait for the next command.
+	keptWeight = 500_000
 	// stepsPerAct is what the rules and the report will spend on a capability.
 	stepsPerAct    = 500
 	stepsPerLookup = 25
@@ -31,8 +33,12 @@ type budget struct {
 	steps, allowed int
 	// charged is the part of the steps that does not count against precision.
 	charged int
-	weight  int
-	turn    *queue.Turn
+	// worn counts against precision, and is no part of the steps.
+	worn int
+	// shared holds the steps that went into each outcome which other commands can use too.
+	shared map[string]int
+	weight int
+	turn   *queue.Turn
 	// more, if set, tells how many steps are allowed once it is the command's turn.
 	more  func() int
 	trees map[parseKey]any
@@ -46,7 +52,7 @@ type parseKey struct {
 // Share makes the command one of several that share [MaxSteps]. It may take its part
 // at once. For more it waits for its turn, and asks what the earlier ones have spent.
 func (m *Machine) Share(turn *queue.Turn, commands int, spent func() int) {
-	m.turn, m.allowed, m.more = turn, min(light, MaxSteps/commands), func() int { return MaxSteps - spent() }
+	m.turn, m.allowed, m.more = turn, min(lightSteps, MaxSteps/commands), func() int { return MaxSteps - spent() }
 }
 
 // Another returns a fresh machine that works on m's budget.
@@ -65,14 +71,25 @@ func (m *Machine) Spend(steps int) bool {
 	if m.steps > m.allowed || !m.Tree.GoesOn() {
 		return false
 	}
-	if m.steps += steps; m.steps > m.allowed && m.more != nil {
-		m.turn.Wait()
-		m.allowed, m.more = max(m.allowed, m.more()), nil
-	}
-	if m.steps > m.allowed {
+	if m.steps += steps; !m.affords(0) {
 		m.Skip(fact.PastLimit, tooManySteps)
 	}
 	return m.steps <= m.allowed
+}
+
+// affords reports whether so many more steps are allowed.
+func (m *Machine) affords(steps int) bool {
+	if m.steps+steps > m.allowed {
+		m.takeTurn()
+	}
+	return m.steps+steps <= m.allowed
+}
+
+func (m *Machine) takeTurn() {
+	if m.more != nil {
+		m.turn.Wait()
+		m.allowed, m.more = max(m.allowed, m.more()), nil
+	}
 }
 
 const tooManySteps = "it takes too many steps to follow"
@@ -86,10 +103,13 @@ func (m *Machine) charge(steps int) bool {
 }
 
 // Spent returns the steps that walking code has taken. The more, the less exactly more code is walked.
-func (m *Machine) Spent() int { return m.steps - m.charged }
+func (m *Machine) Spent() int { return m.worn + m.steps - m.charged }
 
 // Used returns all the steps that have been taken.
 func (m *Machine) Used() int { return m.steps }
+
+// Shared returns, by a name for each piece of work, the steps that another command need not take again.
+func (m *Machine) Shared() map[string]int { return m.shared }
 
 // Capabilities returns what has been noted, in the order of the code. If the steps ran out, it says so, wherever that was.
 func (m *Machine) Capabilities() []fact.Capability {
@@ -155,7 +175,7 @@ func (m *Machine) fits(code Code, weight int) bool {
 	return m.charge(weight / 8)
 }
 
-// parses holds trees for the next command that needs them, up to maxWeight.
+// parses holds trees for the next command that needs them, up to keptWeight.
 type parses struct {
 	mutex  sync.Mutex
 	trees  map[parseKey]any
@@ -167,7 +187,7 @@ func (p *parses) share(key parseKey, weight int, fresh any) any {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.trees[key] == nil {
-		if p.weight += weight; p.trees == nil || p.weight > maxWeight {
+		if p.weight += weight; p.trees == nil || p.weight > keptWeight {
 			p.trees, p.weight = map[parseKey]any{}, weight
 		}
 		p.trees[key] = fresh

@@ -9,8 +9,8 @@
 package flow
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/doorseal/doorseal/scanner/fact"
@@ -34,9 +34,10 @@ type World struct {
 	Changed func(Change)
 	Started func(argv []Value)
 
-	scripts sync.Map // name → func() *Script
-	texts   queue.Store
-	parses  parses
+	scripts  sync.Map // name → func() *Script
+	texts    queue.Store
+	parses   parses
+	outcomes outcomes
 }
 
 // A Machine analyses one command. It is not safe for concurrent use.
@@ -70,6 +71,13 @@ type Machine struct {
 	vouched map[string][]fact.Trait // by URL; see [Machine.Vouch]
 	found   []fact.Capability
 	excused []func(target string) bool // see [Machine.Excusing]
+	// unpacked is set once written has a folder.
+	unpacked bool
+
+	// A machine that runs a script for a caller keeps what that run depends on.
+	caller    *Machine
+	questions map[string]question
+	readArgs  bool
 }
 
 // A frame is a place in a script. The first has no script: it is the command itself.
@@ -86,7 +94,7 @@ func (w *World) NewMachine(dir string) *Machine {
 	return &Machine{
 		World:   w,
 		effort:  newEffort(),
-		budget:  &budget{allowed: MaxSteps, trees: map[parseKey]any{}},
+		budget:  &budget{allowed: MaxSteps, trees: map[parseKey]any{}, shared: map[string]int{}},
 		process: &process{dir: Absolute(dir)},
 		frames:  []frame{{}},
 		written: map[string]Value{},
@@ -140,13 +148,20 @@ func (m *Machine) Skip(cause fact.Trait, why string, more ...fact.Trait) {
 
 // Note records a capability at the current place, unless an equal one stands that is no more in doubt.
 func (m *Machine) Note(c fact.Capability) {
-	if c.Name == fact.Unread && c.Has(fact.Unparseable) &&
-		slices.ContainsFunc(m.excused, func(excuses func(string) bool) bool { return excuses(c.Target) }) {
-		return
-	}
 	c.Target, c.Attrs = Display(c.Target), Displayed(c.Attrs)
 	if c.Name != fact.RunsFile && m.isFar() {
 		c.Traits = append(slices.Clip(c.Traits), fact.DeepImport)
+	}
+	if m.record(c) {
+		m.charge(stepsPerAct + 2*len(m.found)) // some rules compare each act with every other
+	}
+}
+
+// record is [Machine.Note] for an act that is paid for. Its chain, if it has one, goes on from the current place.
+func (m *Machine) record(c fact.Capability) (isNew bool) {
+	if c.Name == fact.Unread && c.Has(fact.Unparseable) &&
+		slices.ContainsFunc(m.excused, func(excuses func(string) bool) bool { return excuses(c.Target) }) {
+		return false
 	}
 	c, key := m.weigh(c)
 	// A file that may be run is sealed, and a limit is a limit, wherever they are met.
@@ -158,12 +173,13 @@ func (m *Machine) Note(c fact.Capability) {
 	}
 	at, noted := m.noted[key]
 	if noted && doubt(c) >= doubt(m.found[at]) {
-		return
+		return false
 	}
-	defer m.charge(stepsPerAct + 2*len(m.found)) // some rules compare each act with every other
+	var chain []fact.Location
 	for _, f := range m.frames[1:] {
-		c.Chain = append(c.Chain, f.script.Location(f.offset))
+		chain = append(chain, f.script.Location(f.offset))
 	}
+	c.Chain = append(chain, c.Chain...)
 	top := m.frames[len(m.frames)-1]
 	if top.script != nil && c.Evidence == "" {
 		c.Evidence = top.script.Lines().Excerpt(top.offset)
@@ -176,9 +192,23 @@ func (m *Machine) Note(c fact.Capability) {
 	} else {
 		m.noted[key], m.found = len(m.found), append(m.found, c)
 	}
+	return true
 }
 
-func keyOf(c fact.Capability) string { return fmt.Sprint(c.Name, "\x00", c.Target, c.Traits, c.Attrs) }
+// keyOf identifies an act, wherever it was seen.
+func keyOf(c fact.Capability) string {
+	parts := []string{string(c.Name), c.Target}
+	for _, trait := range c.Traits {
+		if trait != fact.Unused && trait != fact.Guessed && trait != fact.Outside {
+			parts = append(parts, string(trait))
+		}
+	}
+	for name, value := range c.Attrs {
+		parts = append(parts, string(name)+"="+value)
+	}
+	slices.Sort(parts[2:])
+	return strings.Join(parts, "\x00")
+}
 
 // tentative returns an act with the trait that says why it may never happen.
 func tentative(c fact.Capability, why fact.Trait) fact.Capability {

@@ -64,7 +64,7 @@ func (m *Machine) Persist(kind, where string, content Value) {
 
 // dropsImplant reports whether the command wrote a file that would be an implant if it ran by itself.
 func (m *Machine) dropsImplant(abs string) bool {
-	content, dropped := m.written[abs]
+	content, dropped := m.writtenAt(abs)
 	content = m.Contents(content)
 	return dropped && (content.Has(Fetched, Decoded) || len(m.planted(cmp.Or(LanguageOf(abs), Shell), content)) > 0)
 }
@@ -135,11 +135,12 @@ func (m *Machine) planted(language Language, code Value) []fact.Capability {
 	if code.IsUnknown() {
 		return nil
 	}
-	written, interactive := m.written, m.Interactive
-	m.written, m.Interactive = map[string]Value{}, true
-	defer func() { m.written, m.Interactive = written, interactive }()
+	written, caller, interactive := m.written, m.caller, m.Interactive
+	m.written, m.caller, m.Interactive = map[string]Value{}, nil, true
+	restore := func() { m.written, m.caller, m.Interactive = written, caller, interactive }
 	run := func() { m.Fork(func() { m.Run(language, Known(code.Text), nil, Value{}) }) }
 	acts := m.Observe(func() { m.Excusing(anyTarget, run) })
+	restore()
 	for _, c := range acts {
 		c = tentative(c, fact.Planted)
 		if _, noted := m.noted[keyOf(c)]; !noted {
@@ -153,7 +154,7 @@ func (m *Machine) planted(language Language, code Value) []fact.Capability {
 		case fact.ShutsDown:
 			return !c.Tentative
 		case fact.RunsFile:
-			_, dropped := written[Absolute(c.Target)]
+			_, dropped := m.writtenAt(Absolute(c.Target))
 			return !c.Tentative && (c.Has(fact.InTemp) || c.Has(fact.Opaque) || c.Has(fact.HiddenInHome) && (dropped || !c.Has(fact.Imported)))
 		case fact.RunsFetched, fact.RunsDecoded, fact.SendsCredential, fact.OpensAccess:
 			return true

@@ -66,10 +66,10 @@ func (m *Machine) isNamed(abs string, script *Script) bool {
 		return true
 	}
 	names := func(arg Value) bool { return stem(arg.Text) == stem(script.Name) }
-	for p := m.process; p != nil; p = p.parent {
-		if slices.ContainsFunc(p.args, names) {
-			return true
-		}
-	}
-	return false
+	m.asks("named "+script.Name, func(caller *Machine) any { return caller.process.wasGiven(names) })
+	return m.process.wasGiven(names)
+}
+
+func (p *process) wasGiven(fits func(Value) bool) bool {
+	return p != nil && (slices.ContainsFunc(p.args, fits) || p.parent.wasGiven(fits))
 }

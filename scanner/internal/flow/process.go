@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"strings"
@@ -17,6 +18,15 @@ type process struct {
 	vars   map[string]Value
 	// hosts holds the interpreters that are running in it, which a child does not inherit.
 	hosts map[Language]FrontEnd
+}
+
+func (p *process) variable(name string) (Value, bool) {
+	for ; p != nil; p = p.parent {
+		if value, ok := p.vars[name]; ok {
+			return value, true
+		}
+	}
+	return Value{}, false
 }
 
 // Host hands a language's code to a running interpreter for as long as this
@@ -73,10 +83,11 @@ func (m *Machine) Setenv(name string, value Value) {
 
 // LookupEnv returns a variable, and whether its value is more than a guess.
 func (m *Machine) LookupEnv(name string) (Value, bool) {
-	for p := m.process; p != nil; p = p.parent {
-		if value, ok := p.vars[name]; ok {
-			return value, true
-		}
+	if m.questions != nil && m.questions[name] == nil {
+		m.asks(name, func(caller *Machine) any { return fmt.Sprint(caller.process.variable(name)) })
+	}
+	if value, ok := m.process.variable(name); ok {
+		return value, true
 	}
 	switch upper := strings.ToUpper(name); {
 	case upper == "PWD":

@@ -95,11 +95,11 @@ func (m *Machine) searchPath(name string) (Value, bool) {
 	}
 	for dir := range strings.SplitSeq(dirs.Text, ":") {
 		candidate := m.Abs(Known(path.Join(dir, name)))
-		if _, written := m.written[candidate]; written {
+		if _, written := m.writtenAt(candidate); written {
 			return Known(candidate), true
 		}
 		_, inProject := under(ProjectDir, candidate)
-		running := slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Path == candidate })
+		running := m.isRunning(candidate, func(f frame) bool { return f.script.Path == candidate })
 		if inProject && dir != "" && !running && !m.isInstalled(candidate) && m.Tree.IsFile(m.TreeName(candidate)) {
 			return Known(candidate), true
 		}
@@ -385,8 +385,13 @@ func (s *Script) language() Language {
 }
 
 func (m *Machine) runScript(language Language, script *Script, args []Value, stdin Value) Value {
-	if slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Name == script.Name && f.language == language }) {
+	same := func(f frame) bool { return f.script.Name == script.Name && f.language == language }
+	if m.isRunning(string(language)+" "+script.Name, same) {
 		return Derived()
+	}
+	// Every branch is taken, so a bundle is not walked again for each of its subcommands.
+	if slices.Contains(script.traits(), fact.Opaque) && plainWords(args) {
+		args = nil
 	}
 	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.file, m.unsure.language != nil)
 	// A running interpreter needs the script's definitions, and not just its output.
@@ -396,10 +401,19 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 	if !m.reruns(script, Derived(stdin).Mixing(args...)) && m.process.hosts[language] == nil {
 		return Derived(stdin).Mixing(args...)
 	}
+	run, before := m.walk, m.Spent()
+	if m.mayShare() {
+		run = m.share
+	}
+	m.outputs[key] = run(language, script, args, stdin)
+	m.spent[script] += m.Spent() - before
+	return m.outputs[key]
+}
+
+// walk hands a script to its language's front end.
+func (m *Machine) walk(language Language, script *Script, args []Value, stdin Value) Value {
 	m.frames = append(m.frames, frame{script: script, language: language})
-	defer func(before int) {
-		m.frames, m.spent[script] = m.frames[:len(m.frames)-1], m.spent[script]+m.Spent()-before
-	}(m.Spent())
+	defer func() { m.frames = m.frames[:len(m.frames)-1] }()
 	if language == "" {
 		// "#!/usr/bin/env -S …" can hold a whole command.
 		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {
@@ -409,6 +423,6 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 			m.interpretFile(Batch, script, args, stdin)
 		}
 	}
-	m.outputs[key] = m.interpretFile(language, script, args, stdin)
-	return m.outputs[key]
+	m.readArgs = m.readArgs || language != JavaScript && language != Python
+	return m.interpretFile(language, script, args, stdin)
 }

@@ -124,11 +124,14 @@ func (v Value) Mixing(others ...Value) Value {
 		if len(other.Origins) == 0 || len(other.Origins) <= len(v.Origins) && &other.Origins[0] == &v.Origins[0] {
 			continue // as a rule, there are none or they are the same list
 		}
-		for _, origin := range other.Origins {
-			if !slices.Contains(v.Origins, origin) && v.countLike(origin) < maxOriginsPerKind {
-				v.Origins = append(slices.Clip(v.Origins), origin)
+		v.Origins = slices.Clip(v.Origins)
+		for i, origin := range other.Origins {
+			inStep := i < len(v.Origins) && v.Origins[i] == origin // most lists grew from the same one
+			if !inStep && !slices.Contains(v.Origins, origin) && v.countLike(origin) < maxOriginsPerKind {
+				v.Origins = append(v.Origins, origin)
 			}
 		}
+		v.Origins = slices.Clip(v.Origins)
 	}
 	return v
 }

@@ -39,7 +39,7 @@ func (m *Machine) WindowsEnv(name string) (Value, bool) {
 
 // HasFile reports whether a file is in the tree, or was written by this command.
 func (m *Machine) HasFile(file Value) bool {
-	_, written := m.written[m.Abs(file)]
+	_, written := m.writtenAt(m.Abs(file))
 	return written || m.Exists(file)
 }
 

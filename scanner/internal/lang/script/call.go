@@ -108,8 +108,11 @@ func (in *interpreter) arguments(nodes []*syntax.Node, s *scope) (args []*value,
 func (in *interpreter) evalCall(n *syntax.Node, s *scope) *value {
 	callee, c := n.Kids[0], &call{}
 	var target, key *value
-	if callee.Kind == syntax.Member && n.Kind == syntax.Call {
-		target, key = in.eval(callee.Kids[0], s), in.key(callee, s)
+	isMethod := callee.Kind == syntax.Member && n.Kind == syntax.Call
+	if isMethod {
+		if target = in.eval(callee.Kids[0], s); len(callee.Kids) > 1 || target.kind == choice || !flow.Known(callee.Text).IsKnown() {
+			key = in.key(callee, s)
+		}
 	} else {
 		target = in.eval(callee, s)
 	}
@@ -118,7 +121,9 @@ func (in *interpreter) evalCall(n *syntax.Node, s *scope) *value {
 	switch {
 	case callee.Text == "$" && in.language == flow.JavaScript && target.kind == data && len(c.args) == 1 && c.args[0].isText():
 		return in.call(named("$"), c) // the shell that an agent hands to its plugins
-	case key != nil:
+	case isMethod && key == nil:
+		return in.method(target, callee.Text, c)
+	case isMethod:
 		var result *value
 		for _, object := range in.affordable(target) {
 			for _, key := range in.affordable(key) {

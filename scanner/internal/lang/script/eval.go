@@ -195,6 +195,10 @@ func (in *interpreter) key(member *syntax.Node, s *scope) *value {
 }
 
 func (in *interpreter) addEntry(into *value, entry *syntax.Node, s *scope) {
+	if entry.Kind == syntax.Pair && entry.Kids[0].Kind == syntax.String && flow.Known(entry.Kids[0].Text).IsKnown() {
+		in.setField(into, entry.Kids[0].Text, in.eval(entry.Kids[1], s))
+		return
+	}
 	if entry.Kind == syntax.Pair {
 		in.setIndex(into, in.eval(entry.Kids[0], s), in.eval(entry.Kids[1], s))
 		return

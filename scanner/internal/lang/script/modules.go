@@ -41,7 +41,13 @@ func (in *interpreter) loadFile(file flow.Value) *value {
 // firstFile returns the first of the paths that is a file, or "".
 func (in *interpreter) firstFile(paths ...string) string {
 	for _, name := range paths {
-		if in.spend(10); in.m.Exists(flow.Known(name)) {
+		// Each import is looked for in the same folders.
+		exists, asked := in.files[name]
+		if in.spend(2); !asked || !path.IsAbs(name) {
+			exists = in.m.Exists(flow.Known(name))
+			in.files[name] = exists
+		}
+		if exists {
 			return name
 		}
 	}

@@ -37,7 +37,7 @@ func commandLine(leading ...effect) effect {
 				c.push(all, name)
 			}
 		}
-		for _, arg := range c.entry.Args {
+		for _, arg := range c.m.Args(c.entry.Code) {
 			c.push(all, of(arg))
 		}
 		return all

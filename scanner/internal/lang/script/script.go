@@ -64,6 +64,8 @@ type interpreter struct {
 	entry, unit *unit
 	globals     *scope
 	modules     map[string]*value
+	// files says which paths are files.
+	files map[string]bool
 	// searchPath is where Python looks for modules.
 	searchPath *value
 	printed    []flow.Value
@@ -110,6 +112,7 @@ func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 	in := &interpreter{
 		dialect: d, m: m, entry: &unit{Code: code}, globals: &scope{function: true}, frame: &frame{},
 		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(), listeners: map[string][]*value{},
+		files: map[string]bool{},
 		// Programs that start each other share it.
 		fuel: max(startingFuel/16, startingFuel-m.Spent()/2),
 	}

@@ -1,0 +1,212 @@
+package flow
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/doorseal/doorseal/scanner/fact"
+)
+
+// Many commands start the same script. Where it can, a machine has a fresh one run it, and takes over the outcome.
+// The world keeps that for the next caller who starts it alike, and would answer its questions alike. Results and
+// steps are the same whether an outcome was kept or is made, so they do not depend on which command came first.
+const (
+	// keptSteps is the least that an outcome must have cost to be kept.
+	keptSteps = 2000
+	// tiredSteps is what a caller must have spent for the script to be walked as sparingly as its own code is.
+	tiredSteps = 200_000
+)
+
+// An outcome is all that one run of a script did.
+type outcome struct {
+	// after is the machine that ran it, which is no longer changed.
+	after  *Machine
+	stdout Value
+	// args spells the arguments, if the script looked at them.
+	args string
+	// answers holds what the caller said to each of after's questions.
+	answers map[string]string
+}
+
+// A question is something that a script's run depends on, and only its caller knows.
+type question func(caller *Machine) any
+
+// outcomes are kept by how the script was started.
+type outcomes struct {
+	mutex sync.Mutex
+	kept  map[string][]*outcome
+}
+
+// find returns the outcome that holds for a caller, or nil, and whether the script was started like that before.
+func (all *outcomes) find(key string, args []Value, caller *Machine) (_ *outcome, started bool) {
+	all.mutex.Lock()
+	kept, started := all.kept[key]
+	all.mutex.Unlock()
+	given := spell(args...)
+next:
+	for _, o := range kept {
+		if o.args != "" && o.args != given {
+			continue
+		}
+		for name, ask := range o.after.questions {
+			if fmt.Sprint(ask(caller)) != o.answers[name] {
+				continue next
+			}
+		}
+		return o, true
+	}
+	return nil, started
+}
+
+func (all *outcomes) keep(key string, more ...*outcome) {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	if all.kept == nil {
+		all.kept = map[string][]*outcome{}
+	}
+	all.kept[key] = append(all.kept[key], more...)
+}
+
+// asks notes that the run of a script depends on its caller's answer to a question.
+func (m *Machine) asks(name string, ask question) {
+	if m.questions != nil && m.questions[name] == nil {
+		m.questions[name] = ask
+	}
+}
+
+// Args returns the arguments of JavaScript or Python, which most such scripts leave to a library.
+func (m *Machine) Args(code Code) []Value {
+	m.readArgs = true
+	return code.Args
+}
+
+// isRunning reports whether a frame fits a test, which the name identifies.
+func (m *Machine) isRunning(name string, fits func(frame) bool) bool {
+	m.asks("running "+name, func(caller *Machine) any { return slices.ContainsFunc(caller.frames[1:], fits) })
+	return slices.ContainsFunc(m.frames[1:], fits)
+}
+
+// mayShare reports whether little enough has happened that a script's run can be told by a key and some questions.
+func (m *Machine) mayShare() bool {
+	return m.Changed == nil && m.Started == nil && m.unsure == (unsure{}) && !m.unpacked &&
+		len(m.process.hosts)+m.importedBytes+len(m.guessed)+len(m.tainted)+len(m.vouched)+len(m.started) == 0 &&
+		!slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Outside })
+}
+
+// child returns a machine that goes on from the current place. How far it is from its limits is rounded, so that more are alike.
+func (m *Machine) child() *Machine {
+	const weightStep = 128 << 10
+	child := m.NewMachine(".")
+	child.Interactive, child.FewImports, child.loops, child.temps = m.Interactive, m.FewImports, min(m.loops, 1), m.temps
+	child.process, child.frames = &process{parent: m.process, dir: m.process.dir}, slices.Clone(m.frames)
+	child.caller, child.questions, child.sought = m, map[string]question{}, m.sought
+	child.depth, child.weight = max(m.depth, 8), (m.weight+weightStep-1)/weightStep*weightStep
+	if m.Spent() > tiredSteps {
+		child.worn = tiredSteps
+	}
+	child.turn, child.allowed = m.turn, m.allowed-m.steps
+	child.more = func() int { m.takeTurn(); return m.allowed - m.steps }
+	return child
+}
+
+// key identifies all that a new child knows, with how it is to start a script.
+func (m *Machine) key(language Language, script *Script, stdin Value) string {
+	return fact.Digest(script.Name, string(language), m.process.dir, spell(stdin, m.sought),
+		fmt.Sprint(m.Interactive, m.FewImports, m.loops, m.temps, len(m.frames), m.depth, m.weight, m.worn))
+}
+
+// spell tells any two lists of values apart.
+func spell(values ...Value) string {
+	var parts []string
+	for _, v := range values {
+		parts = append(parts, v.Text, fmt.Sprintf("%+v", v.Origins))
+	}
+	return fact.Digest(parts...)
+}
+
+// share is [Machine.walk] by way of an outcome.
+func (m *Machine) share(language Language, script *Script, args []Value, stdin Value) Value {
+	child := m.child()
+	key := child.key(language, script, stdin)
+	o, started := m.outcomes.find(key, args, m)
+	if o == nil && started && len(script.Text) > oversizedBytes { // an earlier command may be at it
+		m.turn.Wait()
+		o, _ = m.outcomes.find(key, args, m)
+	}
+	if o == nil || !m.affords(o.after.steps) {
+		m.outcomes.keep(key)
+		o = &outcome{after: child, stdout: child.walk(language, script, args, stdin)}
+		if child.readArgs {
+			o.args = spell(args...)
+		}
+		m.sumUp(key, o)
+	}
+	m.adopt(o.after)
+	return o.stdout
+}
+
+// sumUp frees an outcome of its caller, and keeps it if it is worth that.
+func (m *Machine) sumUp(key string, o *outcome) {
+	child := o.after
+	child.doubtMisread()
+	for i := range child.found {
+		child.found[i].Chain = child.found[i].Chain[len(m.frames)-1:]
+	}
+	child.caller, child.process.parent, child.more = nil, nil, nil
+	child.frames, child.trees, child.outputs, child.noted = nil, nil, nil, nil
+	if child.steps < keptSteps || child.steps > child.allowed {
+		return
+	}
+	o.answers = map[string]string{}
+	for name, ask := range child.questions {
+		o.answers[name] = fmt.Sprint(ask(m))
+	}
+	own := child.steps
+	for _, steps := range child.shared {
+		own -= steps
+	}
+	child.shared[fact.Digest(key, o.args, fmt.Sprint(o.answers))] = own - own/32 // taking it over costs the rest
+	m.outcomes.keep(key, o)
+}
+
+// adopt does what a child did, at the current place.
+func (m *Machine) adopt(child *Machine) {
+	m.steps, m.charged = m.steps+child.steps, m.charged+child.charged
+	for id, steps := range child.shared {
+		if _, paid := m.shared[id]; paid && child.steps <= child.allowed {
+			m.steps, m.charged = m.steps-steps, m.charged-steps
+		}
+		m.shared[id] = steps
+	}
+	m.tainted, m.unpacked, m.temps, m.sought = slices.Clone(child.tainted), child.unpacked, child.temps, child.sought
+	m.importedBytes, m.process.dir = child.importedBytes, child.process.dir
+	m.effects = Effects{m.effects.files + child.effects.files, m.effects.runs + child.effects.runs}
+	maps.Copy(m.written, child.written)
+	maps.Copy(m.imported, child.imported)
+	maps.Copy(m.guessed, child.guessed)
+	maps.Copy(m.read, child.read)
+	for url, traits := range child.vouched {
+		m.vouched[url] = slices.Clip(traits)
+	}
+	if m.process.vars == nil {
+		m.process.vars = map[string]Value{}
+	}
+	maps.Copy(m.process.vars, child.process.vars)
+	for name, ask := range child.questions {
+		m.asks(name, ask)
+	}
+	for _, c := range child.found {
+		c.Traits, c.Attrs = slices.Clip(c.Traits), maps.Clone(c.Attrs)
+		m.record(c)
+	}
+}
+
+// plainWords reports whether arguments only pick a subcommand or an option, and name no place, address or code.
+func plainWords(args []Value) bool {
+	return !slices.ContainsFunc(args, func(arg Value) bool {
+		return len(arg.Origins) > 0 || len(arg.Text) > 32 || strings.Trim(arg.Text, "abcdefghijklmnopqrstuvwxyz-_") != ""
+	})
+}
