@@ -38,6 +38,9 @@ func TestImportsPointOneWay(t *testing.T) {
 	unused := strings.Fields(strings.Join(layers, " "))
 	place := func(pkg string) (name string, layer int) {
 		pkg = strings.TrimPrefix(strings.TrimPrefix(pkg, module), "internal/")
+		if strings.HasSuffix(pkg, "test") && pkg != "attest" { // a helper for tests, wherever it is kept
+			pkg = "testenv"
+		}
 		for layer, names := range layers {
 			for name := range strings.FieldsSeq(names) {
 				if strings.HasPrefix(pkg+"/", name+"/") {
