@@ -3,7 +3,6 @@ package shell
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -34,58 +33,78 @@ func (p *program) mend(src string, at int, err error) (string, bool) {
 	return "", false
 }
 
-var (
-	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<\pL[\pL\pN_ ./:@,-]*>`) })
-	backquoted  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`;|&$#\\\\\n]*`") })
-	declaration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(let|export|local|declare|readonly|typeset) `) })
-)
+// A respelling changes the text that a pattern finds around an error.
+type respelling struct {
+	pattern *regexp.Regexp
+	change  func(found string) string
+}
+
+var byPattern = sync.OnceValue(func() []respelling {
+	return []respelling{
+		// A placeholder.
+		{regexp.MustCompile(`<\pL[\pL\pN_ ./:@,-]*>`), func(string) string { return flow.Unknown }},
+		// An array's key, which need not be arithmetic.
+		{regexp.MustCompile(`\[[\w./@-][\w./@:,+ -]*\]`), strings.NewReplacer("[", `["`, "]", `"]`).Replace},
+		// Words in backquotes are parsed only when they run, and are often prose that was not meant to.
+		{
+			regexp.MustCompile("`[^`;|&$#\\\\\n]*`"),
+			strings.NewReplacer("(", " ", ")", " ", "'", " ", `"`, " ", "<", " ", ">", " ").Replace,
+		},
+		// To a shell these are commands, whose arguments need not make sense yet.
+		{regexp.MustCompile(`\b(let|export|local|declare|readonly|typeset) [^;|&\n]*`), func(s string) string { return "''" + s }},
+	}
+})
+
+// reach is how far from an error its cause is looked for.
+const reach = 1000
+
+func insert(at int, with string) text.Edit { return text.Edit{From: at, To: at, With: with} }
 
 func respellings(src string, at int, why string) (all [][]text.Edit) {
-	const reach = 1000
-	insert := func(at int, with string) text.Edit { return text.Edit{From: at, To: at, With: with} }
 	from := max(0, at-reach)
-	near, around := src[from:min(len(src), at+3)], src[from:min(len(src), at+reach)]
-
-	for _, found := range placeholder().FindAllStringIndex(around, -1) {
-		if start, end := from+found[0], from+found[1]; start <= at && at < end {
-			all = append(all, []text.Edit{{From: start, To: end, With: flow.Unknown}})
+	for _, r := range byPattern() {
+		for _, found := range r.pattern.FindAllStringIndex(src[from:min(len(src), at+reach)], -1) {
+			if start, end := from+found[0], from+found[1]; start <= at && at < end {
+				all = append(all, []text.Edit{{From: start, To: end, With: r.change(src[start:end])}})
+			}
 		}
 	}
 	// A bad substitution fails only when it is expanded. It becomes a pattern, in which commands still count.
-	if i := strings.LastIndex(near, "${"); i >= 0 && !strings.HasPrefix(src[from+i:], "${_#") {
+	if i := strings.LastIndex(src[from:min(len(src), at+2)], "${"); i >= 0 && !strings.HasPrefix(src[from+i:], "${_#") {
 		all = append(all, []text.Edit{insert(from+i+2, "_#")})
 	}
-	// "((" is two subshells unless it is arithmetic, which a shell looks into only once it is expanded.
-	for end, tries := len(near), 0; tries < 3 && strings.Contains(near[:end], "(("); tries++ {
-		end = strings.LastIndex(near[:end], "((") + 1
-		inner := from + end
-		if closer := closing(src, inner); !strings.HasSuffix(near[:end], "$(") || !strings.HasPrefix(src[closer:], "))") {
-			run := inner + len(src[inner:]) - len(strings.TrimLeft(src[inner:], "("))
-			first := from + len(strings.TrimRight(near[:end], "("))
-			all = append(all, []text.Edit{insert(inner, " ")}, []text.Edit{{From: first, To: run, With: strings.Repeat("( ", run-first)}})
-		} else if closer >= at && src[inner+1] != '"' {
-			all = append(all, []text.Edit{insert(inner+1, `"`), insert(closer, `"`)})
-		}
-	}
-	// Words in backquotes are parsed only when they run, and are often prose that was not meant to.
-	for _, found := range backquoted().FindAllStringIndex(around, -1) {
-		if start, end := from+found[0], from+found[1]; start <= at && at < end {
-			words := strings.NewReplacer("(", " ", ")", " ", "'", " ", `"`, " ", "<", " ", ">", " ").Replace(src[start:end])
-			all = append(all, []text.Edit{{From: start, To: end, With: words}})
-		}
-	}
-	// To a shell these are commands, whose arguments need not make sense yet.
-	line := strings.LastIndexByte(src[:at], '\n') + 1
-	if found := declaration().FindAllStringIndex(src[max(line, from):from+len(near)], -1); found != nil {
-		all = append(all, []text.Edit{insert(max(line, from)+found[len(found)-1][0], `''`)})
-	}
-	// The end of the text ends a here-document.
 	if _, quoted, ok := strings.Cut(why, "unclosed here-document `"); ok {
-		delimiter := strings.TrimSuffix(quoted, "`")
-		ends := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, "\t"), delimiter) }
-		if !slices.ContainsFunc(strings.Split(src[at:], "\n")[1:], ends) {
-			all = append(all, []text.Edit{insert(len(src), "\n"+delimiter+"\n")})
+		all = append(all, endOfHereDocument(src, at, strings.TrimSuffix(quoted, "`")))
+	}
+	return append(all, doubleBrackets(src, from, at)...)
+}
+
+// endOfHereDocument ends one where bash does: at a delimiter with a bracket after it, or else with the text.
+func endOfHereDocument(src string, at int, delimiter string) []text.Edit {
+	for line := range strings.Lines(src[at:]) {
+		at += len(line)
+		if rest, ok := strings.CutPrefix(strings.TrimLeft(line, "\t"), delimiter); ok {
+			if !strings.Contains(rest, ")") {
+				return nil // where it ends is in doubt
+			}
+			return []text.Edit{insert(at-len(rest), "\n")}
 		}
+	}
+	return []text.Edit{insert(len(src), "\n"+delimiter+"\n")}
+}
+
+// doubleBrackets respells the last few "((" before an error. That is two subshells
+// unless it is arithmetic, which a shell looks into only once it is expanded.
+func doubleBrackets(src string, from, at int) (all [][]text.Edit) {
+	for before := src[from:min(len(src), at+3)]; len(all) < 6 && strings.Contains(before, "(("); {
+		before = before[:strings.LastIndex(before, "((")+1]
+		inner := from + len(before)
+		if closer := closing(src, inner); strings.HasSuffix(before, "$(") && strings.HasPrefix(src[closer:], "))") {
+			all = append(all, []text.Edit{insert(inner+1, `"`), insert(closer, `"`)})
+			continue
+		}
+		first, last := from+len(strings.TrimRight(before, "(")), len(src)-len(strings.TrimLeft(src[inner:], "("))
+		all = append(all, []text.Edit{insert(inner, " ")}, []text.Edit{{From: first, To: last, With: strings.Repeat("( ", last-first)}})
 	}
 	return all
 }

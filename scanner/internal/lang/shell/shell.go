@@ -78,7 +78,7 @@ func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 	s := &shell{session: state, m: m, code: code, args: code.Args}
 	p, _ := flow.Parsed(m, code, parse)
 	if code.Script == nil {
-		m.Spend(p.read / 16) // a file is parsed only once
+		m.Spend(p.read / 4) // a file is parsed only once
 	}
 	before := m.Dir()
 	stdout := s.walk(p.pieces)

@@ -33,6 +33,8 @@ func TestWhatBashTakesIsRead(t *testing.T) {
 		"false && echo ${a b #}; CMD",
 		"false && echo ${{ a.b }} ${$(CMD)}",
 		"echo \"call `f(x)` or `it's`\"; CMD",
+		"a=$(cat <<E\nb\nE)\nCMD",
+		"declare -A a=([b c]=1 [d.e/f]=$(CMD))",
 		"export a-b=1; CMD",
 		"let a+ b; CMD",
 		"cat <<E\n$(CMD)\n",

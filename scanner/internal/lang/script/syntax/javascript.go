@@ -283,6 +283,9 @@ func (p *jsParser) importStatement() *Node {
 	}
 	following := p.peek().text
 	typesOnly := p.is("type") && following != "from" && following != "," && following != "=" && p.accept("type")
+	if p.isAny("defer", "source") && following != "from" && following != "," && following != "=" {
+		p.next()
+	}
 	var patterns []*Node
 	for more := true; more; more = p.accept(",") {
 		switch {

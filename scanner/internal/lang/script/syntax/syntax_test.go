@@ -29,6 +29,7 @@ var (
 		"enum A { B = 1, C }; declare module 'a' { const b: 1 }; namespace N.M { export const a = found() }",
 		"const a = <><B c='{' {...d}>it's {/* e */}{found()}<br/></B></>",
 		"f<[string, (number | undefined)?]>(); g<{ a?: { b: Partial<import('c').D> } }, (E | F)>(found())",
+		"import defer * as a from 'a'; const b = c<D> ?? e, f = (g): (H | I) => found()",
 		"a < (found(), b => c) > (d)",
 		"a < typeof b[found()] > (c)",
 		"a < `${found()}` > (b)",

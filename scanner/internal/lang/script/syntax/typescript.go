@@ -86,8 +86,8 @@ func (p *jsParser) typeOperand() *Node {
 	}
 	switch {
 	case p.is("("):
-		// In "(): (() => A) => {…}", the second arrow is not the type's.
-		grouped := p.peek().text == "("
+		// In "(): (A | B) => c", the arrow is not the type's.
+		grouped := !p.atParameters()
 		if p.skipBrackets(); !grouped && p.accept("=>") {
 			p.skipType()
 		}
@@ -122,6 +122,16 @@ func (p *jsParser) typeOperand() *Node {
 		}
 	}
 	return nil
+}
+
+// atParameters reports whether a bracket in a type may open a function's parameters.
+func (p *jsParser) atParameters() bool {
+	defer func(saved token) { p.token = saved }(p.next())
+	if p.kind != word {
+		return p.isAny(")", "...", "{", "[")
+	}
+	p.next()
+	return p.isAny(":", ",", "?", "=", ")")
 }
 
 // skipBrackets passes over a bracketed part of a type.
@@ -190,7 +200,7 @@ func (p *jsParser) skipTypeArguments() bool {
 func (p *jsParser) typeArguments() *Node {
 	start := p.cursor
 	if !p.guess(func() bool {
-		return p.skipTypeArguments() && (p.newline && !startsOperand(p.token) || p.isAny("(", "`", ";", ",", ")", "]", "}", "?."))
+		return p.skipTypeArguments() && (p.kind == end || p.isAny("(", "`", ";", ",", ")", "]", "}", "?.", "??", "||", "&&", ":"))
 	}) {
 		return nil
 	}
