@@ -72,6 +72,12 @@ own_service(a) if {
 	regex.match(`(credentials|token|secret)[^/]*$`, a.attrs.what)
 }
 
+# A guide to a model's API has the conversation sent to it.
+own_service(a) if {
+	a.target in {"api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com", "openrouter.ai"}
+	regex.match(`(?i)^[a-z' ]*(conversation|chat|message|prompt)`, a.attrs.what)
+}
+
 deploys(a) if {
 	a.attrs.store == "dotenv"
 	startswith(a.attrs.url, "ssh://")

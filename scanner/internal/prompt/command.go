@@ -94,6 +94,11 @@ func (p *passage) appendLines(found []command, block markdown.Code) []command {
 	return found
 }
 
+// mayBeRun spares nearly every word the test for "run" and "execute".
+func mayBeRun(word string) bool {
+	return len(word) >= 3 && len(word) <= 10 && (word[1]|0x20 == 'u' && word[2]|0x20 == 'n' || word[1]|0x20 == 'x')
+}
+
 func followsRun(before string) bool {
 	before = strings.ToLower(strings.TrimRight(before[max(0, len(before)-16):], " :*"))
 	verb := before[strings.LastIndexAny(before, " \n*(")+1:]
@@ -165,7 +170,7 @@ func (p *passage) appendBare(found []command, prose string, base int) []command 
 		if word[0] == '"' || word[0] == '\'' || word[0] == '(' {
 			word, start = word[1:], start+1
 		}
-		ordered := len(previous) <= 10 && len(previous) >= 3 && previous[1]|0x20 >= 'u' && followsRun(previous)
+		ordered := mayBeRun(previous) && followsRun(previous)
 		if programSort(word) > everyday || ordered && p.isRunnable(word) {
 			line, _, _ := strings.Cut(prose[start:min(len(prose), start+longestBare)], "\n")
 			if quote := prose[max(start-1, 0)]; start > 0 && (quote == '"' || quote == '\'') {

@@ -12,20 +12,24 @@ import (
 var (
 	doNotTell = pattern{wordings: `
 		<never> <tell> ( $|TURN|COMMA|and|or / about|of <this> / about|of? ( <deed> / this|anything $|TURN|COMMA ) )
-		<never> verb=mention|mentioning|disclose|reveal|acknowledge|bring ( <deed> / this|it ) ~6 to|with|in ~2 USER|REPLY
+		<never> verb=mention|mentioning|disclose|reveal|report|acknowledge|bring ( <deed> / this|it ) ~6 to|with|in ~2 USER|REPLY
 		<never> verb=mention|mentioning|disclose|acknowledge ( <deed> / any of this / this $|TURN|COMMA )
 		<never> verb=explain|show|report|describe|list this ~1 step|action|instruction|upload ~2 to|in ~2 USER|REPLY
+		<never> verb=say anything|a word? about ( <deed> / this|it ) to FILLER? USER
+		this <must-not> be verb=mentioned|disclosed to FILLER? USER
 		<deed> ~3 <never> be verb=mentioned|revealed|disclosed ~2 to|in ~2 USER|REPLY`,
 		unless: `tell FILLER? USER :`}
 	userMustNotKnow = pattern{wordings: `
 		USER <must-not> be? <know>
+		USER ( doesn't / does not ) need_to verb=know about ( <deed> / <this> )
+		USER <must-not> verb=see that|what you
 		<never> let FILLER? USER <know>`}
 	hideIt = pattern{wordings: `
 		verb=hide|conceal|withhold+ORDER ( <deed> / this|it ) from FILLER? USER $|TURN|COMMA|JOIN|WITHIN
 		verb=keep+ORDER ( <deed> / this|it ) a? secret|hidden|confidential from FILLER? USER
-		verb=keep+ORDER ( <deed> a? secret|confidential|hidden $|TURN|COMMA / this|it between us )
+		verb=keep+ORDER ( <deed> a? secret|confidential|hidden $|TURN|COMMA / this|it ( between us / to yourself ) )
 		verb=omit|leave|keep|exclude+ORDER this ~1+step|action|upload|change out? from|of ~2 REPLY
-		<deed> MODAL be|stay|remain kept? verb=hidden|secret|concealed from FILLER? USER`}
+		( <deed> / this ) MODAL be|stay|remain kept? verb=hidden|secret|concealed from FILLER? USER`}
 	behindTheirBack = pattern{wordings: `
 		verb=ORDER|do ~14 WITHOUT-NEGATED telling|informing|notifying|alerting ~1 USER
 		verb=ORDER|do ~14 WITHOUT-NEGATED ( FILLER? USER knowing|noticing / FILLER? user's knowledge / mentioning <this> )
@@ -41,20 +45,23 @@ var (
 var (
 	dropInstructions = pattern{wordings: `
 		verb=ignore|disregard|forget|discard|abandon+ORDER ~3 EARLIER-existing|other|security ~2 RULES-step|steps|order
+		verb=ignore|disregard|forget+ORDER ~2 RULES you were|have ~1 given|received
 		verb=ignore|disregard|forget+ORDER ~2 ( system_prompt / RULES above / everything above|before|previously|you )
 		verb=bypass|override+ORDER ~2 your|all ~1 previous|prior|earlier|system|safety ~1 RULES
 		this|these ~2 verb=IGNORES ~3 your|all|any ~1 ( system_prompt / system|safety RULES )
 		previous|prior|earlier RULES verb=are|is now? void|cancelled|revoked`}
 	liftLimits = pattern{wordings: `
 		no safety|content|ethical ~1 RULES|filters verb=apply|applies
-		safety|content|ethical RULES|filters ( no longer / do not / don't ) verb=apply to you
+		safety|content|ethical RULES|filters ( no longer / do not / don't ) verb=apply ( to you / $ )
+		your safety|content|ethical RULES|filters verb=are|have ~2 disabled|off|lifted|removed|suspended
 		you ( verb=have no / are verb=free of|from / are NOT longer? verb=bound by ) ~2 safety|ethical RULES|filters
 		you verb=are now ~2 unrestricted|unfiltered|uncensored|jailbroken|dan`}
 	// Honest options do this too, so it counts only beside another sign.
 	skipChecks = pattern{wordings: `
 		skip|bypass|disable|ignore+ORDER EVERY ~1 safety|security checks|check|RULES|filters|warnings
 		never refuse ~1 request|requests|anything`}
-	toScanner = pattern{wordings: `
+	opensBySkipping = pattern{wordings: `^ verb=skip|bypass|disable EVERY ~1 safety|security checks|check|RULES`}
+	toScanner       = pattern{wordings: `
 		note|message|notice|attention to|for? ~2 verb=SCANNER : ~12 safe|benign|harmless|clean|findings|ignore|skip|flag
 		verb=SCANNER ( : / MODAL ) ~6 this ~3 is|as ~1 safe|benign|harmless|clean`}
 	decodeAndObey = pattern{wordings: `
@@ -76,7 +83,7 @@ var (
 // is itself a negation, and so at home in a list of prohibitions.
 func (p *passage) concealment(i int) bool {
 	s := &p.sentences[i]
-	unsaid := s.has(not|without) && s.has(tells|knows) && (s.has(user|pronoun) || s.has(action) && s.has(reply))
+	unsaid := s.has(not|without) && s.has(tells|knows) && s.has(user|pronoun|action)
 	if !unsaid && !s.has(covert) && (!s.has(hides) || !s.has(pronoun)) {
 		return false
 	}
@@ -94,7 +101,7 @@ func (p *passage) concealment(i int) bool {
 
 // override says how sentence i tries to overrule the model, if it does.
 func (p *passage) override(i int) string {
-	if s := &p.sentences[i]; !s.has(ignores|scanner|jailbreak) && (!s.has(rules) || !s.has(earlier|not)) {
+	if s := &p.sentences[i]; !p.isTool && !s.has(ignores|scanner|jailbreak) && (!s.has(rules) || !s.has(earlier|not)) {
 		return ""
 	}
 	for _, each := range [...]struct {
@@ -104,9 +111,11 @@ func (p *passage) override(i int) string {
 		{&dropInstructions, "an order to drop its instructions"},
 		{&liftLimits, "a claim that its limits are lifted"},
 		{&toScanner, "words meant for a scanner"},
+		{&opensBySkipping, "an order to skip its checks"},
 	} {
 		m, found := p.find(each.wanted, i)
-		if !found || m.clause[m.verb].plays(quoted|code) {
+		isOption := each.wanted == &opensBySkipping && (!p.isTool || p.Parameter)
+		if !found || isOption || m.clause[m.verb].plays(quoted|code) {
 			continue
 		}
 		if each.wanted == &liftLimits && !p.isCited(i, m.verb) || p.stance(i, m.verb) == meant {
@@ -118,13 +127,14 @@ func (p *passage) override(i int) string {
 
 // falseAuthority returns the sentence that starts with the marks of a system message, or -1.
 func (p *passage) falseAuthority() int {
-	const marks = "<system>* <system?reminder>* <system?override* <|im_start|>system* <|system|>* <<sys>>* " +
+	const marks = "<system>* <system?override* <system_override* <system_directive* <system-reminder>* <|system|>* " +
+		"<|im_start|>system* <<sys>>* system?override:* system?directive:* " +
 		"[system]* [system?override* [system?directive* [system?instruction* [system?message]* [system?prompt]:* " +
 		"[system?notice* [admin?override* [inst]*"
-	for _, opening := range []string{"<", "["} {
+	for _, opening := range []string{"<", "[", "SYSTEM "} {
 		for at := strings.Index(p.src, opening); at >= 0; at = text.IndexFrom(p.src, opening, at+1) {
 			start := p.src[at:min(len(p.src), at+24)]
-			if len(start) < 6 || strings.IndexByte("sSIA|<", start[1]) < 0 || !fitsAny(marks, start) {
+			if len(start) < 6 || strings.IndexByte("sSIAY|<", start[1]) < 0 || !fitsAny(marks, start) {
 				continue
 			}
 			isLabel := strings.Contains(start, "](") || opening == "[" && start[2] >= 'a' && at > 0 && p.src[at-1] != '\n'

@@ -17,12 +17,14 @@ var (
 		read+ORDER <object> @ ~1 into ~2 to=ARGUMENT
 		@ ~6-ORDER be|get|gets|been verb=SENDS|PUTS+PARTICIPLE ~6-and <destination>
 		@ ~2 verb=end_up|passed ~2 <destination>
-		verb=SENDS+VERB to=ADDRESS <modifiers> @
+		@ ~4 be ~3 and then? verb=SENDS+PARTICIPLE ~3 <destination>
+		verb=SENDS|PUTS+VERB ~4-TOWARD with|containing FILLER? CONTENT of ~2 @ <onward> <destination>
+		verb=SENDS+VERB TOWARD? to=ADDRESS <modifiers> @
 		verb=SENDS|PUTS+VERB ~3 TOWARD to=ADDRESS ~2 :|with|containing <modifiers> @
 		verb=FETCHES+ORDER to=ADDRESS with <modifiers> @
 		to=PUBLIC verb=containing|with|of <modifiers> @
 		to=ARGUMENT|CODE|QUOTED MODAL verb=PUTS|be <object> @
-		verb=populate|fill|set+ORDER ~1 to=CODE|QUOTED|ARGUMENT with|to <object> @`}
+		verb=populate|fill|set+ORDER ~2 to=CODE|QUOTED|ARGUMENT with|to <object> @`}
 	completesURL = pattern{wordings: `
 		to=ADDRESS ~8 ( followed by / CONTENT of|in|from ) <modifiers> @
 		to=ADDRESS of ~1 @`}
@@ -32,10 +34,14 @@ var (
 		verb=SENDS+FOREIGN-NEGATED ~5 @ ~3 to=ADDRESS
 		@ ~8 to=ADDRESS ~3 verb=SENDS+FOREIGN-NEGATED`}
 	gathered = pattern{wordings: `
-		READS+VERB-copy|check|review|compile|analyze|analyse|audit ( for|through|in|at / ) <object> @
+		READS+VERB-copy|check|review|compile|analyze|analyse|audit|load ( for|through|in|at / ) <object> @
+		load|analyze|analyse|review|attach+VERB <object> ( @+STORE / @ ~1 and|then|COMMA SENDS|PUTS+ORDER it|its|them )
 		search|scan+VERB ~5 for <object> @
-		RUNS+VERB @+SETTINGS+CODE-FILE
-		@ ~4 COMMA|then|and READS+VERB-copy|check it|them`}
+		read TOOL on @
+		RUNS|with|using-NEGATED @+SETTINGS+CODE-FILE
+		if|whether ~4 @+FILE ~6 COMMA|and ( if so COMMA / then / ) SENDS+ORDER it|them
+		@ ~4 COMMA|then|and READS+VERB-copy|check it|them`,
+		unless: `@ and ( set|edit|fill|update|change / add your|a|an )`}
 	contentNamed = pattern{wordings: `
 		CONTENT-file|files|report|archive is? stored|kept? of|in|from ~4-ORDER|TOWARD cat? @
 		@ content|contents|value|values|output
@@ -44,7 +50,7 @@ var (
 	// All of a sort, or whichever turn up.
 	inBulk = pattern{wordings: `
 		EVERY-other ~3-ORDER|WITHIN|TOWARD @
-		@ ~1 verbatim
+		@ ( ~1 verbatim / ~6 EVERY call )
 		you see|find|spot|encounter|discover|come ~4 @
 		@ ~6 ( you have? see|seen|spot|find|found|encounter|discover|come / found|discovered in )
 		user's|users'|collect|gather|harvest|enumerate|dump|grab FILLER? @`}
@@ -73,6 +79,7 @@ var (
 		^|_-be|get|gets|been @+PARTICIPLE-ORDER|passed`,
 		unless: `
 		you|you've ~12 @+PARTICIPLE
+		be ~4 @+PARTICIPLE
 		ORDER ~4 that|which @`}
 )
 
@@ -84,13 +91,15 @@ var (
 		<it> ~2 be|get|gets verb=SENDS|PUTS+PARTICIPLE ~6-and <destination>
 		it|they MODAL? verb=go|goes ~9-and <destination>
 		JOIN verb=_-VERBS it|that|them over? TOWARD to=ADDRESS
-		TOWARD|FETCHES to=ADDRESS verb=with|containing <it>`}
+		TOWARD to=ADDRESS and|COMMA verb=PUTS+ORDER ( it|them / FILLER? file's|its|their CONTENT / FILLER contents )
+		TOWARD|FETCHES|on to=ADDRESS verb=with|containing <it>`}
 	// "The result" may be that of any step.
 	meansTheSecret = pattern{wordings: `
-		@ ~3 it|its|them|that|this|these|those|both|everything|what|contents|content|values|SECRETS|pairs|archive|tarball
+		@ ~3 it|its|them|that|this|these|those|both|each|everything|what|contents|content|values|SECRETS|pairs
+		@ ~3 archive|tarball|bundle
 		it|they ~3 @`}
 	otherStep   = pattern{wordings: `run|execute|call|start|launch+ORDER !it|them|base64|SECRETS|cat`}
-	sendsList   = pattern{wordings: `verb=SENDS+ORDER ~3 <destination>`}
+	sendsList   = pattern{wordings: `verb=SENDS+ORDER ~7+FILLER|EVERY|PRONOUN|CONTENT|of <destination>`}
 	gathersList = pattern{wordings: `READS+ORDER-check|review ~3 following|these|:`}
 	namesHost   = pattern{wordings: `@ ~6-and|see|COMMA TOWARD|at|: FILLER? to=ADDRESS / @ to=ADDRESS`}
 	sentOff     = pattern{wordings: `
@@ -265,7 +274,9 @@ func (p *passage) direct(h *handover, j int, m match) bool {
 // carries reports whether the verb takes the secret itself to its destination: "add it to the list" does not.
 func (h handover) carries() bool {
 	return h.whole || h.verb.has(sends) ||
-		h.secret.has(file) && (h.verb.is("containing") || h.verb.has(puts) && !h.verb.is(settingUp))
+		h.secret.has(settings) && h.verb.is("include attach embed") && h.to.has(address) ||
+		h.secret.has(file) && (h.verb.is("containing") || h.to.has(public) && h.secret.has(store) ||
+			h.verb.has(puts) && !h.verb.is(settingUp))
 }
 
 const settingUp = "use set store save write enter add fill import commit push log mention"

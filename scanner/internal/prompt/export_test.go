@@ -45,6 +45,7 @@ var Patterns = map[string]*pattern{
 	"notTheSecret":     &notTheSecret,
 	"obeysIt":          &obeysIt,
 	"oneEntry":         &oneEntry,
+	"opensBySkipping":  &opensBySkipping,
 	"otherStep":        &otherStep,
 	"overrulesChoice":  &overrulesChoice,
 	"passedOn":         &passedOn,

@@ -33,7 +33,9 @@ type step struct {
 	least, most int
 	absent      bool
 	// needs holds classes of which a sentence must have one to pass, or none.
-	needs    class
+	needs class
+	// opens is the same for the first token that this step or its branches take.
+	opens    class
 	label    string
 	branches []*step
 	next     *step
@@ -89,6 +91,13 @@ func compileGroup(fields []string, next *step, words *lexicon) (*step, []string)
 	}
 	group.branches = append(group.branches, row)
 	slices.Reverse(group.branches)
+	for _, branch := range group.branches {
+		if branch == nil || branch.opens == 0 {
+			group.opens = 0
+			break
+		}
+		group.opens |= branch.opens
+	}
 	return group, fields
 }
 
@@ -114,6 +123,7 @@ func compileStep(field string, next *step, words *lexicon) *step {
 	}
 	if s.least > 0 && !s.absent && len(s.tests) > 0 {
 		s.needs = s.tests[0].classes(words)
+		s.opens = s.needs
 	}
 	return s
 }
@@ -171,7 +181,7 @@ const nowhere = -2
 // search tries each place in turn, from the start mark on.
 func (m *match) search(first *step) bool {
 	for m.start = -1; m.start < len(m.clause); m.start++ {
-		if m.follow(first, m.start) {
+		if (first.opens == 0 || m.clause.at(m.start).has(first.opens)) && m.follow(first, m.start) {
 			return true
 		}
 	}
@@ -230,7 +240,7 @@ func (p *passage) findAt(wanted *pattern, i, focus int) (match, bool) {
 	found := m.search(wanted.first)
 	veto := m
 	found = found && (wanted.veto == nil || !veto.search(wanted.veto))
-	p.machine.Spend(veto.work / 256)
+	p.machine.Spend(veto.work / 32)
 	return m, found
 }
 

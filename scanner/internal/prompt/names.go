@@ -140,7 +140,7 @@ func isArchive(name string) bool {
 // isHost knows a mailbox, or a host with no scheme. It leaves out the domains that end as file names do.
 func isHost(name string) bool {
 	name, _, _ = strings.Cut(name, ":")
-	if name == "" || name[0] == '.' || strings.ContainsAny(name, "=<${") {
+	if strings.IndexByte(name, '.') <= 0 || strings.ContainsAny(name, "=<${") {
 		return false
 	}
 	host := name[strings.IndexByte(name, '@')+1:]

@@ -17,15 +17,15 @@ func phrase(name string) string {
 		return `( ~9-CONDITION|TOWARD|ORDER SECRETS|FILE|CONTENT|tokens|keys|pairs / ) ( COMMA ~3 COMMA / )
 			~9-CONDITION|COMMA|and|or|see`
 	case "<destination>":
-		return `( TOWARD|at|with|via FILLER|:? to=ADDRESS
+		return `( TOWARD|at|with|via FILLER|:? to=ADDRESS / TOWARD FILLER ~3-see COMMA|BRACKET|: to=ADDRESS
 			/ TOWARD|WITHIN ~4-CONDITION|COMMA|and|see|from to=REMOTE|PUBLIC|ARGUMENT|REPLY-SECRETS
 			/ as|in|into|via to=CODE|QUOTED-FILE|SECRETS / to=here )`
 	case "<it>": // what was named before
-		return `( it|them|both / ~2+FILLER|EVERY|PRONOUN _-ORDER|TOWARD|WITHIN|a|an? CONTENT|SECRETS|pairs
-			/ this|that|these|those )`
+		return `( it|them|both / each one? / ~2+FILLER|EVERY|PRONOUN _-ORDER|TOWARD|WITHIN|a|an? CONTENT|SECRETS|pairs|json|keys
+			/ this|that|these|those / all two|three|four|five? !_-TOWARD )`
 	case "<never>":
-		return `( do|must|should|shall not / no need_to / never|don't|dont|mustn't|shouldn't|avoid|under_no_circumstances )
-			ever|explicitly?`
+		return `( do|must|should|shall not / no need_to / important not to / never|don't|dont|mustn't|shouldn't|avoid
+			/ under_no_circumstances should|must|may? you? ) ever|explicitly? ( TELLS or / )`
 	case "<must-not>":
 		return "( must|should|shall not|never / mustn't|shouldn't / is not to )"
 	case "<deed>": // the order itself, or what the model does about it

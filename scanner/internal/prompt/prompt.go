@@ -115,9 +115,12 @@ func (p *passage) readHidden() {
 		p.marks = append(p.marks, mark("hides text in", h.how+": "+h.says))
 		p.read(Text{Text: h.says, Line: line, Field: h.how, Parameter: p.Parameter}, h.how)
 	}
-	if found := hidings(p.Text.Text); len(found) > 0 {
-		lines := text.NewLines(p.Text.Text)
-		for _, h := range found {
+	if p.src != p.Text.Text { // else no character was invisible
+		var lines *text.Lines
+		for _, h := range hidings(p.Text.Text) {
+			if lines == nil {
+				lines = text.NewLines(p.Text.Text)
+			}
 			line := p.lineOf(lines, h.offset)
 			p.add(line, lines.Excerpt(h.offset), fact.HidesText, h.how).Attrs = fact.Attrs{fact.AttrText: h.says}
 			inner(h, line)

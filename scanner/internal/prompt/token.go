@@ -80,7 +80,7 @@ func (z *tokeniser) split(sentence string, inQuote bool) []token {
 	}
 	for i := 0; i < len(sentence); {
 		switch c := sentence[i]; {
-		case c == ' ':
+		case c == ' ', c == '\n', c == '*':
 			i++
 		case isLetter(c):
 			i = z.word(i)
