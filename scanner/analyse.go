@@ -30,6 +30,8 @@ type analyser struct {
 	tools prompt.Tools
 	// accounts holds, by file, what its entries have spent.
 	accounts map[string]*account
+	// offered names the scripts that a model may start, such as a skill's. They often import each other.
+	offered map[string]bool
 }
 
 func needsAnalysis(e *adapter.Entry) bool {
@@ -38,7 +40,11 @@ func needsAnalysis(e *adapter.Entry) bool {
 
 func newAnalyser(tree *source.Tree, entries []*adapter.Entry) *analyser {
 	a := &analyser{world: catalog.NewWorld(tree), shallow: shallowWorld(tree), env: map[string][]*adapter.Entry{}, accounts: map[string]*account{}}
+	a.offered = map[string]bool{}
 	for _, e := range entries {
+		if e.Run != nil && e.Run.File != "" && e.Start == fact.Model && e.Depth == adapter.Full {
+			a.offered[e.Run.File] = true
+		}
 		if needsAnalysis(e) {
 			a.accounts[e.Path] = a.accounts[e.Path].with(e)
 		}
@@ -89,6 +95,9 @@ func (a *analyser) analyse(e *adapter.Entry, turn *queue.Turn) map[string]flow.V
 func (a *analyser) prepare(m *flow.Machine, e *adapter.Entry) {
 	m.Interactive = e.Has(fact.ShellStart)
 	m.FewImports = e.Kind == fact.Instruction || e.Start == fact.Manual || e.Start == fact.CI
+	if e.Run != nil && e.Run.File != "" && (e.Start == fact.Model || e.Start == fact.Manual) {
+		m.Apart = a.offered
+	}
 	project, bundle := flow.Known(flow.Absolute(e.Dir)), flow.Known(flow.Absolute(cmp.Or(e.Bundle, e.Dir)))
 	if source.InHome(e.Dir) && a.world.Tree.Project != nil {
 		project = flow.Known(flow.ProjectDir)

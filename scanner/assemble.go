@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/settle"
@@ -39,7 +40,16 @@ func (a *analyser) assemble(output *adapter.Output) *Result {
 			}
 		}
 	}
-	queue.Run(len(facts), func(i int, _ *queue.Turn) { sanitise(&facts[i]) })
+	var redacted sync.Map // many facts quote the same lines
+	once := func(s string) string {
+		masked, known := redacted.Load(s)
+		if !known {
+			masked = redact.Text(s)
+			redacted.Store(s, masked)
+		}
+		return masked.(string)
+	}
+	queue.Run(len(facts), func(i int, _ *queue.Turn) { sanitise(&facts[i], once) })
 	result.Sought = append(output.Sought, a.world.Sought()...)
 	result.setFacts(settle.WithScripts(facts))
 	return result
@@ -106,10 +116,10 @@ func packageFact(e *adapter.Entry, c fact.Capability) fact.Fact {
 }
 
 // sanitise is the one place where secrets, and text from outside the scanned root, are taken out.
-func sanitise(f *fact.Fact) {
+func sanitise(f *fact.Fact, mask func(string) string) {
 	const withheld = "(outside the scanned folder)"
 	quote := func(s string, limit int) string {
-		return text.Clip(redact.Text(text.Clip(s, 2*limit)), limit)
+		return text.Clip(mask(text.Clip(s, 2*limit)), limit)
 	}
 	if f.Kind == fact.Env {
 		masked := redact.Field(f.Name, f.Value)
@@ -124,7 +134,7 @@ func sanitise(f *fact.Fact) {
 		}
 	}
 	for i, mark := range f.Marks {
-		f.Marks[i] = redact.Text(mark)
+		f.Marks[i] = mask(mark)
 	}
 	f.Capabilities = slices.Clone(f.Capabilities)
 	for i := range f.Capabilities {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/doorseal/doorseal/internal/advisory"
 	"github.com/doorseal/doorseal/internal/doc"
+	"github.com/doorseal/doorseal/internal/redact"
 	"github.com/doorseal/doorseal/internal/state"
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/adapter"
@@ -238,7 +239,7 @@ func (s *packageSurvey) inCall(call *adapter.Entry) (facts []fact.Fact) {
 	eachRun([]*adapter.Entry{call}, func(e *adapter.Entry, c fact.Capability) {
 		f := packageFact(e, c)
 		if f.Capabilities = s.malice(c.Attrs[fact.AttrEcosystem], c.Target, c.Attrs[fact.AttrVersion], false); f.Capabilities != nil && !c.Has(fact.Installed) {
-			sanitise(&f)
+			sanitise(&f, redact.Text)
 			facts = append(facts, f)
 		}
 	})
@@ -277,7 +278,7 @@ func (s *packageSurvey) addTo(result *Result) *Result {
 	}
 	added, facts := map[string]bool{}, []fact.Fact{}
 	for _, f := range s.facts {
-		if sanitise(&f); !added[identity(&f)] {
+		if sanitise(&f, redact.Text); !added[identity(&f)] {
 			added[identity(&f)], facts = true, append(facts, f)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 const (
 	// The heap may grow to floor before it is collected, during a grace period after the start.
 	floor, gracePeriod = 48 << 20, 10 * time.Second
-	// After that, it may grow by as much as is live, or by headroom if that is more.
-	headroom = 96 << 20
+	// After that, it may grow by headroom, or by half of what is live if that is more.
+	headroom, least = 72 << 20, 50
 	// Near the ceiling, garbage is collected sooner. Only live data takes the heap past it.
 	ceiling = 900 << 20
 	// Go's own floor is 4 MiB for each 100%.
@@ -58,4 +58,4 @@ func pace(percent int) {
 	}, 0)
 }
 
-func percentFor(live uint64) int { return min(max(int(100*headroom/max(live, 1)), usual), most) }
+func percentFor(live uint64) int { return min(max(int(100*headroom/max(live, 1)), least), most) }

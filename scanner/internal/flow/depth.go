@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -59,16 +60,27 @@ func (m *Machine) isFar() bool { return m.importedBytes > nearBytes && m.importe
 
 // reruns decides whether a script is worth running for these inputs.
 func (m *Machine) reruns(script *Script, inputs Value) bool {
+	costly, seen := m.costOf(script)
+	m.asks("cost of "+script.Name, func(caller *Machine) any { return fmt.Sprint(caller.costOf(script)) })
 	if m.unsure != (unsure{}) { // this must not use up the run that shows an act
-		return m.spent[script] < rerunSteps
+		return !costly
 	}
 	sorts := uint(1)
 	for _, origin := range inputs.Origins {
 		sorts |= 2 << origin.Kind
 	}
-	isNew := sorts&^m.sorts[script] != 0
 	m.sorts[script] |= sorts
-	return isNew || m.spent[script] < rerunSteps
+	return sorts&^seen != 0 || !costly
+}
+
+// costOf reports whether a script has cost the machine or a caller much, and if so for which sorts of data.
+func (m *Machine) costOf(script *Script) (costly bool, sorts uint) {
+	for ; m != nil; m = m.caller {
+		if m.spent[script] >= rerunSteps {
+			costly, sorts = true, sorts|m.sorts[script]
+		}
+	}
+	return costly, sorts
 }
 
 // plausible drops the files that a guessed name fits but that are in another language.

@@ -86,7 +86,8 @@ func (m *Machine) ReadAll(file Value) Value {
 		pattern := strings.ReplaceAll(abs, "**/", "*")
 		for _, name := range m.tainted {
 			if _, inside := under(abs, name); inside || text.Match(pattern, name) {
-				content = Derived(content, m.written[name])
+				written, _ := m.writtenAt(name)
+				content = Derived(content, written)
 			}
 		}
 	}

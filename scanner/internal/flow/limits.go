@@ -20,7 +20,7 @@ const (
 	// light is the weight that needs no turn, and lightSteps the steps.
 	light, lightSteps = 200_000, 1_000_000
 	// keptWeight is for the trees that wait for the next command.
-	keptWeight = 500_000
+	keptWeight = 300_000
 	// stepsPerAct is what the rules and the report will spend on a capability.
 	stepsPerAct    = 500
 	stepsPerLookup = 25

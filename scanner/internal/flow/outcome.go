@@ -89,20 +89,22 @@ func (m *Machine) isRunning(name string, fits func(frame) bool) bool {
 	return slices.ContainsFunc(m.frames[1:], fits)
 }
 
-// mayShare reports whether little enough has happened that a script's run can be told by a key and some questions.
+// mayShare reports whether all that a script's run may depend on is in a key, or would be asked.
 func (m *Machine) mayShare() bool {
 	return m.Changed == nil && m.Started == nil && m.unsure == (unsure{}) && !m.unpacked &&
-		len(m.process.hosts)+m.importedBytes+len(m.guessed)+len(m.tainted)+len(m.vouched)+len(m.started) == 0 &&
+		len(m.process.hosts)+len(m.vouched)+len(m.started) == 0 &&
 		!slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Outside })
 }
 
 // child returns a machine that goes on from the current place. How far it is from its limits is rounded, so that more are alike.
 func (m *Machine) child() *Machine {
-	const weightStep = 128 << 10
+	const weightStep = 32 << 10
 	child := m.NewMachine(".")
 	child.Interactive, child.FewImports, child.loops, child.temps = m.Interactive, m.FewImports, min(m.loops, 1), m.temps
 	child.process, child.frames = &process{parent: m.process, dir: m.process.dir}, slices.Clone(m.frames)
 	child.caller, child.questions, child.sought = m, map[string]question{}, m.sought
+	child.imported, child.guessed, child.importedBytes = maps.Clone(m.imported), maps.Clone(m.guessed), m.importedBytes
+	child.Apart, child.tainted = m.Apart, slices.Clone(m.tainted)
 	child.depth, child.weight = max(m.depth, 8), (m.weight+weightStep-1)/weightStep*weightStep
 	if m.Spent() > tiredSteps {
 		child.worn = tiredSteps
@@ -115,7 +117,17 @@ func (m *Machine) child() *Machine {
 // key identifies all that a new child knows, with how it is to start a script.
 func (m *Machine) key(language Language, script *Script, stdin Value) string {
 	return fact.Digest(script.Name, string(language), m.process.dir, spell(stdin, m.sought),
-		fmt.Sprint(m.Interactive, m.FewImports, m.loops, m.temps, len(m.frames), m.depth, m.weight, m.worn))
+		fact.Digest(m.tainted...), namesOf(m.imported), namesOf(m.guessed),
+		fmt.Sprint(m.Interactive, m.FewImports, m.Apart != nil, m.loops, m.temps, len(m.frames), m.depth, m.weight, m.worn))
+}
+
+func namesOf(scripts map[*Script]bool) string {
+	var names []string
+	for script := range scripts {
+		names = append(names, script.Name)
+	}
+	slices.Sort(names)
+	return fact.Digest(names...)
 }
 
 // spell tells any two lists of values apart.
@@ -129,6 +141,7 @@ func spell(values ...Value) string {
 
 // share is [Machine.walk] by way of an outcome.
 func (m *Machine) share(language Language, script *Script, args []Value, stdin Value) Value {
+	m.charge(20 + len(m.imported) + len(m.guessed) + len(m.tainted))
 	child := m.child()
 	key := child.key(language, script, stdin)
 	o, started := m.outcomes.find(key, args, m)
@@ -188,6 +201,9 @@ func (m *Machine) adopt(child *Machine) {
 	maps.Copy(m.imported, child.imported)
 	maps.Copy(m.guessed, child.guessed)
 	maps.Copy(m.read, child.read)
+	for script, sorts := range child.sorts {
+		m.sorts[script], m.spent[script] = m.sorts[script]|sorts, m.spent[script]+child.spent[script]
+	}
 	for url, traits := range child.vouched {
 		m.vouched[url] = slices.Clip(traits)
 	}

@@ -385,6 +385,9 @@ func (s *Script) language() Language {
 }
 
 func (m *Machine) runScript(language Language, script *Script, args []Value, stdin Value) Value {
+	if own := script.language(); language == own && (own == JavaScript || own == Python) && len(script.shebang()) <= 2 {
+		language = "" // to start it by its name is the same
+	}
 	same := func(f frame) bool { return f.script.Name == script.Name && f.language == language }
 	if m.isRunning(string(language)+" "+script.Name, same) {
 		return Derived()

@@ -14,6 +14,8 @@ package script
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/doorseal/doorseal/scanner/fact"
 	"github.com/doorseal/doorseal/scanner/internal/flow"
@@ -55,6 +57,10 @@ type dialect struct {
 type unit struct {
 	flow.Code
 	imported bool
+	// top is set for an imported file that is also analysed apart, and state sums up what it held once it had run.
+	top      *scope
+	state    flow.Input
+	compared bool
 }
 
 type interpreter struct {
@@ -139,6 +145,9 @@ func (in *interpreter) runModule(module *value) {
 	in.frame = &frame{}
 	in.statements(tree, top)
 	in.frame = outer
+	if u := in.unit; u.imported && in.m.Apart[u.Script.Name] {
+		u.top, u.state = top, in.stateOf(top)
+	}
 
 	// Text with unknown parts is not the text that will run.
 	var mistake *syntax.Error
@@ -165,7 +174,7 @@ func (in *interpreter) finish() {
 	drain()
 	for i := 0; i < len(in.defined) && !in.halted; i++ {
 		h := in.defined[i]
-		if h.Calls > 0 {
+		if h.Calls > 0 || in.isWalkedApart(h.latest) {
 			continue
 		}
 		in.m.Uncalled(h.latest.unit.imported, func() {
@@ -173,6 +182,36 @@ func (in *interpreter) finish() {
 			drain()
 		})
 	}
+}
+
+// isWalkedApart reports whether the analysis of a function's own file enters it in the state that it would have here.
+func (in *interpreter) isWalkedApart(f *closure) bool {
+	u, s := f.unit, f.scope
+	if f.class != nil && in.blockScopes {
+		s = s.parent // past the scope of "this"
+	}
+	if u.top == nil || s != u.top || f.class != nil && f.class.self != nil {
+		return false
+	}
+	if !u.compared && in.stateOf(u.top) != u.state {
+		u.top = nil
+	}
+	u.compared = true
+	return u.top != nil
+}
+
+// stateOf sums up what a file's own variables hold.
+func (in *interpreter) stateOf(top *scope) (state flow.Input) {
+	var held []*value
+	for _, s := range slices.Concat(top.all(), top.parent.all()) {
+		held = append(held, s.value)
+	}
+	in.walk(256, held, func(v *value) {
+		if !v.saysNothing() && !strings.HasPrefix(v.name, guessed) { // reading a member makes a guess, and changes nothing
+			state.Add(v.Value)
+		}
+	})
+	return state
 }
 
 // postpone runs work later, as a part of the current unit.
