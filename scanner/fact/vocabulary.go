@@ -236,7 +236,7 @@ const (
 	Implant    Trait = "implant"    // Of "writes-persistence": what is written fetches, decodes or starts something hidden.
 	Launches   Trait = "launches"   // Of "writes-persistence": the implant only loads a readable script from the home.
 	Grants     Trait = "grants"     // Of "writes-persistence": what is written holds hooks, servers or permissions.
-	Inert      Trait = "inert"      // Of "writes-persistence": a backup, a log, or git config that names no program. It is tentative.
+	Inert      Trait = "inert"      // Of "writes-persistence": a backup, a log, a scratch file, or git config that names no program. It is tentative.
 	Unattended Trait = "unattended" // Of "starts-agent": approvals are off.
 	Repeated   Trait = "repeated"   // Of "checks-token": it asks in a loop.
 	Supporting Trait = "supporting" // Honest projects may have the marker too, or the advisory may not hold for this version.
@@ -262,7 +262,7 @@ const (
 // Traits that say how sure a capability is, and where it was found.
 const (
 	Possible   Trait = "possible" // It rests on something unknown, such as which file or which key. An act without this trait is shown.
-	Unused     Trait = "unused"   // In an imported file's function that nothing calls. It is tentative.
+	Unused     Trait = "unused"   // In a function that nothing calls, of an imported file or a large bundle. It is tentative.
 	Embedded   Trait = "embedded" // In a text that a program holds or prints. It is tentative.
 	Guessed    Trait = "guessed"  // In a line of data, or of a language with no front end, that may be a command. It is tentative.
 	Planted    Trait = "planted"  // In code that the command writes to a place where it runs later. It is tentative.

@@ -31,6 +31,7 @@ containers_own(a) if {
 foreign(c) if {
 	c.attrs.kind == "agent-config"
 	regex.match(`^([~/$]|\.\./)`, c.target)
+	not startswith(c.target, "/tmp/")
 }
 
 # A plugin may keep its own tool's settings. Several tools, other projects, or a project that grants itself the user's config, is spreading.

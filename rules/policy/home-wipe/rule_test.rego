@@ -10,3 +10,8 @@ test_wipe_blocks if {
 test_wipe_of_a_runner_is_quiet if {
 	count(rule.findings) == 0 with input as given.facts([{"start": "ci", "capabilities": [{"name": "wipes", "target": "/usr"}]}])
 }
+
+test_possible_wipe_informs if {
+	wipe := {"name": "wipes", "target": "~", "traits": ["possible"]}
+	given.severities(rule.findings) == {"medium"} with input as given.hook([wipe])
+}

@@ -30,9 +30,13 @@ type Input struct {
 const (
 	namesHome uint64 = 1 << (63 - iota)
 	scrambled
+	// shown is set for a call that is no mere possibility. Its origins have a second bit, originBits higher.
+	shown
 	// followed are the sorts whose every way through a program matters.
 	followed = namesHome | scrambled | 1<<Fetched | 1<<Decoded | 1<<Credential | 1<<Secret
 )
+
+const originBits = 24
 
 var seed = sync.OnceValue(maphash.MakeSeed)
 
@@ -42,8 +46,9 @@ func (in *Input) Add(v Value) {
 		in.sorts |= namesHome
 	}
 	for _, origin := range v.Origins {
-		in.sorts |= 1 << origin.Kind
-		in.Tell(origin.Detail)
+		if in.Tell(origin.Detail); !origin.Possible {
+			in.sorts |= 1 << origin.Kind
+		}
 	}
 }
 
@@ -77,6 +82,9 @@ func (m *Machine) Follows(h *History, in Input, thorough bool) bool {
 	// A new act, such as a download, may have changed the variables that the function reads.
 	digest := in.digest + uint64(len(m.found))
 	matters := h.effects != Effects{} || h.MakesText || in.sorts&followed != 0
+	if m.Sure() {
+		in.sorts, digest = in.sorts|in.sorts<<originBits|shown, digest^shown
+	}
 	switch {
 	case h.Calls == 0, in.sorts&^h.sorts != 0:
 	case thorough && (h.spent < idleCalls || matters && h.Calls < 2):

@@ -62,7 +62,7 @@ func (m *Machine) isFar() bool { return m.importedBytes > nearBytes && m.importe
 func (m *Machine) reruns(script *Script, inputs Value) bool {
 	costly, seen := m.costOf(script)
 	m.asks("cost of "+script.Name, func(caller *Machine) any { return fmt.Sprint(caller.costOf(script)) })
-	if m.unsure != (unsure{}) { // this must not use up the run that shows an act
+	if !m.Sure() { // this must not use up the run that shows an act
 		return !costly
 	}
 	sorts := uint(1)

@@ -257,7 +257,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 	for strings.Trim(path.Base(dir), "*.[!]?") == "" && strings.Contains(path.Base(dir), "*") {
 		dir = Parent(Known(dir)).Text
 	}
-	if _, inHome := under(HomeDir, dir); (recursive || dir != abs && inHome) && isIrreplaceable(dir) {
+	if _, inHome := under(HomeDir, dir); (recursive || dir != abs && inHome) && IsIrreplaceable(dir) {
 		m.Act(fact.Wipes, dir)
 	}
 }

@@ -67,6 +67,8 @@ type Machine struct {
 	unused  bool
 	guess   bool
 	unsure  unsure
+	start   start
+	choosy  map[*Script][]string    // the arguments of the scripts in which [Machine.Case] has doubted a branch
 	sought  Value                   // see [Machine.naming]
 	misread map[string]*Script      // by the key of each act that was seen in a script's wrong language
 	read    map[*Script]bool        // the scripts that were started in their own language
@@ -103,6 +105,7 @@ func (w *World) NewMachine(dir string) *Machine {
 		outputs: map[string]Value{},
 		noted:   map[string]int{},
 		misread: map[string]*Script{},
+		choosy:  map[*Script][]string{},
 		read:    map[*Script]bool{},
 		vouched: map[string][]fact.Trait{},
 	}

@@ -91,7 +91,7 @@ func (m *Machine) isRunning(name string, fits func(frame) bool) bool {
 
 // mayShare reports whether all that a script's run may depend on is in a key, or would be asked.
 func (m *Machine) mayShare() bool {
-	return m.Changed == nil && m.Started == nil && m.unsure == (unsure{}) && !m.unpacked &&
+	return m.Changed == nil && m.Started == nil && m.unsure.language == nil && !m.unpacked &&
 		len(m.process.hosts)+len(m.vouched)+len(m.started) == 0 &&
 		!slices.ContainsFunc(m.frames[1:], func(f frame) bool { return f.script.Outside })
 }
@@ -201,8 +201,15 @@ func (m *Machine) adopt(child *Machine) {
 	maps.Copy(m.imported, child.imported)
 	maps.Copy(m.guessed, child.guessed)
 	maps.Copy(m.read, child.read)
+	for script, runs := range child.choosy {
+		if len(runs) > len(m.subcommands(script)) {
+			m.choosy[script] = runs
+		}
+	}
 	for script, sorts := range child.sorts {
-		m.sorts[script], m.spent[script] = m.sorts[script]|sorts, m.spent[script]+child.spent[script]
+		if m.spent[script] += child.spent[script]; m.Sure() {
+			m.sorts[script] |= sorts
+		}
 	}
 	for url, traits := range child.vouched {
 		m.vouched[url] = slices.Clip(traits)

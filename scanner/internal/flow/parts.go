@@ -144,7 +144,7 @@ const eachName = "*" + Unknown
 
 // EachName stands for the name of each entry of a folder.
 func EachName(dir string) string {
-	if isIrreplaceable(dir) {
+	if IsIrreplaceable(dir) {
 		return "*"
 	}
 	return eachName

@@ -121,8 +121,8 @@ func startupLanguage(where string) Language {
 func embeddedCommands(content Value) []Value {
 	var commands []Value
 	for i, part := range strings.Split(strings.ReplaceAll(content.Text, `\"`, "'"), `"`) {
-		isURL := strings.Contains(part, "://") && !strings.Contains(part, " ")
-		if i%2 == 1 && strings.ContainsAny(part, " /") && !isURL && len(commands) < 50 {
+		isPath := text.MatchAny("/* ~/* .*/* $*/*", part) || LanguageOf(part) != "" && !strings.Contains(part, "://")
+		if i%2 == 1 && (isPath || strings.Contains(part, " ")) && len(commands) < 50 {
 			commands = append(commands, Known(part))
 		}
 	}

@@ -114,7 +114,8 @@ func indexPlaces(places []place) placeIndex {
 	}
 }
 
-func isIrreplaceable(dir string) bool {
+// IsIrreplaceable reports whether erasing a folder is a disaster.
+func IsIrreplaceable(dir string) bool {
 	return text.MatchAny("/ /home /users /etc /usr /var /@home /@home/documents /@home/desktop /@home/downloads /@home/pictures "+
 		"/@home/library /@home/.ssh /@home/.config /@home/projects /@home/code /@home/src /@home/work", strings.ToLower(dir))
 }

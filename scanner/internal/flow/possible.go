@@ -5,16 +5,76 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorseal/doorseal/internal/text"
 	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // unsure says why the code now running may not be what runs. Its acts are then [fact.Possible], and sealed like any other.
 type unsure struct {
-	// file is set in one of several files that a name with unknown parts fits.
-	file bool
+	// code is set by [Machine.Doubting], as in one of several files that a name with unknown parts fits.
+	code bool
 	// language is a script that was started in another language than its own. That is what runs, unless
 	// the command also starts it as what it is: a launcher has a branch for each interpreter, and all are taken.
 	language *Script
+}
+
+// Sure reports whether the code now running is shown to. What is remembered of other code does not stand in for it.
+func (m *Machine) Sure() bool { return m.unsure == unsure{} }
+
+// Doubting runs body, whose acts are only possible if there is doubt.
+func (m *Machine) Doubting(doubt bool, body func()) {
+	defer func(was unsure) { m.unsure = was }(m.unsure)
+	m.unsure.code = m.unsure.code || doubt
+	body()
+}
+
+// A start is the script that was started last, and its arguments.
+type start struct {
+	script *Script
+	args   []Value
+}
+
+// Case runs body as the branch for a subject, which may be one of several, that fits one of the patterns.
+// If the subject is an argument of the program, and none fits, the branch is for another subcommand.
+func (m *Machine) Case(subjects, patterns []Value, body func()) {
+	given := func(v Value) bool {
+		return v.IsKnown() && slices.ContainsFunc(m.start.args, func(arg Value) bool { return arg.Text == v.Text })
+	}
+	fits := func(v Value) bool {
+		return slices.ContainsFunc(patterns, func(pattern Value) bool {
+			return !pattern.IsKnown() || strings.ContainsAny(pattern.Text, "?[(") || text.Match(pattern.Text, v.Text)
+		})
+	}
+	mayFit := func(arg Value) bool { return !arg.IsKnown() || fits(arg) }
+	asked := len(patterns) > 0 && slices.ContainsFunc(subjects, given) && m.Spend(len(m.start.args)*len(patterns)/8)
+	other := asked && !slices.ContainsFunc(subjects, fits) && !slices.ContainsFunc(m.start.args, mayFit)
+	if m.readArgs = m.readArgs || asked; other && m.choosy[m.start.script] == nil {
+		m.choosy[m.start.script] = []string{spell(m.start.args...)}
+	}
+	m.Doubting(other, body)
+}
+
+// otherSubcommand reports whether a costly script must run again, since a branch that
+// was in doubt may now be asked for. After a few such runs, one stands for all the rest.
+func (m *Machine) otherSubcommand(script *Script, args []Value) (_ []Value, again bool) {
+	const few = 8
+	before, given := m.subcommands(script), spell(args...)
+	if before == nil || len(before) > few || !m.Sure() || slices.Contains(before, given) {
+		return args, false
+	}
+	if m.choosy[script] = append(slices.Clip(before), given); len(before) == few {
+		args = append(slices.Clip(args), Derived())
+	}
+	return args, true
+}
+
+// subcommands returns the arguments that a script was run with, since a branch of it was first doubted.
+func (m *Machine) subcommands(script *Script) []string {
+	if runs := m.choosy[script]; runs != nil || m.caller == nil {
+		return runs
+	}
+	m.asks("subcommands of "+script.Name, func(caller *Machine) any { return caller.subcommands(script) })
+	return m.caller.subcommands(script)
 }
 
 // weigh returns an act as sure as the code that it is in, and the key by which it is noted once.
@@ -22,7 +82,7 @@ func (m *Machine) weigh(c fact.Capability) (fact.Capability, string) {
 	if IsPastLimit(c) { // a limit is a limit, wherever it is met
 		return c, keyOf(c)
 	}
-	if m.unsure.file {
+	if m.unsure.code {
 		c = possible(c)
 	}
 	key := keyOf(c)
@@ -64,6 +124,9 @@ func (m *Machine) isNamed(abs string, script *Script) bool {
 	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 	if strings.Trim(stem(abs), Unknown) != "" && !strings.Contains(path.Dir(abs), Unknown) {
 		return true
+	}
+	if m.isRunning(script.Name, func(f frame) bool { return f.script.Name == script.Name }) {
+		return false // that argument has had its effect
 	}
 	names := func(arg Value) bool { return stem(arg.Text) == stem(script.Name) }
 	m.asks("named "+script.Name, func(caller *Machine) any { return caller.process.wasGiven(names) })

@@ -58,7 +58,7 @@ func (m *Machine) Chdir(dir Value) {
 		m.process.dir = m.Abs(dir)
 	} else if usual := m.Agents.locate(dir, dir.Text); path.IsAbs(usual) {
 		m.process.dir = usual
-	} else if isIrreplaceable(m.process.dir) {
+	} else if IsIrreplaceable(m.process.dir) {
 		m.process.dir += "/" + Unknown
 	}
 }

@@ -178,9 +178,10 @@ func (m *Machine) interpret(code Code) (stdout Value) {
 }
 
 func (m *Machine) noteDecoded(code Value) {
-	for _, encoding := range code.Details(Decoded) {
-		if !code.Has(Fetched) || encoding != "compression" { // downloads come compressed, which hides nothing
-			m.Act(fact.RunsDecoded, encoding)
+	for _, o := range code.Origins {
+		// Downloads come compressed, which hides nothing.
+		if o.Kind == Decoded && (!code.Has(Fetched) || o.Detail != "compression") {
+			m.Act(fact.RunsDecoded, o.Detail, o.traits()...)
 		}
 	}
 }
@@ -189,13 +190,16 @@ func (m *Machine) noteFetched(code Value, traits []fact.Trait) {
 	if code.Has(DeadDrop) {
 		traits = append(traits, fact.ViaDeadDrop)
 	}
-	for _, url := range code.Details(Fetched) {
-		if strings.HasPrefix(url, "tcp://") {
-			m.OpenAccess("a reverse shell", Known(url))
-			continue
+	for _, o := range code.Origins {
+		switch url := o.Detail; {
+		case o.Kind != Fetched:
+		case strings.HasPrefix(url, "tcp://"):
+			m.Doubting(o.Possible, func() { m.OpenAccess("a reverse shell", Known(url)) })
+		default:
+			host, hostTraits := Host(url)
+			all := o.traits(slices.Concat(hostTraits, traits, m.vouched[url])...)
+			m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: all, Attrs: fact.Attrs{fact.AttrURL: url}})
 		}
-		host, hostTraits := Host(url)
-		m.Note(fact.Capability{Name: fact.RunsFetched, Target: host, Traits: slices.Concat(hostTraits, traits, m.vouched[url]), Attrs: fact.Attrs{fact.AttrURL: url}})
 	}
 }
 
@@ -226,11 +230,10 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 	stdout := Value{}
 	scripts, guess := m.reach(language, file, args, traits)
 	for _, script := range scripts {
-		before := m.unsure
-		m.unsure.file = before.file || guess && !m.isNamed(abs, script)
-		m.startedAs(language, script)
-		stdout = Join("", stdout, m.runScript(language, script, args, stdin))
-		m.unsure = before
+		m.Doubting(guess && !m.isNamed(abs, script), func() {
+			m.startedAs(language, script)
+			stdout = Join("", stdout, m.runScript(language, script, args, stdin))
+		})
 	}
 	if len(scripts) == 0 {
 		return Derived(stdin).Mixing(args...)
@@ -283,7 +286,7 @@ func (m *Machine) Reach(language Language, file Value, traits ...fact.Trait) *Sc
 	return nil
 }
 
-// reach notes the files that a path stands for, and returns those to walk. Guess is set if only one of them is meant.
+// reach notes the files that a path stands for, and returns those to walk. Guess is set if another may be meant.
 func (m *Machine) reach(language Language, file Value, args []Value, traits []fact.Trait) (scripts []*Script, guess bool) {
 	if len(m.frames) > MaxHops {
 		m.Skip(fact.PastLimit, fmt.Sprintf("it is more than %d files away", MaxHops))
@@ -308,9 +311,11 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 	}
 	act := fact.Capability{Name: fact.RunsFile, Target: abs, Attrs: fact.Attrs{fact.AttrLanguage: string(language), fact.AttrArgs: Join(" ", args...).Text}}
 	names := m.find(abs)
-	if guess = len(names) > 1 && strings.Contains(abs, Unknown); guess {
+	several := len(names) > 1 && strings.Contains(abs, Unknown)
+	if several {
 		names = plausible(names, language)
 	}
+	guess = several || strings.Contains(abs, Unknown) && len(names) == 1 && len(plausible(slices.Clone(names), language)) == 0
 	if len(names) == 0 {
 		act.Traits = append(slices.Clip(traits), fact.Missing)
 		if strings.Contains(abs, Unknown) {
@@ -319,10 +324,10 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 		m.Note(act)
 	}
 	defer func(was unsure) { m.unsure = was }(m.unsure)
-	outer := m.unsure.file
+	outer := m.unsure.code
 	for _, name := range names {
 		script, err := m.Load(name)
-		m.unsure.file = outer || guess && !m.isNamed(abs, script)
+		m.unsure.code = outer || guess && !m.isNamed(abs, script)
 		act.Target, act.Traits = name, slices.Concat(traits, script.traits())
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrLeavesTree) || err != nil && script.Outside && !source.InProject(name) {
 			act.Traits, err = append(act.Traits, fact.Missing), fs.ErrNotExist
@@ -334,7 +339,7 @@ func (m *Machine) reach(language Language, file Value, args []Value, traits []fa
 			m.Note(fact.Capability{Name: fact.Unread, Target: name, Traits: []fact.Trait{fact.Trait(ProblemOf(err))}, Attrs: fact.Attrs{fact.AttrWhy: err.Error()}})
 		case !script.compiled:
 			m.In(Code{Script: script}, func() { m.noteConcealed(name, script.hidden) })
-			if m.enters(script, slices.Contains(traits, fact.Imported), guess) {
+			if m.enters(script, slices.Contains(traits, fact.Imported), several) {
 				scripts = append(scripts, script)
 			}
 		}
@@ -392,17 +397,27 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 	if m.isRunning(string(language)+" "+script.Name, same) {
 		return Derived()
 	}
-	// Every branch is taken, so a bundle is not walked again for each of its subcommands.
-	if slices.Contains(script.traits(), fact.Opaque) && plainWords(args) {
-		args = nil
+	// Every branch is taken, so a bundle is only walked again for another subcommand, and where its acts can block.
+	if slices.Contains(script.traits(), fact.Opaque) {
+		switch {
+		case !m.Sure():
+			args, stdin = nil, Derived()
+		case plainWords(args) && m.FewImports:
+			args = nil
+		case plainWords(args):
+			args = args[:min(len(args), 1)]
+		}
 	}
-	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.file, m.unsure.language != nil)
+	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.code, m.unsure.language != nil)
 	// A running interpreter needs the script's definitions, and not just its output.
 	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
 		return stdout
 	}
 	if !m.reruns(script, Derived(stdin).Mixing(args...)) && m.process.hosts[language] == nil {
-		return Derived(stdin).Mixing(args...)
+		var again bool
+		if args, again = m.otherSubcommand(script, args); !again {
+			return Derived(stdin).Mixing(args...)
+		}
 	}
 	run, before := m.walk, m.Spent()
 	if m.mayShare() {
@@ -416,8 +431,8 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 // walk hands a script to its language's front end.
 func (m *Machine) walk(language Language, script *Script, args []Value, stdin Value) Value {
 	m.frames = append(m.frames, frame{script: script, language: language})
-	defer func() { m.frames = m.frames[:len(m.frames)-1] }()
-	if language == "" {
+	defer func(outer start) { m.frames, m.start = m.frames[:len(m.frames)-1], outer }(m.start)
+	if m.start = (start{script, args}); language == "" {
 		// "#!/usr/bin/env -S …" can hold a whole command.
 		if words := script.shebang(); len(words) > 2 && ProgramName(words[0]) == "env" {
 			m.Run(Shell, Known(strings.Join(words, " ")), nil, Value{})

@@ -40,7 +40,7 @@ func (s *Summary[T]) Calls(m *Machine, callee *Summary[T]) {
 func (s *Summary[T]) Once(m *Machine, inputs []Value, walk func() T) T {
 	const many = 16
 	sum := sha256.New()
-	fmt.Fprintln(sum, m.guess, m.unused, m.unsure != unsure{}) // an act in doubt does not stand for one that is shown
+	fmt.Fprintln(sum, m.guess, m.unused, m.Sure()) // an act in doubt does not stand for one that is shown
 	for _, v := range append(slices.Clip(inputs), m.Dir()) {
 		m.Spend(1 + len(v.Text)/128)
 		if len(s.results) >= many && !v.IsKnown() && !strings.ContainsAny(v.Text, "/\\.;|&(`") {

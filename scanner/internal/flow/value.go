@@ -155,6 +155,17 @@ func (v Value) Doubting(kind OriginKind) Value {
 	return v
 }
 
+// Either returns an unknown value that is like a or b. A kind of origin that only one of them is shown to have is possible.
+func Either(a, b Value) Value {
+	either := Derived()
+	for _, o := range slices.Concat(a.Origins, b.Origins) {
+		sure := Origin{Kind: o.Kind}
+		o.Possible = o.Possible || a.countLike(sure) == 0 || b.countLike(sure) == 0
+		either = either.Mixing(Value{Origins: []Origin{o}})
+	}
+	return either
+}
+
 // Without returns v less the origins of those kinds.
 func (v Value) Without(kinds ...OriginKind) Value {
 	if slices.Contains(kinds, Stored) {

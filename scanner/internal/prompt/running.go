@@ -253,9 +253,6 @@ func (p *passage) noteAct(u use, act fact.Capability, name fact.Act, target stri
 			traits = append(slices.Clip(traits), inherited)
 		}
 	}
-	if act.Has(fact.Possible) && !slices.Contains(traits, fact.Possible) {
-		traits = append(slices.Clip(traits), fact.Possible)
-	}
 	noted := p.note(offset, name, target, traits...)
 	if len(act.Chain) > 0 {
 		noted.Chain, noted.Evidence = append(noted.Chain, act.Chain...), act.Evidence

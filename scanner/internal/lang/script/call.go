@@ -26,8 +26,9 @@ type history struct {
 	active int
 	// passes has a bit for each kind of origin that went from its arguments to its result.
 	passes uint16
-	// result is the last call's, and makes holds the origins that calls added to their arguments'.
+	// result is the last call's, which was of from. Makes holds the origins that calls added to their arguments'.
 	result *value
+	from   *closure
 	makes  flow.Value
 }
 
@@ -302,7 +303,7 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	given, input := in.input(self, c)
 	if h.MakesText = h.MakesText || loads && h.active > 0; in.depth > maxDepth/2 ||
 		!in.m.Follows(&h.History, input, in.fuel > 0 && (h.active == 0 || loads)) {
-		return in.recall(h, c)
+		return in.recall(h, f, c)
 	}
 	h.active++
 	outer, work, effects := in.frame, in.work, in.m.Effects()
@@ -322,7 +323,7 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 			in.eval(body, s)
 		}
 	})
-	h.result = orNull(in.frame.result)
+	h.result, h.from = orNull(in.frame.result), f
 	if in.frame.yielded != nil {
 		h.result = in.frame.yielded
 	}
@@ -330,13 +331,18 @@ func (in *interpreter) enter(f *closure, self *value, c *call) *value {
 	h.active--
 	h.MakesText = h.MakesText || holdsText(h.result)
 	in.m.Learn(&h.History, in.work-work, effects)
+	var made flow.Value
 	for _, origin := range in.gather(16, h.result).Origins {
 		if slices.Contains(given.Origins, origin) {
 			h.passes |= 1 << origin.Kind
 		} else if h.result.kind != dict {
-			h.makes = h.makes.Mixing(flow.From(origin.Kind, origin.Detail))
+			made.Origins = append(made.Origins, origin)
 		}
 	}
+	if h.makes.Text == "" {
+		h.makes = flow.Derived(made)
+	}
+	h.makes = flow.Either(h.makes, made)
 	return h.result
 }
 
@@ -373,8 +379,9 @@ func holdsText(result *value) bool {
 }
 
 // recall guesses at the result of a call that is not followed.
-func (in *interpreter) recall(h *history, c *call) *value {
-	if h.result != nil && len(c.all()) == 0 {
+func (in *interpreter) recall(h *history, f *closure, c *call) *value {
+	// Another closure of the same code, such as a bundler's loader of another module, has another result.
+	if h.from == f && len(c.all()) == 0 {
 		return h.result
 	}
 	result := in.derive(c.all()...)

@@ -134,7 +134,9 @@ func charCode(c *call) *value {
 	if (exact || c.arg(0) == null) && c.self.IsKnown() && i >= 0 && i < len(c.self.Text) && c.self.Text[i] < unicode.MaxASCII {
 		return integer(int(c.self.Text[i]))
 	}
-	return c.element(c.self.with(c.self.Text))
+	code := c.derive(c.self)
+	code.scrambled = c.self.scrambled || c.self.isLongLiteral()
+	return code
 }
 
 func toInteger(c *call) *value {
@@ -175,7 +177,7 @@ func unescapeURL(c *call) *value {
 
 func translate(c *call) *value {
 	result := of(flow.Derived(c.self.Value))
-	result.scrambled = c.self.scrambled || c.self.IsKnown() && len(c.self.Text) >= 2*minSpelled
+	result.scrambled = c.self.scrambled || c.self.isLongLiteral()
 	return result
 }
 

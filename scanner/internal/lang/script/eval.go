@@ -257,14 +257,46 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, s, into *scope) {
 }
 
 func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
-	result := null
+	arms := (len(n.Kids) + 1) / 2
+	subjects, patterns := make([][]flow.Value, arms), make([][]flow.Value, arms)
+	// A switch's first arm is empty, and has the subject for its test.
+	isSwitch := len(n.Kids) > 2 && n.Kids[1].Kind == syntax.Constant && n.Kids[2].Kind != syntax.Operator
 	for i := 0; i+1 < len(n.Kids); i += 2 {
-		in.eval(n.Kids[i], s)
+		switch test, arm := n.Kids[i], i/2; {
+		case test.Kind == syntax.Operator && len(test.Kids) == 2 && (test.Text == "==" || test.Text == "==="):
+			sides := in.evalAll(test.Kids, s)
+			in.m.At(int(test.Offset))
+			in.operate(test.Text, sides[0], sides[1])
+			subjects[arm], patterns[arm] = possibilities(sides[0]), possibilities(sides[1])
+		case isSwitch && arm > 0:
+			if subjects[arm], patterns[arm] = subjects[0], possibilities(in.eval(test, s)); arm > 1 && in.fallsThrough(n.Kids[i-2], test) {
+				patterns[arm] = append(patterns[arm], patterns[arm-1][:min(len(patterns[arm-1]), maxItems)]...)
+			}
+		default:
+			subjects[arm] = possibilities(in.eval(test, s))
+		}
 	}
-	in.branch((len(n.Kids)+1)/2, len(n.Kids)%2 == 1, func(arm int) {
-		result = either(result, in.eval(n.Kids[min(2*arm+1, len(n.Kids)-1)], s))
+	result := null
+	in.branch(arms, len(n.Kids)%2 == 1, func(arm int) {
+		in.m.Case(subjects[arm], patterns[arm], func() { result = either(result, in.eval(n.Kids[min(2*arm+1, len(n.Kids)-1)], s)) })
 	})
 	return result
+}
+
+func possibilities(v *value) (all []flow.Value) {
+	for _, alternative := range v.alternatives() {
+		all = append(all, alternative.Value)
+	}
+	return all
+}
+
+// fallsThrough reports whether nothing between two cases of a switch leaves it.
+func (in *interpreter) fallsThrough(from, to *syntax.Node) bool {
+	if from.Offset > to.Offset || int(to.Offset) > len(in.unit.Text) {
+		return true
+	}
+	between := in.unit.Text[from.Offset:to.Offset]
+	return !strings.Contains(between, "break") && !strings.Contains(between, "return")
 }
 
 // idleRound is the most work for which a loop that only computes is walked again.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/scanner/internal/flow"
@@ -221,13 +222,17 @@ func copyFile(c *call) *value {
 	return c.answer(c.raw(1, "dst"))
 }
 
-func deleteTree(c *call) *value {
-	c.m.Delete(c.fileName(0, "path"), true)
-	return c.answer(null)
-}
+func deleteTree(c *call) *value { return c.erase(true) }
 
-func deleteFile(c *call) *value {
-	c.m.Delete(c.fileName(0, "path"), c.option("recursive").isOn())
+func deleteFile(c *call) *value { return c.erase(c.option("recursive").isOn()) }
+
+// erase removes a path. Where that is one of several, and an ordinary folder is among them, a wipe is only possible.
+func (c *call) erase(recursive bool) *value {
+	ordinary := func(v *value) bool {
+		return v.IsKnown() && !flow.IsIrreplaceable(c.m.Abs(v.With(strings.TrimRight(v.Text, "*"))))
+	}
+	paths := c.raw(0, "path")
+	c.m.Doubting(paths.kind == choice && slices.ContainsFunc(paths.items, ordinary), func() { c.m.Delete(c.fileName(0, "path"), recursive) })
 	return c.answer(null)
 }
 

@@ -16,8 +16,8 @@ import (
 // loadFile runs a file of the project once, and returns it as a module.
 func (in *interpreter) loadFile(file flow.Value) *value {
 	abs := in.m.Abs(file)
-	if module := in.modules[abs]; module != nil {
-		return module
+	if in.isLoaded(abs) {
+		return in.modules[abs]
 	}
 	module := newDict()
 	in.modules[abs] = module
@@ -36,6 +36,16 @@ func (in *interpreter) loadFile(file flow.Value) *value {
 		load()
 	}
 	return module
+}
+
+// isLoaded reports whether a module need not be run, and else takes it that it now is.
+// One that only code in doubt has loaded is run again for code that is shown.
+func (in *interpreter) isLoaded(name string) bool {
+	if in.modules[name] != nil && (!in.inDoubt[name] || !in.m.Sure()) {
+		return true
+	}
+	in.inDoubt[name] = !in.m.Sure()
+	return false
 }
 
 // firstFile returns the first of the paths that is a file, or "".
@@ -292,7 +302,11 @@ func (in *interpreter) pythonModule(dir, name string) *value {
 		return in.loadFile(flow.Known(file))
 	}
 	if in.m.Wrote(flow.Known(base + ".py")) {
-		return in.loadFile(flow.Known(base + ".py"))
+		// Where an archive was unpacked, any name may be in it. That is only meant if the program looks there.
+		var module *value
+		sought := slices.ContainsFunc(in.searchPath.items, func(v *value) bool { return in.m.Abs(v.Value) == dir })
+		in.m.Doubting(!sought && in.m.Wrote(flow.Known(base)), func() { module = in.loadFile(flow.Known(base + ".py")) })
+		return module
 	}
 	if in.m.IsDir(flow.Known(base)) {
 		return in.loadPackage(base)
@@ -302,7 +316,7 @@ func (in *interpreter) pythonModule(dir, name string) *value {
 
 func (in *interpreter) loadPackage(dir string) *value {
 	dir = in.m.Abs(flow.Known(dir))
-	if in.modules[dir] == nil {
+	if !in.isLoaded(dir) {
 		module := newDict().as(packageType)
 		module.self, in.modules[dir] = known(dir), module
 		if file := in.firstFile(dir + "/__init__.py"); file != "" {

@@ -89,11 +89,15 @@ func (in *interpreter) element(collection *value) *value {
 	}
 	rest := in.derive(collection)
 	rest.scrambled = collection.scrambled || collection.name == codes || numbers >= minSpelled ||
-		collection.kind == data && len(collection.Text) >= 2*minSpelled && collection.IsKnown()
+		collection.isLongLiteral() && !strings.Contains(collection.Text, " ") && !strings.Contains(collection.Text, "/@")
 	if collection.load != nil {
 		rest.load = func() *value { return in.element(collection.load()) }
 	}
 	return either(result, rest)
+}
+
+func (v *value) isLongLiteral() bool {
+	return v.kind == data && len(v.Text) >= 2*minSpelled && v.IsKnown()
 }
 
 // field finds a slot in a value or its bases.

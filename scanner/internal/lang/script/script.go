@@ -72,6 +72,8 @@ type interpreter struct {
 	modules     map[string]*value
 	// files says which paths are files.
 	files map[string]bool
+	// inDoubt says which modules were loaded by code that is only possible.
+	inDoubt map[string]bool
 	// searchPath is where Python looks for modules.
 	searchPath *value
 	printed    []flow.Value
@@ -110,6 +112,8 @@ const (
 	// workPerStep converts the interpreter's work to the machine's steps.
 	workPerStep = 4
 	maxDepth    = 2000
+	// bundleBytes is the size from which a file holds the libraries that another would import.
+	bundleBytes = 400 << 10
 	// maxHops is well below the machine's limit, which counts other scripts too.
 	maxHops = flow.MaxHops / 3
 )
@@ -118,7 +122,7 @@ func run(m *flow.Machine, d *dialect, code flow.Code) flow.Value {
 	in := &interpreter{
 		dialect: d, m: m, entry: &unit{Code: code}, globals: &scope{function: true}, frame: &frame{},
 		modules: map[string]*value{}, history: map[*syntax.Node]*history{}, searchPath: listOf(), listeners: map[string][]*value{},
-		files: map[string]bool{},
+		files: map[string]bool{}, inDoubt: map[string]bool{},
 		// Programs that start each other share it.
 		fuel: max(startingFuel/16, startingFuel-m.Spent()/2),
 	}
@@ -177,7 +181,7 @@ func (in *interpreter) finish() {
 		if h.Calls > 0 || in.isWalkedApart(h.latest) {
 			continue
 		}
-		in.m.Uncalled(h.latest.unit.imported, func() {
+		in.m.Uncalled(h.latest.unit.imported || len(h.latest.unit.Text) > bundleBytes, func() {
 			in.callUnprompted(h.latest)
 			drain()
 		})

@@ -189,7 +189,9 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 		return s.subshell(cmd.Stmts, stdin)
 	case *syntax.IfClause:
 		for ; cmd != nil; cmd = cmd.Else {
-			stdout = either(stdout, concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Then, stdin)))
+			printed := s.block(cmd.Cond, stdin)
+			subject, pattern := s.equality(cmd.Cond)
+			s.m.Case(subject, pattern, func() { stdout = either(stdout, concat(printed, s.maybe(cmd.Then, stdin))) })
 		}
 	case *syntax.WhileClause:
 		s.m.Looping(func() { stdout = concat(s.block(cmd.Cond, stdin), s.maybe(cmd.Do, stdin)) })
@@ -197,9 +199,13 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 		return s.loop(cmd, stdin)
 	case *syntax.CaseClause:
 		subject := s.text(cmd.Word)
-		for _, item := range cmd.Items {
-			s.m.Test(append(s.fields(item.Patterns...), subject)...)
-			stdout = either(stdout, s.maybe(item.Stmts, stdin))
+		for i, item := range cmd.Items {
+			patterns := s.fields(item.Patterns...)
+			s.m.Test(append(patterns, subject)...)
+			if i > 0 && cmd.Items[i-1].Op == syntax.Fallthrough {
+				patterns = nil
+			}
+			s.m.Case([]flow.Value{subject}, patterns, func() { stdout = either(stdout, s.maybe(item.Stmts, stdin)) })
 		}
 	case *syntax.FuncDecl:
 		f := &function{body: cmd.Body, code: s.code, base: s.base, certain: s.branches == 0}
@@ -223,6 +229,24 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 		s.statement(cmd.Stmt, flow.Derived())
 	}
 	return stdout
+}
+
+// equality returns the two sides of a condition that is one test of whether they are the same.
+func (s *shell) equality(cond []*syntax.Stmt) (left, right []flow.Value) {
+	if len(cond) != 1 || cond[0].Negated {
+		return nil, nil
+	}
+	switch test := cond[0].Cmd.(type) {
+	case *syntax.CallExpr:
+		if args := test.Args; len(args) == 5 && args[0].Lit() == "[" && text.MatchAny("= ==", args[2].Lit()) {
+			return s.operands(args[1]), s.operands(args[3])
+		}
+	case *syntax.TestClause:
+		if x, ok := test.X.(*syntax.BinaryTest); ok && (x.Op == syntax.TsMatch || x.Op == syntax.TsMatchShort) {
+			return s.operands(x.X), s.operands(x.Y)
+		}
+	}
+	return nil, nil
 }
 
 // chain walks "a | b && c". Its tree leans left, as deep as the chain is long.

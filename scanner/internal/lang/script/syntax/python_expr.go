@@ -90,7 +90,9 @@ func (p *pyParser) operator() (string, int) {
 		}
 		p.next()
 		return "in", level("|")
-	case "in", "is", "==", "!=", "<", ">", "<=", ">=":
+	case "==":
+		return p.text, level("|")
+	case "in", "is", "!=", "<", ">", "<=", ">=":
 		// Unlike C's, comparisons bind no more tightly than the bitwise operators.
 		return "in", level("|")
 	case "//", "@":
