@@ -72,6 +72,7 @@ func (w *Work) receive(ctx context.Context, from Source, brief bool) error {
 			return broken
 		}
 		next.stamp, next.Full = end.Stamp, end.Full
+		next.addExcess(end.Excess)
 		return next.addRefs(ctx, out, from.Guest, end.Refs)
 	})
 	if err != nil {

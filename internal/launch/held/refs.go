@@ -81,6 +81,14 @@ func (w *Work) addRefs(ctx context.Context, out *zip.Writer, guest Guest, refs [
 	return cmp.Or(broken, context.Cause(ctx))
 }
 
+// addExcess refuses the refs that the report had no room for, under the name of the first.
+func (w *Work) addExcess(excess change.Excess) {
+	if excess.Count > 0 {
+		why := fmt.Sprintf("a run brings back 1,000 refs: with this one, %d did not come back", excess.Count)
+		w.Refs = append(w.Refs, &Ref{Ref: excess.First, Verdict: Verdict{Refused, why}})
+	}
+}
+
 // commitsAny reports whether a commit that only this ref leads to touches one of the files.
 func (r *Ref) commitsAny(files []string, known map[string]bool) bool {
 	return slices.ContainsFunc(r.incoming.Commits, func(commit git.Commit) bool {

@@ -79,6 +79,14 @@ type Entry struct {
 	Stamp string `json:"stamp,omitempty"`
 	// Refs, at the end, are those of git that moved.
 	Refs []Ref `json:"refs,omitempty"`
+	// Excess, at the end, has a count if more moved than a report holds.
+	Excess Excess `json:"excess,omitzero"`
+}
+
+// An Excess counts the refs that a report has no room for, and names the first.
+type Excess struct {
+	Count int `json:"count"`
+	First Ref `json:"first"`
 }
 
 // What no ref names is reported as one all the same, with a number after these.

@@ -52,7 +52,7 @@ func (t *Tracker) repos(changed map[string]found) map[string]*git.Repo {
 }
 
 // movedRefs returns those of all the repositories.
-func (t *Tracker) movedRefs(changed map[string]found) (moved []Ref) {
+func (t *Tracker) movedRefs(changed map[string]found) (moved []Ref, excess Excess) {
 	repos := t.repos(changed)
 	folders := slices.Sorted(maps.Keys(repos))
 	// Working trees share their refs. A branch is told for the one that has it checked out, and the rest for the first.
@@ -77,11 +77,49 @@ func (t *Tracker) movedRefs(changed map[string]found) (moved []Ref) {
 	}
 	sources = slices.Compact(sources)
 	t.sources.Store(&sources)
-	// A fetch can bring any number of tags, so they are the first to go.
-	isTag := func(ref Ref) bool { return strings.HasPrefix(ref.Name, "refs/tags/") }
-	tags := slices.DeleteFunc(slices.Clone(moved), func(ref Ref) bool { return !isTag(ref) })
-	moved = append(slices.DeleteFunc(moved, isTag), tags...)
-	return moved[:min(len(moved), maxRefs)]
+	return fit(moved, repos)
+}
+
+// fit keeps the refs that matter most, if a report cannot hold them all.
+func fit(moved []Ref, repos map[string]*git.Repo) ([]Ref, Excess) {
+	if len(moved) <= maxRefs {
+		return moved, Excess{}
+	}
+	branches := map[Name]string{}
+	for folder, repo := range repos {
+		moved, branches[Name(folder)] = withoutPassed(moved, Name(folder), repo), repo.Branch()
+	}
+	rank := func(ref Ref) int {
+		switch {
+		case strings.HasPrefix(ref.Name, "refs/tags/"): // a fetch can bring any number
+			return 2
+		case strings.HasPrefix(ref.Name, "refs/heads/") && ref.Name != branches[ref.Repo]:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(moved, func(a, b Ref) int { return rank(a) - rank(b) })
+	if len(moved) <= maxRefs {
+		return moved, Excess{}
+	}
+	return moved[:maxRefs], Excess{len(moved) - maxRefs, moved[maxRefs]}
+}
+
+// withoutPassed leaves out the commits that a repository's HEAD only passed on its way to another of the refs.
+func withoutPassed(moved []Ref, folder Name, repo *git.Repo) []Ref {
+	var tips []string
+	for _, ref := range moved {
+		if ref.Repo == folder {
+			tips = append(tips, ref.After)
+		}
+	}
+	passed := map[string]bool{}
+	for _, commit := range repo.Ancestry(3*len(tips), tips...)[len(tips):] { // room for two parents of each
+		passed[commit] = true
+	}
+	return slices.DeleteFunc(moved, func(ref Ref) bool {
+		return ref.Repo == folder && strings.HasPrefix(ref.Name, Dropped) && passed[ref.After]
+	})
 }
 
 // moved returns the refs that are not where they were, and the new stashes and commits that only git's logs still name.

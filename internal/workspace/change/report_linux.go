@@ -24,7 +24,8 @@ func (t *Tracker) Report(w io.Writer, request Request) error {
 	}
 	entries := shareRoom(changed, request)
 	_, full := t.room.read()
-	end := Entry{Kind: End, Refs: t.movedRefs(changed), Full: full}
+	end := Entry{Kind: End, Full: full}
+	end.Refs, end.Excess = t.movedRefs(changed)
 	end.Stamp = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, changed, entries, end))) // maps are printed in order
 	if end.Stamp == request.Known {
 		return nil
