@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -45,11 +46,23 @@ func TestNoRouteToTheTerminalSetsTheClipboard(t *testing.T) {
 		}
 	}
 	// A program that doorseal does not know gets no changed byte, and no such code, even after binary data.
-	for _, route := range []string{"sh say.sh 2>&1 | dd status=none", "cat data | dd status=none | cat"} {
+	for _, route := range []string{"sh say.sh 2>&1 | dd status=none", "cat data | dd status=none | cat",
+		"cat data | (sleep 3; cat)", "cat data | (sleep 3 </dev/null; cat)"} {
 		screen.Type(runInContainer + route + "; echo status=${PIPESTATUS[0]}\r")
 		if shown := screen.Expect("host> "); strings.Contains(shown, "\x1b]") || !strings.Contains(shown, "status=125") {
 			t.Errorf("with %q, the terminal got %q", route, shown)
 		}
+	}
+	// A reader need not have the pipe as its input.
+	for _, line := range []string{"cat <(%s)", "dd status=none if=<(%s)", `echo "$(%s)"`} {
+		screen.Type(fmt.Sprintf(line, runInContainer+"cat data") + "\r")
+		if shown := screen.Expect("host> "); strings.Contains(shown, "\x1b]") || !strings.Contains(shown, "a terminal") {
+			t.Errorf("with %q, the terminal got %q", line, shown)
+		}
+	}
+	screen.Type("cmp data <(" + runInContainer + "cat data); echo status=$?\r")
+	if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
+		t.Errorf("substituted data changed: %q", shown)
 	}
 	screen.Type(runInContainer + "cat binary | dd status=none of=~/copy && cmp ~/copy binary; echo status=$?\r")
 	if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
@@ -59,7 +72,8 @@ func TestNoRouteToTheTerminalSetsTheClipboard(t *testing.T) {
 	if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
 		t.Errorf("an archive changed: %q", shown)
 	}
-	for _, route := range []string{"| gzip >~/copy.gz && gunzip <~/copy.gz | cmp - data", "| cmp - data", "| tee /dev/null | cmp - data", "| (sleep 0.2; cmp - data)", ">~/copy && cmp ~/copy data"} {
+	for _, route := range []string{"| gzip >~/copy.gz && gunzip <~/copy.gz | cmp - data", "| cmp - data", "| tee /dev/null | cmp - data",
+		"| (cmp - data && true)", ">~/copy && cmp ~/copy data"} {
 		screen.Type(runInContainer + "cat data " + route + "; echo status=$?\r")
 		if shown := screen.Expect("host> "); !strings.Contains(shown, "status=0") {
 			t.Errorf("with %q, the data changed: %q", route, shown)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -29,40 +30,66 @@ const (
 const (
 	copiers = "ack ag *awk bat batcat cat ccze col colordiff column cut delta expand fmt fold grcat *grep head less more " +
 		"most nl paste pr pv rev rg sed shuf sort sponge tac tail tee tr ts unexpand uniq"
-	keepers = "*tar cpio pax cmp *sum wc base64 hexdump od xxd sleep"
+	keepers = "*tar cpio pax cmp *sum wc base64 hexdump od xxd"
 )
 
-// A reader is a process whose input is a pipe.
+// A reader is a process that has a pipe open for reading.
 type reader struct {
-	name, dir string
+	name, pid string
 	input     fs.FileInfo
 }
 
+// readers looks at each other process's input, and in this session at all its descriptors, as "<(…)" and "$(…)" use.
 func readers() (all []reader) {
-	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
-	for _, dir := range dirs {
-		if input, err := os.Stat(dir + "/fd/0"); err == nil && input.Mode()&fs.ModeNamedPipe != 0 {
-			comm, _ := os.ReadFile(dir + "/comm") // it may have ended
-			all = append(all, reader{strings.TrimSpace(string(comm)), dir, input})
+	session, _ := unix.Getsid(0)
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		dir := "/proc/" + process.Name()
+		paths := []string{dir + "/fd/0"}
+		if its, _ := unix.Getsid(pid); its == session {
+			paths, _ = filepath.Glob(dir + "/fd/*") // the pattern is valid
+		}
+		for _, path := range paths {
+			if input := readEnd(path); input != nil {
+				comm, _ := os.ReadFile(dir + "/comm") // it may have ended
+				all = append(all, reader{strings.TrimSpace(string(comm)), process.Name(), input})
+			}
 		}
 	}
 	return all
 }
 
+// readEnd returns the pipe that a descriptor reads, or nil. Its link's mode says how it was opened.
+func readEnd(path string) fs.FileInfo {
+	if pipe, err := os.Stat(path); err == nil && pipe.Mode()&fs.ModeNamedPipe != 0 {
+		if link, err := os.Lstat(path); err == nil && link.Mode()&0o400 != 0 {
+			return pipe
+		}
+	}
+	return nil
+}
+
 // follow returns a pipe's exposure through its readers, and the name of the one that decides it.
 func follow(pipe fs.FileInfo, all []reader) (most exposure, name string) {
-	// Pipes can form a ring.
-	others := slices.DeleteFunc(slices.Clone(all), func(r reader) bool { return os.SameFile(r.input, pipe) })
+	var own, others []reader // each is followed once, as pipes can form a ring
 	for _, r := range all {
-		if !os.SameFile(r.input, pipe) {
-			continue
+		if os.SameFile(r.input, pipe) {
+			own = append(own, r)
+		} else {
+			others = append(others, r)
 		}
+	}
+	for _, r := range own {
 		for _, output := range r.outputs() {
 			onward := shows
 			if !isTerminalDevice(output) {
 				onward, _ = follow(output, others)
 			}
-			if e := min(r.passesOn(), onward); e > most {
+			if e := min(r.passesOn(own), onward); e > most {
 				most, name = e, r.name
 			}
 		}
@@ -72,9 +99,9 @@ func follow(pipe fs.FileInfo, all []reader) (most exposure, name string) {
 
 // outputs leaves out the one for errors, which go to a terminal wherever the text goes.
 func (r reader) outputs() (all []fs.FileInfo) {
-	paths := []string{r.dir + "/fd/1"}
+	paths := []string{"/proc/" + r.pid + "/fd/1"}
 	if r.name == "tee" {
-		paths, _ = filepath.Glob(r.dir + "/fd/*")
+		paths, _ = filepath.Glob("/proc/" + r.pid + "/fd/*")
 	}
 	for _, path := range paths {
 		if output, err := os.Stat(path); err == nil && !text.MatchAny("0 2", filepath.Base(path)) {
@@ -84,7 +111,8 @@ func (r reader) outputs() (all []fs.FileInfo) {
 	return all
 }
 
-func (r reader) passesOn() exposure {
+// passesOn says how surely the reader prints what it reads. The peers are those of the same pipe.
+func (r reader) passesOn(peers []reader) exposure {
 	switch {
 	case text.MatchAny(copiers, r.name):
 		return shows
@@ -93,11 +121,14 @@ func (r reader) passesOn() exposure {
 	case !text.MatchAny("sh ash bash dash ksh zsh fish", r.name):
 		return mayShow
 	}
-	// A shell leaves the pipe to its children, or reads it itself, as in "while read".
-	if children, _ := os.ReadFile(r.dir + "/task/" + filepath.Base(r.dir) + "/children"); len(children) > 0 {
+	// A shell leaves the pipe to a child, or reads it itself, as in "while read", or has yet to say who will.
+	list, _ := os.ReadFile("/proc/" + r.pid + "/task/" + r.pid + "/children")
+	children := strings.Fields(string(list))
+	if slices.ContainsFunc(peers, func(peer reader) bool { return slices.Contains(children, peer.pid) }) {
 		return hidden
 	}
-	if waitsIn, _ := os.ReadFile(r.dir + "/wchan"); strings.Contains(string(waitsIn), "pipe") {
+	waitsIn, _ := os.ReadFile("/proc/" + r.pid + "/wchan")
+	if len(children) == 0 && strings.Contains(string(waitsIn), "pipe") {
 		return shows
 	}
 	return mayShow
