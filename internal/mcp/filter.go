@@ -216,6 +216,17 @@ func (f *filter) sifted(m message, now time.Time) []byte {
 	return m.raw
 }
 
+// postpone gives the server more time for each open request.
+func (f *filter) postpone(by time.Duration) {
+	for id, r := range f.pending {
+		r.sent = r.sent.Add(by)
+		f.pending[id] = r
+	}
+	if f.survey != nil {
+		f.survey.started = f.survey.started.Add(by)
+	}
+}
+
 // expire answers the requests that have waited too long. A server that cannot even say what it offers is beyond use.
 func (f *filter) expire(now time.Time) error {
 	for id, r := range f.pending {

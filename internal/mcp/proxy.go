@@ -30,13 +30,14 @@ type Proxy struct {
 }
 
 // Serve relays until the client leaves, which is no error, or the server fails. It closes the server.
-// Each peer is read and written in the background, so neither can stall the other's direction, or the clock.
+// Each peer is read and written in the background, so neither can stall the other's direction.
 func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server Server) (failure error) {
 	const gracePeriod = 5 * time.Second // for a client that has closed its end, and may still read
 	defer server.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f, clock := newFilter(p.Pins, p.Limits), time.Tick(min(p.Timeout/4+1, 500*time.Millisecond))
+	tick := min(p.Timeout/4+1, 500*time.Millisecond)
+	f, clock := newFilter(p.Pins, p.Limits), time.Tick(tick)
 	fromClient, fromServer := receive(ctx, newLineReader(in).next), receive(ctx, server.Receive)
 	var writing, sending <-chan error // nil unless under way
 	var clientGone time.Time
@@ -65,6 +66,9 @@ func (p *Proxy) Serve(ctx context.Context, in io.Reader, out io.Writer, server S
 				return failure
 			}
 		case now := <-clock:
+			if writing != nil { // the server may have answered, and is not being read
+				f.postpone(tick)
+			}
 			failure = f.expire(now)
 		case got := <-answers:
 			if got.err != nil {
