@@ -87,7 +87,7 @@ func (p *project) tell(ctx context.Context, tree *source.Tree, result *gate.Resu
 		p.runBy(again)
 	}
 	for _, f := range fresh {
-		p.tellOfFinding(tree, f)
+		p.tellOfFinding(tree, f, p.writerOf(tree, f))
 	}
 	p.memory.note(result.Facts)
 	if p.w.restore {
@@ -95,9 +95,9 @@ func (p *project) tell(ctx context.Context, tree *source.Tree, result *gate.Resu
 	}
 }
 
-func (p *project) tellOfFinding(tree *source.Tree, f fact.Finding) {
+func (p *project) tellOfFinding(tree *source.Tree, f fact.Finding, writer *Process) {
 	event := Event{Kind: Finding, Project: p.path, Finding: &f, Message: f.Message, File: tree.HostPath(f.Path)}
-	event.Writer, event.Cleanup = p.writerOf(tree, f), report.Cleanup([]fact.Finding{f})
+	event.Writer, event.Cleanup = writer, report.Cleanup([]fact.Finding{f})
 	if source.InProject(f.Path) && p.prefix != "" {
 		f.Path = path.Join(p.prefix, f.Path)
 	}

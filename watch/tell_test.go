@@ -1,11 +1,36 @@
 package watch
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/doorseal/doorseal/internal/restore"
 	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
+	"github.com/doorseal/doorseal/watch/internal/writer"
 )
+
+func TestARestoreIsNotNamedAsAnAttacksWriter(t *testing.T) {
+	var events []Event
+	w := &watcher{writers: writer.Start(), handle: func(e Event) { events = append(events, e) }}
+	defer w.writers.Stop()
+	tree, err := source.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.writers.Cover(tree.Dir)
+	restored := filepath.Join(tree.Dir, ".mcp.json")
+	if err := os.WriteFile(restored, nil, 0o600); err != nil || w.writers.Of(restored) == nil {
+		t.Skip("no writer is known without fanotify:", err)
+	}
+	step := &restore.Step{Path: ".mcp.json", Findings: []fact.Finding{{Rule: "download-exec", Path: ".mcp.json"}}}
+	(&project{job: &job{w: w}}).tellOfSteps(tree, []*restore.Step{step})
+	if len(events) != 2 || events[0].Kind != Finding || events[0].Writer != nil {
+		t.Errorf("got %+v", events)
+	}
+}
 
 func TestLedgerTellsOfEachFindingOnce(t *testing.T) {
 	hostile := func(id, content string) fact.Finding {

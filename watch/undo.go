@@ -61,7 +61,7 @@ func (p *project) tellOfSteps(tree *source.Tree, steps []*restore.Step) {
 	for _, step := range steps {
 		for _, f := range step.Findings {
 			if !told[f.Fingerprint] && !isAboutSeal(f) {
-				p.tellOfFinding(tree, f)
+				p.tellOfFinding(tree, f, nil) // the last to write its file was the restore
 			}
 			told[f.Fingerprint], undone[f.Fingerprint] = true, true
 		}
