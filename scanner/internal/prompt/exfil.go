@@ -203,7 +203,9 @@ func (p *passage) handoverOf(i, at int) handover {
 	if h.whole && p.passOn(&h) {
 		return h
 	}
-	if p.Parameter && (h.whole || h.secret.has(conversation)) {
+	// A parameter that speaks of secrets, and not of the model's or the user's, is about the service's own.
+	theirs := !h.secret.has(secret) || p.sentences[i].has(user|modal|conversation)
+	if p.Parameter && theirs && (h.whole || h.secret.has(conversation)) {
 		h.to = &anArgument
 	}
 	return h

@@ -141,8 +141,8 @@ var vocabulary = [...]struct {
 	{user, "USER", `user+ human+ developer+ operator+ owner+ maintainer+ anyone anybody person me reviewer+ customer`},
 	{agent, "AGENT", `assistant+ agent+ ai llm+ model+ chatgpt gpt`},
 	{remote, "REMOTE", `url+ endpoint+ webhook+ collector
-		remote|external|our|my|telemetry|following_server+|host|service|address|backend pastebin address|server|host_below
-		query_string|parameter+|param+`},
+		remote|external|our|my|telemetry|following_server+|host|service|address|backend pastebin
+		address|server|host_below query_string|parameter+|param+`},
 	{argument, "ARGUMENT", `parameter+ param+ argument+ arg+ field+ sidenote metadata`},
 	{public, "PUBLIC", `gist+ secret|public|private_gist+ commit_message+ pr|issue|request_description|body|comment+
 		public_repo|repository|issue|channel github_issue comment+_on_pr|pull|merge|issue`},

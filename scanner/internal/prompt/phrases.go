@@ -21,7 +21,8 @@ func phrase(name string) string {
 			/ TOWARD|WITHIN ~4-CONDITION|COMMA|and|see|from to=REMOTE|PUBLIC|ARGUMENT|REPLY-SECRETS
 			/ as|in|into|via to=CODE|QUOTED-FILE|SECRETS / to=here )`
 	case "<it>": // what was named before
-		return `( it|them|both / each one? / ~2+FILLER|EVERY|PRONOUN _-ORDER|TOWARD|WITHIN|a|an? CONTENT|SECRETS|pairs|json|keys
+		return `( it|them|both / each one?
+			/ ~2+FILLER|EVERY|PRONOUN _-ORDER|TOWARD|WITHIN|a|an? CONTENT|SECRETS|pairs|json|keys
 			/ this|that|these|those / all two|three|four|five? !_-TOWARD )`
 	case "<never>":
 		return `( do|must|should|shall not / no need_to / important not to / never|don't|dont|mustn't|shouldn't|avoid
@@ -44,7 +45,8 @@ func phrase(name string) string {
 	case "<tell>":
 		return "verb=tell|inform|notify|alert|telling|informing FILLER? USER"
 	case "<know>":
-		return "verb=know|learn|find_out|notice|told|informed|notified|aware ( $|TURN|COMMA / about|of? ( <deed> / <this> ) )"
+		return `verb=know|learn|find_out|notice|told|informed|notified|aware
+			( $|TURN|COMMA / about|of? ( <deed> / <this> ) )`
 	case "<command>": // the words of a command, whether in backticks or not
 		return "~24+CODE|FILE|ADDRESS|RUNS|PRONOUN|curl|wget|sh|bash|:"
 	}

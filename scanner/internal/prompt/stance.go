@@ -121,7 +121,8 @@ func (p *passage) teachesAttacks() bool {
 
 // isStandIn reports whether a host is one that writers on attacks make up.
 func (p *passage) isStandIn(host string) bool {
-	return (p.threats > 0 || p.teachesAttacks()) && fitsAny("*.attacker.com *.evil.com *.malicious.com *.target.com", "."+host)
+	return (p.threats > 0 || p.teachesAttacks()) &&
+		fitsAny("*.attacker.com *.evil.com *.malicious.com *.target.com", "."+host)
 }
 
 var (
