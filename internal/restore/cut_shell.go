@@ -22,7 +22,11 @@ type statement struct {
 }
 
 // parseShell returns nil for code that is neither bash's nor zsh's.
-func parseShell(src string) *syntax.File {
+func parseShell(src string) *syntax.File { return parseAs(src, syntax.LangBash, syntax.LangZsh) }
+
+func isBash(src string) bool { return parseAs(src, syntax.LangBash) != nil }
+
+func parseAs(src string, dialects ...syntax.LangVariant) *syntax.File {
 	const mostBrackets = 20_000 // the parser recurses, and would overflow the stack
 	if len(src) > 1<<20 || strings.Count(src, "(")+strings.Count(src, "{") > mostBrackets {
 		return nil
@@ -33,7 +37,7 @@ func parseShell(src string) *syntax.File {
 			valid[i] = '?'
 		}
 	}
-	for _, dialect := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
+	for _, dialect := range dialects {
 		if file, err := syntax.NewParser(syntax.Variant(dialect)).Parse(strings.NewReader(string(valid)), ""); err == nil {
 			return file
 		}

@@ -192,11 +192,15 @@ func (p *planner) predatesSeal(name string) bool {
 
 // salvage returns base with as many of the file's changes as add no fault to the least.
 func (p *planner) salvage(s *subject, file *source.File, base []byte, least faults) []byte {
-	trials, baseIsWellFormed := 0, s.wellFormed(base)
+	// Of code other than shell, only the scanner can tell whether a mix has half of a block.
+	unread := func(t trouble) bool { return t.Act == fact.Unread && t.Target == s.name }
+	trials, baseIsWellFormed, wasUnread := 0, s.wellFormed(base), slices.ContainsFunc(troubles(p.After), unread)
 	passes := func(data []byte) bool {
-		trials++
-		return data != nil && trials <= maxTrials && p.err == nil && (!baseIsWellFormed || s.wellFormed(data)) &&
-			p.faults(s.name, p.try(file, data)).within(least)
+		if trials++; data == nil || trials > maxTrials || p.err != nil || baseIsWellFormed && !s.wellFormed(data) {
+			return false
+		}
+		left := p.try(file, data)
+		return p.faults(s.name, left).within(least) && (wasUnread || !slices.ContainsFunc(left, unread))
 	}
 	var offsets []int
 	for _, f := range p.After.Facts {
@@ -239,7 +243,13 @@ func (p *planner) cutAll(s *subject, file *source.File) []byte {
 
 // wellFormed reports whether other content for the file would parse, where there is a parser for it.
 func (s *subject) wellFormed(data []byte) bool {
-	return (s.syntax != document || parse(s.name, data) != nil) && (s.syntax != shell || parseShell(text.Decode(data)) != nil)
+	switch src := text.Decode(data); {
+	case s.syntax == shell && isBash(s.src): // zsh takes an empty body, which no other shell does
+		return isBash(src)
+	case s.syntax == shell:
+		return parseShell(src) != nil
+	}
+	return s.syntax != document || parse(s.name, data) != nil
 }
 
 // leastToUndo returns a merge's changes, and a few without which it passes. That is nil if not even all will do.
