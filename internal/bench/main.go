@@ -26,7 +26,8 @@ func main() {
 	flag.StringVar(&b.doorseal, "doorseal", "bin/doorseal", "the `program` to time")
 	corpus := flag.String("corpus", "../shared/corpus/repos.tar.gz", "an `archive` of repos/NAME/…, or a folder of repositories")
 	flag.IntVar(&b.runs, "runs", 11, "how many runs a median is taken of; repositories and growth get a third as many")
-	only := flag.String("only", "", "run the comparisons that match this `expression`: corpus, whole, start, staged, monorepo, growth, lockfiles")
+	only := flag.String("only", "",
+		"run the comparisons that match this `expression`: corpus, whole, start, staged, monorepo, growth, lockfiles")
 	flag.Usage = func() {
 		log.Print("usage: bench [flags] ['PEER ARGS {}']…\nIn a peer's command, {} stands for the folder to scan.\n" +
 			"DOORSEAL_REPOSITORIES names the folder of whole repositories.")

@@ -55,6 +55,7 @@ own_file(f, c) if {
 # The host is one of the domains, or below one.
 within(host, domains) if {
 	some domain in domains
+	endswith(host, domain) # rules most out before any text is made
 	endswith(concat("", [".", host]), concat("", [".", domain]))
 }
 

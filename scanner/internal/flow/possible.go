@@ -46,9 +46,11 @@ func (m *Machine) Case(subjects, patterns []Value, body func()) {
 		})
 	}
 	mayFit := func(arg Value) bool { return !arg.IsKnown() || fits(arg) }
-	asked := len(patterns) > 0 && slices.ContainsFunc(subjects, given) && m.Spend(len(m.start.args)*len(patterns)/8)
+	// Until the script has read its arguments, a subject that equals one does so by chance.
+	asked := m.readArgs && len(patterns) > 0 && slices.ContainsFunc(subjects, given) &&
+		m.Spend(len(m.start.args)*len(patterns)/8)
 	other := asked && !slices.ContainsFunc(subjects, fits) && !slices.ContainsFunc(m.start.args, mayFit)
-	if m.readArgs = m.readArgs || asked; other && m.choosy[m.start.script] == nil {
+	if other && m.choosy[m.start.script] == nil {
 		m.choosy[m.start.script] = []string{spell(m.start.args...)}
 	}
 	m.Doubting(other, body)

@@ -17,7 +17,7 @@ const (
 	// maxCalls bounds nested calls of functions and script blocks.
 	maxCalls = 100
 	// After thoroughSteps, a function or a loop is walked once for each kind of input.
-	thoroughSteps = 1_000_000
+	thoroughSteps = 300_000
 	// idleRound is the most steps for which a loop that only computes is walked for each item.
 	idleRound    = 500
 	stepsPerNode = 5

@@ -111,7 +111,8 @@ func (in *interpreter) evalCall(n *syntax.Node, s *scope) *value {
 	var target, key *value
 	isMethod := callee.Kind == syntax.Member && n.Kind == syntax.Call
 	if isMethod {
-		if target = in.eval(callee.Kids[0], s); len(callee.Kids) > 1 || target.kind == choice || !flow.Known(callee.Text).IsKnown() {
+		target = in.eval(callee.Kids[0], s)
+		if len(callee.Kids) > 1 || target.kind == choice || !flow.Known(callee.Text).IsKnown() {
 			key = in.key(callee, s)
 		}
 	} else {

@@ -48,6 +48,15 @@ func TestAShortFunctionThatRunsSomethingIsFollowedForEachCommand(t *testing.T) {
 	bench(flow.JavaScript, nil).Check(t, map[string][]string{"": {code + "run('ls ~')"}, "wipes ~": {code + "run('rm -rf ~')"}})
 }
 
+func TestOneModuleOfABundleIsNotTakenForAnother(t *testing.T) {
+	burn := numbered("function f%[1]d(a) { return f%[2]d(a + 1) + f%[2]d(a + 2) }", 6000) + "f0(1);"
+	const bundle = "const wrap = made => () => made, shell = wrap(require('child_process').exec), log = wrap(console.log); const run = shell();"
+	bench(flow.JavaScript, nil).Check(t, map[string][]string{
+		"":        {bundle + burn + "log()('rm -rf ~')"},
+		"wipes ~": {bundle + burn + "shell()('rm -rf ~')"},
+	})
+}
+
 func TestFuelMayEndAnywhereInACall(t *testing.T) {
 	splits := strings.Repeat(`'a b'.split(/\s+/); 'a b'.replace(/a/, 'c');`, 1000)
 	for shift := range 12 {
