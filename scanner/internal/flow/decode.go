@@ -71,6 +71,9 @@ func rot13(r rune) rune {
 func (m *Machine) Test(values ...Value) {
 	m.noteChecksum(values)
 	m.noteSought(values)
+	if len(values) > 1 && (values[0].Text == "-L" || values[0].Text == "-h") {
+		m.link = values[1].Text
+	}
 	locale := Derived(values...).Has(Locale)
 	for _, v := range values {
 		if len(v.Text) > 200 || len(v.Text) < len("wireshark") && !locale {

@@ -258,7 +258,7 @@ func (m *Machine) Delete(file Value, recursive bool) {
 		dir = Parent(Known(dir)).Text
 	}
 	if _, inHome := under(HomeDir, dir); (recursive || dir != abs && inHome) && IsIrreplaceable(dir) {
-		m.Act(fact.Wipes, dir)
+		m.Doubting(!recursive && file.Text == m.link, func() { m.Act(fact.Wipes, dir) })
 	}
 }
 

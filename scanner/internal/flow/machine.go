@@ -67,6 +67,7 @@ type Machine struct {
 	unused  bool
 	guess   bool
 	unsure  unsure
+	link    string // the path that was last tested for being a link
 	start   start
 	choosy  map[*Script][]string    // the arguments of the scripts in which [Machine.Case] has doubted a branch
 	sought  Value                   // see [Machine.naming]

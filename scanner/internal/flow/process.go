@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/internal/redact"
@@ -46,6 +47,16 @@ func (m *Machine) Fork(body func()) {
 	m.process = &process{parent: parent, dir: parent.dir}
 	defer func() { m.process = parent }()
 	body()
+}
+
+// Later returns a function that runs body at the current place, and in the current process.
+func (m *Machine) Later(body func()) func() {
+	frames, then := slices.Clone(m.frames), m.process
+	return func() {
+		defer func(frames []frame, now *process) { m.frames, m.process = frames, now }(m.frames, m.process)
+		m.frames, m.process = frames, then
+		body()
+	}
 }
 
 // Dir returns the working folder.

@@ -150,7 +150,8 @@ func grep(c *call) flow.Value {
 	if a.has("-o") {
 		fits = "(?m)" + strings.ReplaceAll(pattern, "[^", `[^\n`)
 	}
-	if len(patterns) > 1 || input.Has(flow.Picked) || a.has("-A -B -C -F -f -i -z") || strings.ContainsAny(pattern, `\(|{+?`+flow.Unknown) {
+	plain := len(patterns) == 1 && !input.Has(flow.Picked) && !a.has("-A -B -C -F -f -i -z")
+	if !plain || strings.ContainsAny(pattern, `\(|{+?`+flow.Unknown) {
 		fits = ""
 	}
 	return picked(flow.Pick(input, pattern), fits)

@@ -269,7 +269,8 @@ func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
 			in.operate(test.Text, sides[0], sides[1])
 			subjects[arm], patterns[arm] = possibilities(sides[0]), possibilities(sides[1])
 		case isSwitch && arm > 0:
-			if subjects[arm], patterns[arm] = subjects[0], possibilities(in.eval(test, s)); arm > 1 && in.fallsThrough(n.Kids[i-2], test) {
+			subjects[arm], patterns[arm] = subjects[0], possibilities(in.eval(test, s))
+			if arm > 1 && in.fallsThrough(n.Kids[i-2], test) {
 				patterns[arm] = append(patterns[arm], patterns[arm-1][:min(len(patterns[arm-1]), maxItems)]...)
 			}
 		default:

@@ -232,7 +232,8 @@ func (c *call) erase(recursive bool) *value {
 		return v.IsKnown() && !flow.IsIrreplaceable(c.m.Abs(v.With(strings.TrimRight(v.Text, "*"))))
 	}
 	paths := c.raw(0, "path")
-	c.m.Doubting(paths.kind == choice && slices.ContainsFunc(paths.items, ordinary), func() { c.m.Delete(c.fileName(0, "path"), recursive) })
+	doubt := paths.kind == choice && slices.ContainsFunc(paths.items, ordinary)
+	c.m.Doubting(doubt, func() { c.m.Delete(c.fileName(0, "path"), recursive) })
 	return c.answer(null)
 }
 

@@ -112,7 +112,8 @@ func splice(c *call) *value {
 	start, knowsStart := c.arg(0).integer()
 	count, knowsCount := c.arg(1).integer()
 	items := c.self.items
-	if c.self.kind != list || !knowsStart || !knowsCount || start < 0 || count < 0 || start+count > len(items) || len(items) >= maxItems {
+	exact := knowsStart && knowsCount && min(start, count) >= 0 && max(start, count, start+count) <= len(items)
+	if c.self.kind != list || !exact || len(items) >= maxItems {
 		c.push(c.self, c.from(2)...)
 		return c.slice(c.self, c.arg(0), null, null)
 	}

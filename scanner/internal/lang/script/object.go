@@ -196,7 +196,9 @@ func (in *interpreter) guess(object *value, name string) *value {
 }
 
 // wrappers are the members under which libraries keep all of what they were given.
-var wrappers = []string{"data", "text", "body", "content", "contents", "buffer", "raw", "stdout", "output", "value", "result", "parsed", "env"}
+var wrappers = []string{
+	"data", "text", "body", "content", "contents", "buffer", "raw", "stdout", "output", "value", "result", "parsed", "env",
+}
 
 func (in *interpreter) setField(object *value, name string, v *value) *slot {
 	if object.fields == nil {

@@ -93,7 +93,12 @@ func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
 		s.args = s.args[min(count, len(s.args)):]
 	case "trap":
 		if handler := operands(args); len(handler) > 1 {
-			s.m.Run(flow.Shell, handler[0], s.args, flow.Value{})
+			// It runs later, when its variables are set.
+			args := s.args
+			run := func() { s.m.Run(flow.Shell, handler[0], args, flow.Value{}) }
+			if s.m.Doubting(true, run); s.m.Sure() {
+				s.traps = append(s.traps, s.m.Later(run))
+			}
 		}
 	case "alias":
 		s.alias(args)

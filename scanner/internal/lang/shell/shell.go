@@ -24,6 +24,7 @@ const fuel = 4000
 type session struct {
 	functions map[string]*function
 	pending   []*function
+	traps     []func()
 	arrays    map[string][]flow.Value
 	// others holds the values that a variable has in other branches.
 	others   map[string][]flow.Value
@@ -58,6 +59,9 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 		if f := state.pending[i]; f.calls == 0 && (!m.Interactive || state.startsUnasked(m, f)) {
 			(&shell{session: state, m: m}).call(f, []flow.Value{flow.Derived()}, flow.Derived())
 		}
+	}
+	for _, trap := range state.traps {
+		trap()
 	}
 	return stdout
 }
@@ -312,7 +316,7 @@ func (s *shell) operands(exprs ...syntax.Node) (values []flow.Value) {
 		case *syntax.BinaryTest:
 			exprs = append(exprs, x.X, x.Y)
 		case *syntax.UnaryTest:
-			exprs = append(exprs, x.X)
+			exprs, values = append(exprs, x.X), append(values, flow.Known(x.Op.String()))
 		case *syntax.ParenTest:
 			exprs = append(exprs, x.X)
 		case *syntax.BinaryArithm:
