@@ -69,6 +69,15 @@ func (c Content) holds(f *fact.Fact) bool {
 	return f.Scope == fact.Project
 }
 
+// has reports whether the tree has a file with this SHA-256, which the scan need not have read.
+func (c Content) has(name, sum string) bool {
+	if c.Tree == nil || sum == "" {
+		return false
+	}
+	file, err := c.Tree.Read(name)
+	return err == nil && hexDigest(file.Data) == sum
+}
+
 // config returns the project's, less each choice that the scan did not see or sealed does not hold.
 func (c Content) config(sealed *Lock) *config.Config {
 	seen := map[string]bool{}

@@ -13,6 +13,9 @@ const (
 	Removed = "removed"
 )
 
+// Narrower names the fact that asks for a new seal after an upgrade.
+const Narrower = "narrower"
+
 // Facts that share a key are compared as a multiset, so their order is no drift.
 type key struct {
 	path string
@@ -28,11 +31,16 @@ type present struct {
 type group struct {
 	before []Entry
 	after  []present
+	// single is set where there was just one of each to begin with.
+	single bool
 }
 
 // Diff returns a fact of the kind [fact.Drift] for each way in which the content is not what a lock approved,
 // such as "new SessionStart hook runs `node x.js`". Formatting and order make no difference.
 // How much each matters is for the rules to judge.
+//
+// Under a lock of lower [Coverage], what is only seen differently in the sealed bytes is no drift.
+// One fact of the kind [fact.Seal], named [Narrower], then stands for all of that.
 func Diff(sealed *Lock, content Content) []fact.Fact {
 	groups := map[key]*group{}
 	at := func(e Entry) *group {
@@ -58,8 +66,21 @@ func Diff(sealed *Lock, content Content) []fact.Fact {
 		settled[f.Path] = f.Outside || f.Personal && !content.Personal || sealed.Files[f.Path] == f.SHA256
 	}
 	var found []fact.Fact
+	narrower := false
 	for _, g := range groups {
-		found = append(found, g.compare(settled)...)
+		g.single = len(g.before) == 1 && len(g.after) == 1
+		g.dropUnchanged(settled)
+		if sealed.Coverage < Coverage && g.dropUpgraded(sealed, content, settled) {
+			narrower = true
+		}
+		found = append(found, g.changes()...)
+	}
+	if narrower {
+		const details = "the seal is from an earlier doorseal, which covered less of the same files"
+		found = append(found, fact.Fact{
+			Kind: fact.Seal, Name: Narrower, Value: details, Path: LockName, Line: 1, Tool: "doorseal",
+			Scope: fact.Project, Dir: ".", Identity: fact.IdentityOf(Narrower),
+		})
 	}
 	for i := range found {
 		if content.Personal && found[i].Scope == fact.Project {
@@ -70,35 +91,44 @@ func Diff(sealed *Lock, content Content) []fact.Fact {
 	return found
 }
 
-func (g *group) compare(settled map[string]bool) []fact.Fact {
-	// In a list of grants, one that goes and one that comes have nothing to do with each other.
-	single := len(g.before) == 1 && len(g.after) == 1
-	related := func(_ Entry, now present) bool {
-		return now.Kind != fact.Permission || single && !now.Has(fact.Restricts)
-	}
-
-	var found []fact.Fact
+func (g *group) dropUnchanged(settled map[string]bool) {
 	unchanged := func(Entry, present) {}
-	changed := func(old Entry, now present) { found = append(found, change(&old, &now)) }
 	g.pair(func(old Entry, now present) bool { return alike(old, now) && covers(old, now) }, unchanged)
-	// The same bytes can yield new marks: through a personal script, or in a doorseal that sees more.
+	// The same bytes can yield new marks through a personal script.
 	g.pair(func(old Entry, now present) bool {
 		return old.Digest == now.Digest && (old.Start == now.Start || now.Kind == fact.Script) && reachesOnly(now.Fact, settled)
 	}, unchanged)
-	// And a text can be decoded in another way.
-	g.pair(func(old Entry, now present) bool {
-		return now.Kind == fact.Instruction && (old.Start == now.Start || now.Start == "") && reachesOnly(now.Fact, settled)
-	}, unchanged)
+}
+
+// dropUpgraded takes out what comes of the upgrade alone, and reports whether there was any. A script that
+// runs by itself and is not in the lock stays: it may have been missing then, and planted since.
+func (g *group) dropUpgraded(sealed *Lock, content Content, settled map[string]bool) bool {
+	all := len(g.before) + len(g.after)
+	g.after = slices.DeleteFunc(g.after, func(now present) bool {
+		named := now.Kind == fact.Script && len(now.Marks) == 0 && sealed.Files[now.Path] == "" && settled[now.Attrs[fact.AttrFrom]]
+		return named || sealed.Files[now.Path] != "" && reachesOnly(now.Fact, settled)
+	})
+	if len(g.after) == 0 {
+		g.before = slices.DeleteFunc(g.before, func(old Entry) bool { return content.has(old.Path, sealed.Files[old.Path]) })
+	}
+	return len(g.before)+len(g.after) < all
+}
+
+func (g *group) changes() []fact.Fact {
+	// In a list of grants, one that goes and one that comes have nothing to do with each other.
+	related := func(_ Entry, now present) bool {
+		return now.Kind != fact.Permission || g.single && !now.Has(fact.Restricts)
+	}
+
+	var found []fact.Fact
+	changed := func(old Entry, now present) { found = append(found, change(&old, &now)) }
 	g.pair(func(old Entry, now present) bool { return old.Digest == now.Digest }, changed)
 	g.pair(covers, changed)
 	g.pair(func(old Entry, now present) bool { return old.Value == now.Value }, changed)
 	g.pair(related, changed)
 
 	for i := range g.after {
-		// In a file that is as it was sealed, a new setting is one that an earlier doorseal passed over.
-		if now := &g.after[i]; now.Kind != fact.Setting || !settled[now.Path] {
-			found = append(found, change(nil, now))
-		}
+		found = append(found, change(nil, &g.after[i]))
 	}
 	for i, old := range g.before {
 		if evicted := old.Kind == fact.Tool && old.Has(fact.Cached); !evicted {

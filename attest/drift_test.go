@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/doorseal/doorseal/scanner/fact"
+	"github.com/doorseal/doorseal/scanner/source"
 )
 
 type facts = []fact.Fact
@@ -53,7 +55,6 @@ func TestDiff(t *testing.T) {
 		"cache rewritten":      {facts{with(tool("a"), "cached")}, facts{with(tool("b"), "cached")}, []string{"changed [new-mark]"}},
 		"pin removed":          {facts{tool("a")}, nil, []string{"removed [disarms]"}},
 		"same bytes, new act":  {facts{hook("a")}, facts{through("settled.sh")}, nil},
-		"same bytes, new text": {facts{of(fact.Instruction, fact.Model, "a")}, facts{of(fact.Instruction, fact.Model, "b")}, nil},
 		"new act from a file":  {facts{hook("a")}, facts{through("changed.sh")}, []string{"changed [new-mark]"}},
 		"now starts by itself": {facts{of(fact.Command, fact.Manual, "a")}, facts{hook("a")}, []string{"changed [new-mark]"}},
 	} {
@@ -64,6 +65,52 @@ func TestDiff(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestALockOfLowerCoverage(t *testing.T) {
+	in := func(path string, f fact.Fact) fact.Fact {
+		f.Path = path
+		return *f.Set(fact.AttrFrom, "config")
+	}
+	hook := func(digest string) fact.Fact { return of(fact.Command, fact.Auto, digest, digest) }
+	text := func(digest string) fact.Fact { return of(fact.Instruction, fact.Model, digest) }
+	named, started := of(fact.Script, fact.Model, "a"), of(fact.Script, fact.Auto, "a", "a")
+	same, other := hexDigest([]byte("same")), hexDigest([]byte("other"))
+	tree := source.FromFS(fstest.MapFS{"config": {Data: []byte("same")}, "changed": {Data: []byte("other")}, "new": {Data: []byte("same")}})
+	then := []fact.File{{Path: "config", SHA256: same}, {Path: "changed", SHA256: same}, {Path: "deleted", SHA256: same}}
+	now := []fact.File{{Path: "config", SHA256: same}, {Path: "changed", SHA256: other}, {Path: "new", SHA256: same}}
+	for name, c := range map[string]struct {
+		before, after facts
+		want          string
+	}{
+		"nothing differs":            {facts{hook("a")}, facts{hook("a")}, ""},
+		"a text decoded otherwise":   {facts{text("a")}, facts{text("b")}, Narrower},
+		"a hook that was overlooked": {nil, facts{hook("a")}, Narrower},
+		"a hook that was none":       {facts{hook("a")}, nil, Narrower},
+		"a script that a text names": {nil, facts{in("new", named)}, Narrower},
+		"a script that starts":       {nil, facts{in("new", started)}, Added},
+		"a hook in a new file":       {nil, facts{in("new", hook("a"))}, Added},
+		"a hook in a changed file":   {facts{in("changed", hook("a"))}, facts{in("changed", hook("b"))}, Changed},
+		"a hook cut from a file":     {facts{in("changed", hook("a"))}, nil, Removed},
+		"a hook in a deleted file":   {facts{in("deleted", hook("a"))}, nil, Removed},
+	} {
+		diff := func(coverage int) (names string) {
+			sealed := NewLock("", Content{Facts: c.before, Files: then})
+			sealed.Coverage = coverage
+			if sealed, err := ParseLock(sealed.Format()); err == nil {
+				for _, f := range Diff(sealed, Content{Tree: tree, Facts: c.after, Files: now}) {
+					names += f.Name
+				}
+			}
+			return names
+		}
+		if got := diff(Coverage - 1); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+		if got := diff(Coverage); got == Narrower || (got == "") != (c.want == "") {
+			t.Errorf("%s: under a lock of this release, got %q", name, got)
 		}
 	}
 }

@@ -12,10 +12,15 @@ import (
 	"github.com/doorseal/doorseal/scanner/fact"
 )
 
+// Coverage rises with each release that sees more, or sees differently, in the same files.
+const Coverage = 1
+
 // A Lock holds the approved files and facts of one project.
 type Lock struct {
 	// Project is the project's id.
 	Project string
+	// Coverage is the [Coverage] of the release that made the lock.
+	Coverage int
 	// Files maps a path to the SHA-256 of its bytes.
 	Files map[string]string
 	// Submodules maps the folder of each that holds a sealed file to its commit.
@@ -53,7 +58,7 @@ func (a Accepted) Holds(now time.Time) bool { return a.Expires.IsZero() || now.B
 // NewLock returns the lock that approves the content. Project is the id in the project's last lock, or "" for a new one.
 func NewLock(project string, content Content) *Lock {
 	facts, files := content.lockable(nil)
-	l := &Lock{Project: cmp.Or(project, hexDigest([]byte(rand.Text()))[:32]), Files: make(map[string]string, len(files))}
+	l := &Lock{Project: cmp.Or(project, hexDigest([]byte(rand.Text()))[:32]), Coverage: Coverage, Files: map[string]string{}}
 	for _, file := range files {
 		l.Files[file.Path] = file.SHA256
 	}

@@ -29,7 +29,11 @@ func (l *Lock) Format() []byte {
 	if len(l.Pins) > 0 {
 		version = pinsVersion
 	}
-	fmt.Fprintf(&b, "%s%s %d\nproject %s\n", header, magic, version, l.Project)
+	fmt.Fprintf(&b, "%s%s %d", header, magic, version)
+	if l.Coverage > 0 {
+		fmt.Fprintf(&b, " coverage=%d", l.Coverage)
+	}
+	fmt.Fprintf(&b, "\nproject %s\n", l.Project)
 	byPath := map[string][]Entry{}
 	for path := range l.Files {
 		byPath[path] = nil
@@ -150,7 +154,9 @@ func (p *parser) add(l line) (err error) {
 	switch words := l.words; {
 	case !p.started:
 		p.started = true
-		return checkVersion(l)
+		if err = checkVersion(l); err == nil {
+			p.Coverage, err = strconv.Atoi(cmp.Or(l.options["coverage"], "0"))
+		}
 	case l.keyword == "project" && len(words) == 1:
 		p.Project = words[0]
 	case l.keyword == "file" && len(words) == 1:

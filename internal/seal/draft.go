@@ -44,7 +44,8 @@ func (s *Status) Draft(content attest.Content) *Draft {
 			before = *last.Lock
 		}
 		before.Submodules = nil // the next lock will lack what is not checked out, and the review must say so
-		content.Personal = personal
+		// What an earlier release left out is about to be signed, so it is shown.
+		before.Coverage, content.Personal = attest.Coverage, personal
 		d.Changes = append(d.Changes, s.drift(&before, content, personal)...)
 		return attest.NewLock(project, content)
 	}

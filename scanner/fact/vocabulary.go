@@ -33,7 +33,7 @@ const (
 	Setting     Kind = "setting"     // A key that doorseal does not know; its value.
 	Problem     Kind = "problem"     // Why something was not read, or not plainly; the details.
 	Drift       Kind = "drift"       // "added", "changed" or "removed"; the change in words.
-	Seal        Kind = "seal"        // "required", "deleted", "predates", "invalid", "conflict", "untrusted", "revoked", "foreign" or "older"; the details.
+	Seal        Kind = "seal"        // "required", "deleted", "predates", "invalid", "conflict", "untrusted", "revoked", "foreign", "older" or "narrower"; the details.
 	Audit       Kind = "audit"       // Under --vulns, an advisory, or why a lockfile was left out; the package and its version, or the details.
 )
 

@@ -74,6 +74,9 @@ type globber struct {
 
 // search matches parts below dir. Above holds the real folders that "**" passed.
 func (g *globber) search(dir string, parts, above []string) {
+	if !InProject(dir) && g.tree.Dir != "" && g.tree.HostPath(dir) == g.tree.Dir {
+		dir = "." // the search has come back into the project
+	}
 	if len(parts) == 0 {
 		g.found = append(g.found, dir)
 		return

@@ -124,3 +124,17 @@ func TestFold(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAGlobThatComesBackGivesTheProjectsNames(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "project")
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "a.sh"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	tree, err := source.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := tree.Glob(".", "../*/a.sh", nil); !slices.Equal(got, []string{"a.sh"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -17,3 +17,10 @@ findings contains {"at": f.id, "severity": "medium", "message": f.value, "fix": 
 	f.name == "older"
 	fix := `on an old branch this is expected; to make older seals block, run "doorseal trust revoke"`
 }
+
+findings contains {"at": f.id, "severity": "medium", "message": message, "fix": fix} if {
+	some f in input.having["seal"]
+	f.name == "narrower"
+	message := sprintf(`%s: run "%s" again`, [f.value, f.attrs.command])
+	fix := sprintf(`review and approve the rest with "%s"`, [f.attrs.command])
+}
