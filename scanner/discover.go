@@ -232,7 +232,7 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, name := range names {
-		if d.tree.Only != "" && name != d.tree.Only {
+		if !d.tree.Includes(name) {
 			continue
 		}
 		c := &config{adapter.File{Tree: d.tree, Agents: catalog.Agents(), Tool: p.tool, Path: name, Dir: dir, Scope: scope}, p}
@@ -243,7 +243,7 @@ func (d *discovery) search(scope fact.Scope, dir, start, rest string, p *pattern
 }
 
 func (d *discovery) failed(scope fact.Scope, dir string, err error) {
-	if d.tree.Only != "" {
+	if !d.tree.Includes(dir) {
 		return
 	}
 	name, details := flow.ProblemOf(err), "the folder cannot be listed: "+err.Error()

@@ -47,7 +47,7 @@ func (internal) IsAgentConfig(abs string) bool {
 	return catalog.Agents().Persistence(abs) == fact.PlaceAgentConfig
 }
 
-// Configures returns the folder for which a file is config, if it is. It searches only along the file's path.
+// Configures returns the folder for which a file, or a folder such as .claude, is config. It searches only along its path.
 func (internal) Configures(tree *source.Tree, name string) (dir string, ok bool) {
 	d := newDiscovery(tree)
 	if !source.InProject(name) {
@@ -57,8 +57,10 @@ func (internal) Configures(tree *source.Tree, name string) (dir string, ok bool)
 	for at := name; at != "." && !strings.HasPrefix(at, "../"); at = source.Dir(at) {
 		d.offer(source.Dir(at), path.Base(at))
 	}
-	if c := d.configs[name]; c != nil {
-		return c.Dir, true
+	for found, c := range d.configs {
+		if found == name || c.Dir == source.Dir(name) && strings.HasPrefix(found, name+"/") {
+			return c.Dir, true
+		}
 	}
 	return source.Dir(name), packages.Locker(name) != ""
 }

@@ -14,7 +14,7 @@ func listCommand() *cobra.Command {
 		Short: "Show what runs, on which trigger, from which file",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			meter := reading()
-			sources.Paths, sources.Files, sources.Count = paths, true, meter.Add
+			sources.Paths, sources.Parts, sources.Count = paths, true, meter.Add
 			facts, err := sources.List(output.format.value == "text")
 			meter.Stop()
 			if err != nil {

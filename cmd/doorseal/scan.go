@@ -15,7 +15,7 @@ func scanCommand() *cobra.Command {
 		Use:   "scan [PATH…]",
 		Short: "Find hostile config, by content alone",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			sources.Files = true
+			sources.Parts = true
 			result, err := sources.judge(cmd, paths, gate.Scan, verdict.options())
 			if result == nil {
 				return err

@@ -11,9 +11,9 @@ import (
 
 // Sources say what is read. The zero value is the working folder.
 type Sources struct {
-	// Paths are folders or, if Files is set, single config files too.
+	// Paths are projects or, if Parts is set, their config files and tools' folders too.
 	Paths []string
-	Files bool
+	Parts bool
 	// Home adds this user's home. With no paths, and nothing asked of git, it is all that is read.
 	Home bool
 	// Staged and AllRefs read git's index, or each of its refs, in place of the working tree.
@@ -84,8 +84,8 @@ func (s Sources) each(visitView func(view) error) error {
 			v.Prefix = filepath.ToSlash(dir)
 		}
 		var err error
-		if info, _ := os.Stat(dir); s.Files && !s.usesGit() && info != nil && !info.IsDir() {
-			if v.Tree, v.unread = openFile(dir); v.unread == nil {
+		if s.Parts && !s.usesGit() {
+			if v.Tree, v.unread = openPart(dir); v.unread == nil && v.Only != "" {
 				v.Prefix = fromHere(v.Dir)
 			}
 			err = visit(v)

@@ -53,7 +53,7 @@ type Tree struct {
 	Getenv func(string) string
 	// Count, if set, is told of each folder that is walked and each file that is read, from several goroutines.
 	Count func(n int64)
-	// Only, if set, names the one file that is read as config. What it runs and imports is still followed.
+	// Only, if set, names the one file or folder in which config is looked for. What it runs and imports is still followed.
 	Only string
 	// Prune, if set, names the folders that [Tree.Walk] leaves out.
 	Prune func(dir string) bool
@@ -163,6 +163,11 @@ func (t *Tree) read(name string) (*File, error) {
 		return nil, fspath.Cause(err)
 	}
 	return &File{Real: resolved, Data: data[:n], Mode: info.Mode()}, nil
+}
+
+// Includes reports whether name is [Tree.Only] or below it, or that is not set.
+func (t *Tree) Includes(name string) bool {
+	return t.Only == "" || strings.HasPrefix(name+"/", t.Only+"/")
 }
 
 // GoesOn reports whether a scan should take its next step, once it may.

@@ -30,7 +30,7 @@ func (t *Tree) Walk(visit func(dir string, entries []fs.DirEntry, err error)) {
 		entries, err := fs.ReadDir(t.Project, path.Clean(dir))
 		t.Internal.Recorder.Walked(dir, entries, fspath.Cause(err))
 		t.count()
-		if t.Only != "" {
+		if !t.Includes(dir) {
 			entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(t.Only+"/", Child(dir, e.Name())+"/") })
 		}
 		visit(dir, entries, fspath.Cause(err))

@@ -4,18 +4,23 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/doorseal/doorseal/internal/hint"
 	"github.com/doorseal/doorseal/scanner"
 	"github.com/doorseal/doorseal/scanner/source"
 )
 
-// openFile returns the tree in which one file is config, and no other is read. That is the home if a tool
-// reads the file there. Otherwise it is the file's repository or, without one, the folder that it configures.
-func openFile(name string) (*source.Tree, error) {
+// openPart opens a project's folder, or else a part of a project: one file, or a tool's folder such as .claude.
+// A part's tree is the home if a tool reads it there, else its repository, else the folder that it configures.
+func openPart(name string) (*source.Tree, error) {
 	abs, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
+	}
+	info, err := os.Stat(abs)
+	if err != nil || info.IsDir() && !strings.HasPrefix(filepath.Base(abs), ".") {
+		return source.Open(name)
 	}
 	if home, err := source.OpenHome(os.Getenv); err == nil {
 		home.Only = home.Join("~", filepath.ToSlash(abs))
@@ -29,6 +34,9 @@ func openFile(name string) (*source.Tree, error) {
 		return nil, err
 	}
 	dir, ok := scanner.Internal.Configures(disk, filepath.ToSlash(abs[len(root):]))
+	if !ok && info.IsDir() {
+		return source.Open(name)
+	}
 	if !ok {
 		return nil, hint.With(fmt.Errorf("no tool that doorseal knows reads %s as its config", name),
 			"a file is known by its path, such as .claude/settings.json; a script is read with the folder whose config runs it")
