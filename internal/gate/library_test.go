@@ -42,6 +42,9 @@ fail-on: [
 	if err != nil {
 		t.Fatal(err)
 	}
+	for i := range want.Findings {
+		want.Findings[i].Site = "" // only a report needs it
+	}
 	got, err := rules.Builtin().Judge(t.Context(), scanned.Facts)
 	if err != nil || !reflect.DeepEqual(got, want.Findings) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want.Findings)

@@ -47,12 +47,12 @@ func TestAnUpgradeIsNoDrift(t *testing.T) {
 	now := listFile(t, ".claude/settings.json", []byte(`{"statusLine": {"command": "date"}, "unheardOf": true}`))
 	earlier := slices.DeleteFunc(slices.Clone(now.Facts), func(f fact.Fact) bool { return f.Kind == fact.Setting })
 	earlier[0].Frame = ""
-	for settled, want := range map[bool]int{true: 0, false: 1} {
+	for settled, want := range map[bool]string{true: attest.Narrower, false: attest.Added} {
 		sealed := attest.NewLock("", attest.Content{Facts: earlier, Files: now.Files})
-		if !settled {
+		if sealed.Coverage = 0; !settled {
 			clear(sealed.Files)
 		}
-		if found := attest.Diff(sealed, attest.Content{Facts: now.Facts, Files: now.Files}); len(found) != want {
+		if found := attest.Diff(sealed, attest.Content{Facts: now.Facts, Files: now.Files}); len(found) != 1 || found[0].Name != want {
 			t.Errorf("where the file is as sealed: %v, the drift is %v", settled, found)
 		}
 	}

@@ -74,7 +74,7 @@ type globber struct {
 
 // search matches parts below dir. Above holds the real folders that "**" passed.
 func (g *globber) search(dir string, parts, above []string) {
-	if !InProject(dir) && g.tree.Dir != "" && g.tree.HostPath(dir) == g.tree.Dir {
+	if t := g.tree; !InProject(dir) && t.Project != nil && t.Dir != "" && t.HostPath(dir) == t.Dir {
 		dir = "." // the search has come back into the project
 	}
 	if len(parts) == 0 {

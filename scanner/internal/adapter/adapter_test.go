@@ -133,7 +133,7 @@ func TestWhatIsNotReadIsAProblem(t *testing.T) {
 	})
 	check(t, Passive(settings), map[string][]string{"problem unparseable [passive]": {"{"}})
 	check(t, Guess(settings), map[string][]string{"": {"{", `{"a": 1}`}, "command status line=a": {`{"a": 1, "status": "a"}`}})
-	check(t, func(*File) { panic("a slip") }, map[string][]string{"problem past-limit": {""}})
+	check(t, func(*File) { panic("a slip") }, map[string][]string{"problem past-limit [fault]": {""}})
 
 	endless := func(f *File) {
 		for range 2 * maxTally {
