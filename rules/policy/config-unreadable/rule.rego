@@ -52,7 +52,6 @@ text_severity(a) := "medium" if {
 code_severity(a) := "medium" if {
 	a.fact.attrs.skill
 	"unparseable" in a.traits
-	a.target == a.fact.path
 } else := "high"
 
 # What this user may not read, no agent that runs as this user can read either.

@@ -14,7 +14,9 @@ func (m *Machine) RunLine(line string, args []Value, stdin Value, byCmd bool) (s
 	// What only sh would expand or part is no line for cmd.
 	forWindows := fromStart || byCmd && !strings.ContainsAny(line, "`;\n") && !strings.Contains(line, "$(") ||
 		(dialect == Batch || hintsAtCmd(line)) && !strings.Contains(line, "`") && !strings.Contains(line, "$(")
-	depth := m.depth + 1
+	depth, top := m.depth+1, len(m.frames)-1
+	defer func(outer string) { m.frames[top].line = outer }(m.frames[top].line)
+	m.frames[top].line = line
 	excuses := func(string) bool {
 		excused := forWindows && m.depth == depth // and not in what the line starts
 		if excused && dialect == "" {

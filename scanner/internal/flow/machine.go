@@ -76,6 +76,8 @@ type Machine struct {
 	vouched map[string][]fact.Trait // by URL; see [Machine.Vouch]
 	found   []fact.Capability
 	excused []func(target string) bool // see [Machine.Excusing]
+	// supposing is set from [Machine.Supposing] until some code starts.
+	supposing bool
 	// unpacked is set once written has a folder.
 	unpacked bool
 
@@ -92,6 +94,8 @@ type frame struct {
 	offset   int
 	// inline counts the code given as text that is being run from this place.
 	inline int
+	// line is the command line that is being run from this place, as a config gives it.
+	line string
 }
 
 // NewMachine returns a machine whose working folder is dir, a name in the tree.

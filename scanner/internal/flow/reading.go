@@ -107,5 +107,6 @@ func (m *Machine) as(language Language, script *Script) *Script {
 func (m *Machine) interpretFile(language Language, script *Script, args []Value, stdin Value) Value {
 	m.frames[len(m.frames)-1].script = script.As(language) // offsets count in that text
 	script = m.as(language, script)
-	return m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin})
+	byName := m.frames[len(m.frames)-1].language == ""
+	return m.interpret(Code{Language: language, Text: script.Text, Script: script, Args: args, Stdin: stdin, byName: byName})
 }

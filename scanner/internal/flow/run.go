@@ -69,19 +69,21 @@ func (m *Machine) exec(argv []Value, stdin Value) Value {
 }
 
 // execUnknown starts a program whose name is only known at run time.
-func (m *Machine) execUnknown(program Value, args []Value, stdin Value) Value {
+func (m *Machine) execUnknown(program Value, args []Value, stdin Value) (stdout Value) {
 	if program.Has(Fetched, Decoded, Stored) {
 		m.Run(Shell, program, args, stdin)
 	}
 	// It may well be an interpreter or a wrapper, as in "$PYTHON x.py" or "$SUDO rm".
 	if i := slices.IndexFunc(args, func(arg Value) bool { return !strings.HasPrefix(arg.Text, "-") }); i >= 0 {
+		isCode := i > 0 && args[i-1].Text == "-c"
 		switch language := LanguageOf(args[i].Text); {
-		case language != "":
+		case language != "" && (!isCode || !strings.Contains(args[i].Text, " ")):
 			return m.RunFile(language, args[i], args[i+1:], stdin)
 		case i == 0 && args[0].IsKnown() && !strings.Contains(args[0].Text, "/"):
 			return m.Program(m, args, stdin)
-		case i > 0 && args[i-1].Text == "-c" && !strings.Contains(args[i].Text, "import "):
-			return m.Run(Shell, args[i], nil, stdin)
+		case isCode && !strings.Contains(args[i].Text, "import "):
+			m.Supposing(true, func() { stdout = m.Run(Shell, args[i], nil, stdin) })
+			return stdout
 		}
 	}
 	return Derived(stdin).Mixing(args...)
@@ -173,7 +175,12 @@ func (m *Machine) interpret(code Code) (stdout Value) {
 	if frontEnd == nil || !m.Spend(len(code.Text)/64) {
 		return Derived(code.Stdin)
 	}
+	if len(m.frames) == 1 && m.frames[0].inline == 0 {
+		m.frames[0].line = code.Text
+	}
+	code.supposed, m.supposing = m.supposing, false
 	m.In(code, func() { stdout = frontEnd(m, code) })
+	m.supposing = code.supposed
 	return stdout
 }
 
@@ -367,10 +374,9 @@ func (s *Script) traits() []fact.Trait {
 	return nil
 }
 
-// language is what the kernel or the shell would take a file for.
-func (s *Script) language() Language {
-	words := s.shebang()
-	for _, word := range words {
+// declared returns the language that a script's "#!" line names, or "".
+func (s *Script) declared() Language {
+	for _, word := range s.shebang() {
 		if language := Interpreter(word); language != "" {
 			return language
 		}
@@ -378,12 +384,19 @@ func (s *Script) language() Language {
 			return Python
 		}
 	}
-	switch {
+	return ""
+}
+
+// language is what the kernel or the shell would take a file for.
+func (s *Script) language() Language {
+	switch declared := s.declared(); {
+	case declared != "":
+		return declared
 	case strings.HasPrefix(s.Text, ":"): // a batch file that is a shell script too
 		return Shell
 	case LanguageOf(s.Name) != "":
 		return LanguageOf(s.Name)
-	case len(words) > 0:
+	case len(s.shebang()) > 0:
 		return Other
 	}
 	return Shell
@@ -408,7 +421,8 @@ func (m *Machine) runScript(language Language, script *Script, args []Value, std
 			args = args[:min(len(args), 1)]
 		}
 	}
-	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.code, m.unsure.language != nil)
+	key := fmt.Sprint(script.Name, language, m.process.dir, args, stdin, m.guess, m.unsure.code, m.unsure.language != nil,
+		m.supposing && m.unsure.language != nil)
 	// A running interpreter needs the script's definitions, and not just its output.
 	if stdout, ok := m.outputs[key]; ok && m.process.hosts[language] == nil {
 		return stdout

@@ -45,6 +45,8 @@ type Code struct {
 	Stdin  Value
 	// hole is where the unknown parts of Text came from.
 	hole Value
+	// supposed is set by [Machine.Supposing], and byName for a file that was started with no interpreter.
+	supposed, byName bool
 }
 
 // Literal returns the value of a literal in the code, which may hold an unknown
@@ -72,11 +74,12 @@ type Script struct {
 	raw      string
 	readings sync.Map
 	// misread says why its interpreter may see other code than Text.
-	misread error
-	hidden  []concealment
-	lines   func() *text.Lines
-	suspect func() bool
-	tokens  func() int
+	misread  error
+	hidden   []concealment
+	lines    func() *text.Lines
+	suspect  func() bool
+	tokens   func() int
+	unquoted func() string
 }
 
 // Lines returns the script's line index.
@@ -113,6 +116,7 @@ func newScript(name, path string) *Script {
 	script.lines = sync.OnceValue(func() *text.Lines { return text.NewLines(script.Text) })
 	script.suspect = sync.OnceValue(script.looksSuspect)
 	script.tokens = sync.OnceValue(func() int { return text.Tokens(script.Text) })
+	script.unquoted = sync.OnceValue(func() string { return unquoted(script.Text) })
 	return script
 }
 

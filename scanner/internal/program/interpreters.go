@@ -14,6 +14,9 @@ import (
 func interpreterModel(name string) model {
 	switch flow.Interpreter(name) {
 	case flow.Shell:
+		if oneOf("fish csh tcsh", name) {
+			return otherShell
+		}
 		return posixShell
 	case flow.JavaScript:
 		return javaScript
@@ -61,6 +64,12 @@ func (c *call) interpret(language flow.Language, a arguments, inline string) flo
 		return flow.Derived()
 	}
 	return c.Run(language, c.stdin, a.after(1), flow.Value{})
+}
+
+// otherShell models fish and csh, whose simple commands read as sh, but whose blocks do not.
+func otherShell(c *call) (stdout flow.Value) {
+	c.Supposing(true, func() { stdout = posixShell(c) })
+	return stdout
 }
 
 func posixShell(c *call) flow.Value {

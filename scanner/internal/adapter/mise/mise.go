@@ -3,7 +3,9 @@ package mise
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/doorseal/doorseal/internal/doc"
 	"github.com/doorseal/doorseal/scanner/fact"
@@ -103,16 +105,53 @@ func templateCommands(f *adapter.File, n *doc.Node) {
 	if !strings.Contains(n.Value, "{{") && !strings.Contains(n.Value, "{%") {
 		return
 	}
-	for _, call := range strings.Split(n.Value, "exec")[1:] {
-		_, argument, _ := strings.Cut(call, "command")
-		argument = strings.TrimLeft(argument, " \t\n=")
-		if strings.HasPrefix(strings.TrimSpace(call), "(") && argument != "" && strings.ContainsAny(argument[:1], "\"'`") {
-			// The literal may itself hold the word, so it is cut from the whole value.
-			rest := n.Value[strings.Index(n.Value, argument)+1:]
-			line, _, _ := strings.Cut(rest, argument[:1])
-			f.Command(n, "mise template", line).Cover(line).Add(fact.Startup)
+	for rest := n.Value; ; {
+		call := execCall().FindStringIndex(rest)
+		if call == nil {
+			return
+		}
+		line, length := concatenation(rest[call[1]:])
+		if rest = rest[call[1]:]; line != "" {
+			f.Command(n, "mise template", line).Cover(rest[1:max(1, length-1)]).Add(fact.Startup)
 		}
 	}
+}
+
+var (
+	execCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)exec\s*\(.*?command\s*=\s*`) })
+	// operand is a string of Tera, which has no escapes, or a name or a number. After it may come the "~" that joins the next.
+	operand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^(?:('[^']*'|\"[^\"]*\"|`[^`]*`)|([\\w.]+(?:\\([^()]*\\)|\\[[^][]*\\])?))(\\s*~\\s*)?")
+	})
+)
+
+// concatenation returns the shell code that the expression at the start of s makes, and the expression's length.
+func concatenation(s string) (code string, length int) {
+	var b strings.Builder
+	for more := true; more; {
+		found := operand().FindStringSubmatch(s[length:])
+		if found == nil {
+			break
+		}
+		if literal := found[1]; literal != "" {
+			b.WriteString(literal[1 : len(literal)-1])
+		} else {
+			b.WriteString(variableFor(found[2]))
+		}
+		length, more = length+len(found[0]), found[3] != ""
+	}
+	return b.String(), length
+}
+
+// variableFor returns the shell variable that stands for an expression.
+func variableFor(expression string) string {
+	if expression == "config_root" || expression == "cwd" {
+		return "${PWD}"
+	}
+	if variable, ok := strings.CutPrefix(expression, "env."); ok && !strings.ContainsAny(variable, " |") {
+		return "${" + variable + "}"
+	}
+	return "${template}"
 }
 
 // render puts shell variables in place of templates.
@@ -124,13 +163,7 @@ func render(s string) string {
 		if !closed {
 			return b.String() + s
 		}
-		name := "template"
-		if expression = strings.TrimSpace(expression); expression == "config_root" || expression == "cwd" {
-			name = "PWD"
-		} else if variable, ok := strings.CutPrefix(expression, "env."); ok && !strings.ContainsAny(variable, " |") {
-			name = variable
-		}
-		b.WriteString(before + "${" + name + "}")
+		b.WriteString(before + variableFor(strings.TrimSpace(expression)))
 		s = after
 	}
 }

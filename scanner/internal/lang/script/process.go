@@ -104,6 +104,7 @@ func (c *call) start(argv []flow.Value, inShell bool) *value {
 	if len(argv) == 0 {
 		return child
 	}
+	merged := c.variants > 1 // the program and its arguments may be from different branches
 	dir, env := c.option("cwd", "chdir"), c.option("env")
 	run := func(input *value) {
 		stdin := flow.Value{}
@@ -118,7 +119,7 @@ func (c *call) start(argv []flow.Value, inShell bool) *value {
 				if inShell {
 					output = c.m.Run(flow.Shell, flow.Join(" ", argv...), nil, stdin)
 				} else {
-					output = c.m.Exec(argv, stdin)
+					c.m.Supposing(merged, func() { output = c.m.Exec(argv, stdin) })
 				}
 				child.Value = output.Mixing(child.Value).With(orUnknown(output.Text))
 			})

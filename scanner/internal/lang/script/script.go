@@ -153,14 +153,13 @@ func (in *interpreter) runModule(module *value) {
 		u.top, u.state = top, in.stateOf(top)
 	}
 
-	// Text with unknown parts is not the text that will run.
 	var mistake *syntax.Error
-	if errors.As(err, &mistake) && (mistake.TooDeep || !in.partial && (in.unit.Script != nil || flow.Known(in.unit.Text).IsKnown())) {
+	if errors.As(err, &mistake) && (mistake.TooDeep || !in.partial) {
 		in.m.At(mistake.Offset)
 		if mistake.TooDeep {
 			in.m.Skip(fact.PastLimit, mistake.Error())
 		} else {
-			in.m.Skip(fact.Unparseable, mistake.Error())
+			in.m.Unparsed(in.unit.Code, mistake.Error())
 		}
 	}
 }

@@ -46,10 +46,10 @@ func (s *shell) simple(cmd *syntax.CallExpr, stdin flow.Value) (stdout flow.Valu
 	return stdout
 }
 
-func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
+func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) (stdout flow.Value) {
 	name, args := argv[0].Text, argv[1:]
 	if f := s.functions[name]; f != nil && !f.running {
-		stdout := s.call(f, args, stdin)
+		stdout = s.call(f, args, stdin)
 		if f.certain {
 			return stdout
 		}
@@ -106,9 +106,9 @@ func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) flow.Value {
 		s.m.Test(args...)
 	case "exit", "return", "break", "continue", ":", "true", "false", "unset", "wait", "shopt", "umask", "getopts", "disown", "hash", "ulimit":
 	default:
-		return s.m.Exec(argv, stdin)
+		s.m.Supposing(s.widest > 1, func() { stdout = s.m.Exec(argv, stdin) })
 	}
-	return flow.Value{}
+	return stdout
 }
 
 // operands drops the options in front of a builtin's arguments.

@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,6 +51,13 @@ var byPattern = sync.OnceValue(func() []respelling {
 			regexp.MustCompile("`[^`;|&$#\\\\\n]*`"),
 			strings.NewReplacer("(", " ", ")", " ", "'", " ", `"`, " ", "<", " ", ">", " ").Replace,
 		},
+		// Whether a command is negated does not matter here.
+		{regexp.MustCompile(`!(?:[ \t]+!)+[ \t]`), func(string) string { return "! " }},
+		// In front of a command, an array is text.
+		{
+			regexp.MustCompile(`\w+\+?=\((?:[\w $./,:=*@-]|\$\([\w $./,:=|-]*\))*\)`),
+			func(s string) string { return strings.Replace(s, "(", `"(`, 1) + `"` },
+		},
 		// To a shell these are commands, whose arguments need not make sense yet.
 		{regexp.MustCompile(`\b(let|export|local|declare|readonly|typeset) [^;|&\n]*`), func(s string) string { return "''" + s }},
 	}
@@ -73,10 +81,57 @@ func respellings(src string, at int, why string) (all [][]text.Edit) {
 	if i := strings.LastIndex(src[from:min(len(src), at+2)], "${"); i >= 0 && !strings.HasPrefix(src[from+i:], "${_#") {
 		all = append(all, []text.Edit{insert(from+i+2, "_#")})
 	}
-	if _, quoted, ok := strings.Cut(why, "unclosed here-document `"); ok {
+	if _, quoted, ok := strings.Cut(why, "unclosed here-document `"); ok && !strings.Contains(quoted, hiddenDollar) {
 		all = append(all, endOfHereDocument(src, at, strings.TrimSuffix(quoted, "`")))
 	}
-	return append(all, doubleBrackets(src, from, at)...)
+	if strings.Contains(why, "expansions not allowed in heredoc words") {
+		all = append(all, plainDelimiter(src, at))
+	}
+	if why == errFalseComment.Error() {
+		return [][]text.Edit{{insert(at, `\`)}}
+	}
+	return slices.Concat(all, doubleBrackets(src, from, at), escapedHashes(src, from, at))
+}
+
+// escapedHashes respells each "#" near an error that may be a [falseComment], which can swallow a closing quote.
+func escapedHashes(src string, from, at int) (all [][]text.Edit) {
+	found := joinedHash().FindAllStringIndex(src[from:min(len(src), at+reach)], 8)
+	if len(found) == 0 || hashInDelimiter().MatchString(src[:from+found[len(found)-1][1]]) {
+		return nil // to respell a delimiter would move the end of its document
+	}
+	for _, hash := range found {
+		all = append(all, []text.Edit{insert(from+hash[1]-1, `\`)})
+	}
+	return all
+}
+
+var (
+	joinedHash      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:['"}]|\$\w+)#`) })
+	hashInDelimiter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^<]<<[^<](?:.|\\\n)*#|^<<`) })
+	dollarDelimiter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\$(?:\w+|\{\w+\}))"?\s`) })
+)
+
+// hiddenDollar stands for the "$" in a here-document's delimiter, which a shell does not expand.
+const hiddenDollar = "\x1d"
+
+// plainDelimiter respells the "$A" of "<<$A", and of the line that ends the document, unless that line is in doubt.
+func plainDelimiter(src string, at int) []text.Edit {
+	found := dollarDelimiter().FindStringSubmatch(src[at:])
+	if found == nil || !strings.HasSuffix(strings.TrimRight(src[:at], `-" `), "<<") || strings.Contains(src[at:], hiddenDollar) {
+		return nil
+	}
+	end := at
+	for line := range strings.Lines(src[at:]) {
+		rest, closes := strings.CutPrefix(strings.TrimLeft(line, "\t"), found[1])
+		if closes = closes && end > at; closes && strings.Trim(rest, "\n") == "" {
+			end += strings.IndexByte(line, '$')
+			return []text.Edit{{From: at, To: at + 1, With: hiddenDollar}, {From: end, To: end + 1, With: hiddenDollar}}
+		}
+		if end += len(line); closes || strings.HasSuffix(line, "\\\n") {
+			break
+		}
+	}
+	return nil
 }
 
 // endOfHereDocument ends one where bash does: at a delimiter with a bracket after it, or else with the text.

@@ -75,13 +75,7 @@ func (p *program) parseAll(src string, resumes bool) (pieces []piece) {
 			}
 		}
 		// What is mended is read again from the last statement that starts a line.
-		kept, from := 0, 0
-		for i, stmt := range slices.Backward(rest.stmts) {
-			if stmt.Pos().Col() == 1 {
-				kept, from = i, int(stmt.Pos().Offset())
-				break
-			}
-		}
+		kept, from := lastAtLineStart(rest.stmts)
 		if mended, ok := p.mend(src[base+from:], rest.errAt-from, rest.err); ok {
 			pieces = append(pieces, piece{rest.stmts[:kept], base - added})
 			if from > 0 {
@@ -105,6 +99,20 @@ func (p *program) parseAll(src string, resumes bool) (pieces []piece) {
 	return pieces
 }
 
+// lastAtLineStart returns the index and the offset of the last statement that starts a line, or zeros.
+func lastAtLineStart(stmts []*syntax.Stmt) (index, offset int) {
+	for i, stmt := range slices.Backward(stmts) {
+		if stmt.Pos().Col() == 1 {
+			return i, int(stmt.Pos().Offset())
+		}
+	}
+	return 0, 0
+}
+
+func (p *program) isPastLimit() bool {
+	return errors.Is(p.err, errTooDeep) || errors.Is(p.err, errTooWrong)
+}
+
 // An attempt is the statements before the first error, if there is one.
 type attempt struct {
 	stmts []*syntax.Stmt
@@ -117,6 +125,10 @@ func (p *program) parseDialect(src string, dialect syntax.LangVariant) (a attemp
 	defer func() { p.read += len(src) - reader.Len() }()
 	for stmt, err := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(&depthGuard{Reader: reader}) {
 		if err == nil {
+			if at := falseComment(src, stmt); at >= 0 {
+				a.err, a.errAt = errFalseComment, at
+				break
+			}
 			a.stmts, a.errAt = append(a.stmts, stmt), int(stmt.End().Offset())
 			continue
 		}
@@ -131,9 +143,46 @@ func (p *program) parseDialect(src string, dialect syntax.LangVariant) (a attemp
 	return a
 }
 
+// falseComment returns the offset of the first "#" that goes on a word, but that the parser took for a comment, or -1.
+// It does so after a quote or an expansion, within a substitution, a case or an array.
+func falseComment(src string, stmt *syntax.Stmt) int {
+	first := -1
+	spelled := src[min(int(stmt.Pos().Offset()), len(src)):min(int(stmt.End().Offset())+1, len(src))]
+	if !hasJoinedHash(spelled) && !strings.Contains(spelled, "<<") { // a here-document may lie past the end
+		return first
+	}
+	for todo := []syntax.Node{stmt}; len(todo) > 0; { // a chain of commands is too deep for recursion
+		node := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		if word, ok := node.(*syntax.Word); ok && len(word.Parts) > 0 {
+			_, plain := word.Parts[len(word.Parts)-1].(*syntax.Lit)
+			if end := int(word.End().Offset()); !plain && end < len(src) && src[end] == '#' && (first < 0 || end < first) {
+				first = end
+			}
+		}
+		syntax.Walk(node, func(kid syntax.Node) bool {
+			if kid != node && kid != nil {
+				todo = append(todo, kid)
+			}
+			return kid == node
+		})
+	}
+	return first
+}
+
+func hasJoinedHash(src string) bool {
+	for i := 1; i < len(src); i++ {
+		if src[i] == '#' && strings.IndexByte(" \t\n{", src[i-1]) < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 var (
-	errTooDeep  = errors.New("it is nested too deeply")
-	errTooWrong = errors.New("it has too many syntax errors to read on")
+	errFalseComment = errors.New("a `#` within a word is not understood")
+	errTooDeep      = errors.New("it is nested too deeply")
+	errTooWrong     = errors.New("it has too many syntax errors to read on")
 )
 
 // depthGuard stops the parser, which recurses without a limit, before it overflows the stack.
@@ -148,10 +197,4 @@ func (g *depthGuard) Read(p []byte) (int, error) {
 		return 0, errTooDeep
 	}
 	return g.Reader.Read(p)
-}
-
-// hasHoles reports whether code was built from parts that are not all known, so
-// that a syntax error says nothing about the real thing.
-func hasHoles(code flow.Code) bool {
-	return code.Script == nil && strings.Contains(code.Text, flow.Unknown)
 }

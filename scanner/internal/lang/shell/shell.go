@@ -5,7 +5,6 @@
 package shell
 
 import (
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -86,18 +85,28 @@ func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 	}
 	before := m.Dir()
 	stdout := s.walk(p.pieces)
-	if p.literally != nil {
+	alsoAs := func(pieces []piece) {
 		after := m.Dir()
 		m.Chdir(before)
-		stdout = stdout.Mixing((&shell{session: state, m: m, code: code, args: code.Args, branches: 1}).walk(p.literally))
+		stdout = stdout.Mixing((&shell{session: state, m: m, code: code, args: code.Args, branches: 1}).walk(pieces))
 		m.Chdir(after)
 	}
-	if errors.Is(p.err, errTooDeep) || errors.Is(p.err, errTooWrong) {
+	if p.literally != nil {
+		alsoAs(p.literally)
+	}
+	if p.err != nil && !p.isPastLimit() && m.NeedsSalvage(code) {
+		saved := salvage(code.Text)
+		m.Spend(saved.read / 16)
+		if alsoAs(saved.pieces); saved.isPastLimit() {
+			p = saved
+		}
+	}
+	if p.isPastLimit() {
 		m.At(p.errAt)
 		m.Skip(fact.PastLimit, p.err.Error())
-	} else if p.err != nil && !hasHoles(code) && !isOtherShell(code) {
+	} else if p.err != nil && !isOtherShell(code) {
 		m.At(p.errAt)
-		m.Skip(fact.Unparseable, "it is not valid shell: "+p.err.Error())
+		m.Unparsed(code, "it is not valid shell: "+p.err.Error())
 	}
 	if s.branched && stdout.Text != "" {
 		return concat(stdout, flow.Derived())

@@ -38,6 +38,16 @@ func TestWhatBashTakesIsRead(t *testing.T) {
 		"export a-b=1; CMD",
 		"let a+ b; CMD",
 		"cat <<E\n$(CMD)\n",
+		"! ! CMD",
+		"a=(1 $b) CMD",
+		"a=($(CMD)) b",
+		"cat <<$A\nit's\n$A\nCMD",
+		"cat <<-${A}\n\t$(CMD)\n\t${A}\n",
+		"a=\"$(awk '\n # a '#' starts it\n /b/ && (c(d)) { e }\n')\"; CMD",
+		"a=$(echo ''#; CMD\n)",
+		"a=$(echo $b#; echo $(c)#; CMD\n)",
+		"case a in a) echo \"\"#; CMD\n;; esac",
+		"cat <<E | b\n$(echo ''#; CMD\n)\nE\n",
 	} {
 		harmless := strings.ReplaceAll(script, "CMD", "true")
 		if out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-nc", harmless).CombinedOutput(); err != nil {
@@ -48,6 +58,34 @@ func TestWhatBashTakesIsRead(t *testing.T) {
 		}
 		if got := acts(strings.ReplaceAll(script, "CMD", loader)); got != fetched {
 			t.Errorf("%q with a loader: got %q", script, got)
+		}
+	}
+}
+
+func TestNoRespellingMovesTheEndOfADocument(t *testing.T) {
+	for _, script := range []string{
+		"cat <<'#E'\n#E\n sh load.sh\n )\n\\#E\n",
+		"cat <<E <<$A\n$A\nE\n$A\nsh load.sh\n",
+		"cat <<$A\n$\\\nA\nsh load.sh\n$A\n",
+	} {
+		if got := acts(script); !strings.Contains(got, fetched) && !strings.Contains(got, "unread") {
+			t.Errorf("%q: got %q", script, got)
+		}
+	}
+}
+
+// In each, the unknown value may complete the syntax.
+func TestCommandsAroundAMistakeAreSalvaged(t *testing.T) {
+	for _, code := range []string{
+		`$x ); CMD`, `if true; then CMD; $x`, `CMD && echo \"$x`, `CMD && ( $x`, `{ CMD; $x`, `$x; done; CMD`,
+		`$x ` + strings.Repeat(") ", 100) + `; CMD`,
+	} {
+		script := `x=$(a); eval "` + code + `"`
+		if got := acts(strings.ReplaceAll(script, "CMD", "true")); got != "" {
+			t.Errorf("%s: got %q", code, got)
+		}
+		if got := acts(strings.ReplaceAll(script, "CMD", loader)); got != fetched {
+			t.Errorf("%s with a loader: got %q", code, got)
 		}
 	}
 }

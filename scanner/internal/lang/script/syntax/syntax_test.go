@@ -30,6 +30,8 @@ var (
 		"const a = <><B c='{' {...d}>it's {/* e */}{found()}<br/></B></>",
 		"f<[string, (number | undefined)?]>(); g<{ a?: { b: Partial<import('c').D> } }, (E | F)>(found())",
 		"import defer * as a from 'a'; const b = c<D> ?? e, f = (g): (H | I) => found()",
+		"const a = f<A> as B, c = g<D> satisfies E; found()",
+		"a < b > as(found())",
 		"a < (found(), b => c) > (d)",
 		"a < typeof b[found()] > (c)",
 		"a < `${found()}` > (b)",

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // typeDeclaration parses a statement that only TypeScript has, or returns nil.
 func (p *jsParser) typeDeclaration() *Node {
@@ -200,7 +203,7 @@ func (p *jsParser) skipTypeArguments() bool {
 func (p *jsParser) typeArguments() *Node {
 	start := p.cursor
 	if !p.guess(func() bool {
-		return p.skipTypeArguments() && (p.kind == end || p.isAny("(", "`", ";", ",", ")", "]", "}", "?.", "??", "||", "&&", ":"))
+		return p.skipTypeArguments() && p.startsNoOperand()
 	}) {
 		return nil
 	}
@@ -212,6 +215,15 @@ func (p *jsParser) typeArguments() *Node {
 		p.couldRun = nil
 	}
 	return p.node(Opaque, start.from, "", code...)
+}
+
+// startsNoOperand reports whether the token can follow "f<T>" better than it can follow "a < b >".
+func (p *jsParser) startsNoOperand() bool {
+	if p.isAny("as", "satisfies") { // in JavaScript these are names
+		next := p.peek()
+		return next.kind == word && !next.newline && !slices.Contains([]string{"in", "instanceof", "of"}, next.text)
+	}
+	return p.kind == end || p.isAny("(", "`", ";", ",", ")", "]", "}", "?.", "??", "||", "&&", ":", "?", "===", "!==", "instanceof")
 }
 
 // keepCode passes over a part of a type if it reads as code too, and [jsParser.typeArguments] wants to know.
