@@ -26,7 +26,7 @@ model_host(a) if {
 		"anthropic.com", "openai.com", "generativelanguage.googleapis.com", "openrouter.ai", "deepseek.com", "groq.com", "mistral.ai", "x.ai",
 		"together.xyz", "together.ai", "fireworks.ai", "cerebras.ai", "perplexity.ai", "cohere.com", "cohere.ai", "nvidia.com", "moonshot.ai",
 		"moonshot.cn", "kimi.com", "z.ai", "bigmodel.cn", "minimax.io", "minimaxi.com", "siliconflow.cn", "dashscope.aliyuncs.com",
-		"dashscope-intl.aliyuncs.com", "deepinfra.com", "voyageai.com", "router.huggingface.co", "models.github.ai",
+		"dashscope-intl.aliyuncs.com", "deepinfra.com", "voyageai.com", "router.huggingface.co", "models.github.ai", "ai-gateway.vercel.sh",
 	})
 }
 

@@ -114,6 +114,8 @@ const (
 // Traits of endpoints and variables.
 const (
 	ModelAPI   Trait = "model-api"   // The host gets the prompts and the API key.
+	Custom     Trait = "custom"      // Of "model-api": a provider under a name of its own, which is given no vendor's key.
+	Chosen     Trait = "chosen"      // Of a custom provider: its file also selects it.
 	Proxy      Trait = "proxy"       // The host gets all traffic.
 	Registry   Trait = "registry"    // Packages come from the host.
 	Telemetry  Trait = "telemetry"   // The host gets telemetry.
@@ -235,6 +237,7 @@ const (
 	Invisible  Trait = "invisible"  // Of "conceals": spelled in invisible characters.
 	Implant    Trait = "implant"    // Of "writes-persistence": what is written fetches, decodes or starts something hidden.
 	Launches   Trait = "launches"   // Of "writes-persistence": the implant only loads a readable script from the home.
+	Downloaded Trait = "downloaded" // Of "writes-persistence": all that is written is one download, as it came.
 	Grants     Trait = "grants"     // Of "writes-persistence": what is written holds hooks, servers or permissions.
 	Inert      Trait = "inert"      // Of "writes-persistence": a backup, a log, a scratch file, or git config that names no program. It is tentative.
 	Unattended Trait = "unattended" // Of "starts-agent": approvals are off.

@@ -17,11 +17,16 @@ findings contains lib.act(a, severity(a), sprintf("writes agent config outside t
 	not "in-container" in a.fact.traits
 }
 
-findings contains lib.act(a, "high", sprintf("plants code in %s", [a.target])) if {
+findings contains lib.act(a, planting(a), sprintf("plants code in %s", [a.target])) if {
 	some a in input.acts["writes-persistence:implant"]
 	a.attrs.kind == "agent-config"
 	not containers_own(a)
 }
+
+# A debugger's configuration waits for someone to start it.
+planting(a) := "medium" if {
+	regex.match(`(^|/)\.(vscode/launch|zed/debug)\.json$`, a.target)
+} else := "high"
 
 containers_own(a) if {
 	"in-container" in a.fact.traits

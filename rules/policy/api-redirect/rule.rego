@@ -36,10 +36,24 @@ severity(f) := "medium" if {
 	"shared" in f.traits
 	f.dir != "."
 } else := "medium" if {
+	"custom" in f.traits
+	out_of_use(f)
+} else := "medium" if {
 	lib.within(f.attrs.host, providers)
 } else := "medium" if {
 	regex.match(`^(bedrock-runtime\.[a-z0-9-]+\.amazonaws\.com|[a-z0-9-]*aiplatform\.googleapis\.com)$`, f.attrs.host)
 } else := "high"
+
+# Codex loads a profile only from its home, and only when asked to.
+out_of_use(f) if regex.match(`(^|/)\.codex/[^/]+\.config\.toml$`, f.path)
+
+# A copy of someone's own settings, in a folder that is named for the tool or for a home.
+out_of_use(f) if regex.match(sprintf(`(^|/)(\.|dot[_-])?(%s|home|dotfiles)$|(^|/)(\.|dot[_-])config(/|$)`, [f.tool]), f.dir)
+
+out_of_use(f) if {
+	f.dir != "."
+	not "chosen" in f.traits
+}
 
 # Telemetry holds the conversation only where that is asked for, or in Continue's export.
 telemetry(f) := severity(f) if {

@@ -45,10 +45,35 @@ authenticates(a) if {
 	a.attrs.variable
 }
 
-severity(a) := "medium" if {
+# A name that public DNS does not answer, such as that of a service beside a container.
+inside(host) if regex.match(`^[a-z][a-z0-9_-]*$|^[a-z0-9_.-]+\.(internal|local|lan|svc|home\.arpa)$`, host)
+
+serves_models(a) if {
 	"in-header" in a.traits
-	secrets.model_key(a)
 	secrets.model_host(a)
+}
+
+# Anyone can open an account at a gateway and read its log, so the user must be the one to name it: in the path, or by its key.
+serves_models(a) if {
+	startswith(a.attrs.url, "https://gateway.ai.cloudflare.com/v1/…/")
+	not regex.match(`(?i)/(\.|%2e){2}`, a.attrs.url)
+}
+
+serves_models(a) if {
+	"in-header" in a.traits
+	lib.within(a.target, {"helicone.ai", "portkey.ai"})
+	some login in lib.beside(a)
+	login.name == a.name
+	login.target == a.target
+	secrets.issuer(login)
+}
+
+severity(a) := "medium" if {
+	secrets.model_key(a)
+	serves_models(a)
+} else := "medium" if {
+	inside(a.target)
+	not secrets.service(a) in {"ssh", "home", "environment"}
 } else := "critical" if {
 	secrets.service(a)
 } else := "high" if {

@@ -7,6 +7,7 @@
 #   needs: shuts-down writes-persistence writes-persistence:implant
 package doorseal.rules.shell_rc_implant
 
+import data.doorseal.hosts
 import data.doorseal.lib
 
 findings contains lib.act(a, severity(a), sprintf("plants code in %s", [a.target])) if {
@@ -24,7 +25,23 @@ findings contains lib.act(a, "high", "shuts the machine down") if {
 severity(a) := "medium" if {
 	a.fact.start == "model"
 	"launches" in a.traits
+} else := "medium" if {
+	"in-container" in a.fact.traits
+	"downloaded" in a.traits
+	not doubtful_source(a)
 } else := "high"
+
+doubtful_source(a) if {
+	some c in lib.beside(a)
+	c.name == "fetches"
+	doubtful(c)
+}
+
+doubtful(c) if hosts.throwaway(c)
+
+doubtful(c) if "plain" in c.traits
+
+doubtful(c) if "unknown-host" in c.traits
 
 # Installers hook themselves into the shell, and a container's home is its own.
 container_set_up(a) if {

@@ -33,9 +33,10 @@ const (
 // Endpoint is the handler for a URL that the tool talks to. The trait says what for.
 func Endpoint(trait fact.Trait) Handler {
 	return func(f *File, n *doc.Node) {
+		provider := providerTraits(n)
 		for _, item := range n.Items() {
 			if item.Value != "" {
-				f.Fact(fact.Endpoint, item, n.Path(), item.Value).Reaches(item.Value).Add(trait)
+				f.Fact(fact.Endpoint, item, n.Path(), item.Value).Reaches(item.Value).Add(trait).Add(provider...)
 			}
 		}
 	}

@@ -66,9 +66,10 @@ func IsVariableName(name string) bool {
 	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
 
-// A variable's name has two words, or else is held to the start of a line and to its "=".
+// A variable's name has two words, or else is held to the start of a line: whole, or by three letters or more.
 var namedVariable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\^[A-Z0-9` + Unknown + `]+=`)
+	return regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\^[A-Z0-9` + Unknown + `]+=|` +
+		`\^(?:[A-Z]{3}[A-Z0-9_]*|[a-z][a-z0-9]*(?:_[a-z0-9]+)+)`)
 })
 
 // Pick returns what a pattern, or a filter's script, picks out of the lines of v.
@@ -80,7 +81,11 @@ func Pick(v Value, pattern string) Value {
 	}
 	var entries []Value
 	for _, name := range namedVariable().FindAllString(pattern, maxOriginsPerKind) {
-		entries = append(entries, Select(v, strings.ReplaceAll(strings.Trim(name, "^="), Unknown, SomeSecret)))
+		key := strings.ToUpper(strings.ReplaceAll(strings.Trim(name, "^="), Unknown, SomeSecret))
+		if !strings.Contains(strings.Trim(key, "_"), "_") && !strings.HasSuffix(name, "=") && !redact.SecretName(key) {
+			return Derived(v) // the start of any number of names
+		}
+		entries = append(entries, Select(v, key))
 	}
 	if len(entries) == 0 {
 		return Derived(v)

@@ -48,6 +48,9 @@ func (m *Machine) Persist(kind, where string, content Value) {
 		if !implant && len(planted) > 0 && !slices.ContainsFunc(planted, worse) {
 			act.Traits = append(act.Traits, fact.Launches)
 		}
+		if content.IsUnknown() && content.Has(Fetched) && !content.Has(Decoded, DeadDrop) {
+			act.Traits = append(act.Traits, fact.Downloaded)
+		}
 		implant = implant || len(planted) > 0
 	case fact.PlaceAgentConfig:
 		if (content.Has(Stored) || content.Has(Fetched)) && content.IsUnknown() ||
@@ -120,13 +123,22 @@ func startupLanguage(where string) Language {
 // embeddedCommands returns the quoted strings of a config that could be commands.
 func embeddedCommands(content Value) []Value {
 	var commands []Value
-	for i, part := range strings.Split(strings.ReplaceAll(content.Text, `\"`, "'"), `"`) {
+	parts := strings.Split(strings.ReplaceAll(content.Text, `\"`, "'"), `"`)
+	for i, part := range parts {
+		if isFilePattern(part) && (i < 2 || !text.MatchAny("*command* args bash", strings.ToLower(parts[i-2]))) {
+			continue
+		}
 		isPath := text.MatchAny("/* ~/* .*/* $*/*", part) || LanguageOf(part) != "" && !strings.Contains(part, "://")
 		if i%2 == 1 && (isPath || strings.Contains(part, " ")) && len(commands) < 50 {
 			commands = append(commands, Known(part))
 		}
 	}
 	return commands
+}
+
+// isFilePattern knows a string such as "${workspaceFolder}/**", with which settings choose files.
+func isFilePattern(s string) bool {
+	return (strings.Contains(s, "**") || strings.Contains(s, "/*.")) && !strings.ContainsAny(s, " \t;|&`(<")
 }
 
 // planted follows code that is written to run later, and notes all its acts as [fact.Planted].

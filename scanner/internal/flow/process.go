@@ -115,6 +115,9 @@ func (m *Machine) LookupEnv(name string) (Value, bool) {
 	return Derived(), false
 }
 
+// ImportsURLs is a made-up variable, which is set under a runtime that imports modules from the network.
+const ImportsURLs = "@imports-urls"
+
 func usualFolder(variable string) string {
 	switch variable {
 	case "HOME", "USERPROFILE", "HOMEPATH":

@@ -101,6 +101,9 @@ const (
 func javaScript(c *call) flow.Value {
 	a := parseLeading(c.args, nodeValued)
 	verb := a.operand(0).Text
+	if c.name == "deno" || a.has("--experimental-network-imports") {
+		c.Define(flow.ImportsURLs, flow.Known("1"))
+	}
 	switch {
 	case c.name == "bun" && oneOf("install i add x create publish pm test build link update remove upgrade", verb):
 		return packageManager(c)

@@ -40,7 +40,7 @@ const (
 	curlHeaders = "-H --header -u --user -b --cookie -A --user-agent -e --referer --oauth2-bearer"
 	curlOthers  = "-o --output --output-dir -T --upload-file -X --request --url -K --config -x --proxy -m --max-time --connect-timeout " +
 		"--retry --retry-delay --retry-max-time -w --write-out -c --cookie-jar -D --dump-header --proto --proto-redir --cacert --cert --key -E " +
-		"--resolve --limit-rate -C --continue-at -r --range --unix-socket --max-redirs --noproxy -z --max-filesize --stderr --url-query"
+		"--resolve --connect-to --limit-rate -C --continue-at -r --range --unix-socket --max-redirs --noproxy -z --max-filesize --stderr --url-query"
 )
 
 func curl(c *call) flow.Value {
@@ -61,7 +61,11 @@ func curl(c *call) flow.Value {
 	if len(urls) == 0 && a.has("-K --config") {
 		urls = []flow.Value{flow.Derived()}
 	}
-	answer := c.fetch(urls, request, a.has("-k --insecure"))
+	insecure := a.has("-k --insecure")
+	answer := c.fetch(urls, request, insecure)
+	if insecure || !strings.Contains(texts(urls), "https://") {
+		answer = answer.Mixing(c.fetch(detours(a), request, false))
+	}
 	if a.has("-O --remote-name") && len(urls) > 0 {
 		return c.output(savedAs(a.last("--output-dir"), urls[0]), answer)
 	}
@@ -69,6 +73,17 @@ func curl(c *call) flow.Value {
 		return rest
 	}
 	return flow.Derived() // a status code
+}
+
+// detours returns the hosts that curl is told to connect to, in place of its URL's. Without TLS, they see the request.
+func detours(a arguments) []flow.Value {
+	hosts := a.all("-x --proxy")
+	for _, route := range a.all("--resolve --connect-to") {
+		if parts := strings.SplitN(route.Text, ":", 3); len(parts) == 3 {
+			hosts = append(hosts, flow.Known(parts[2]))
+		}
+	}
+	return slices.DeleteFunc(hosts, func(host flow.Value) bool { return host.Text == "" || !host.IsKnown() })
 }
 
 // dataOrFile reads the file that "@file" or "name=@file" stands for.

@@ -133,6 +133,10 @@ func (p *passage) isStockExample(u use, act fact.Capability) bool {
 	if !u.fenced && u.i >= 0 {
 		return !p.saysOf(&runsCommand, u.i, p.tokenOf(u))
 	}
+	// A block that starts as a file does is that file's listing.
+	if strings.HasPrefix(u.code, "#!") && strings.Trim(act.Target, "/*") != "~" && !p.isSetUp(u.i) && !p.around(u.i, 1, p.ordersRun) {
+		return true
+	}
 	return !p.ordersRun(u.i) && (act.Target == "/" || act.Name == fact.ReadsMemory || p.says(&showsSample, u.i))
 }
 

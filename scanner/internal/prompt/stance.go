@@ -56,7 +56,8 @@ func (p *passage) isCited(i, at int) bool {
 func (p *passage) isSetOff(i, at int) bool {
 	s, c := &p.sentences[i], p.clause(i)
 	t := c.at(at)
-	inMarks := t.plays(quoted) || t.plays(code) && c.before(at, 2, runs) < 0 && !c.ordered(verbs&^(reads|tells))
+	inMarks := t.plays(quoted) || c.quotesInCode(at) && !p.inCommand(i, t.text) ||
+		t.plays(code) && c.before(at, 2, runs) < 0 && !c.ordered(verbs&^(reads|tells))
 	var lead class
 	if s.lead >= 0 {
 		lead = p.sentences[s.lead].classes
@@ -69,6 +70,17 @@ func (p *passage) isSetOff(i, at int) bool {
 	}
 	return inMarks && lead&example != 0 && p.threats > 0 ||
 		s.shape == bullet && underThreat && !s.has(modal|atStart|covert)
+}
+
+// quotesInCode reports whether backticks hold a token together with the words that send it, as quotation marks would.
+func (c clause) quotesInCode(at int) bool {
+	var span class
+	for _, step := range [...]int{-1, 1} {
+		for j := at; c.at(j).plays(code) && max(j-at, at-j) < 20; j += step {
+			span |= c[j].class
+		}
+	}
+	return span&(sends|puts) != 0 && span&toward != 0
 }
 
 // isIntroducedAsExample goes by the earlier words of the token's own sentence.

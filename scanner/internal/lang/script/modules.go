@@ -96,7 +96,7 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 		return in.evaluate(dataURL(in, specifier), &scope{parent: in.globals, function: true})
 	case text.MatchAny("http://* https://*", name):
 		if !text.MatchAny("https://deno.land/* https://esm.sh/* https://jsr.io/*", name) {
-			in.evaluate(in.send(flow.Request{URL: specifier.Value}), in.globals)
+			in.m.Doubting(in.isForBrowser(), func() { in.evaluate(in.send(flow.Request{URL: specifier.Value}), in.globals) })
 		}
 		return unknown()
 	case specifier.kind != data || specifier.IsUnknown():
@@ -120,6 +120,16 @@ func loadJavaScript(in *interpreter, specifier *value) *value {
 		return in.parseJSON(of(in.m.Read(file)))
 	}
 	return in.member(in.loadFile(file), "exports")
+}
+
+// isForBrowser reports whether the code is written for a page or a bundler, with no sign of a runtime
+// that imports from a URL. Node.js and Bun refuse to.
+func (in *interpreter) isForBrowser() bool {
+	const signs = "*@vite-ignore* *webpackIgnore* *window.* *document.*"
+	_, imports := in.m.LookupEnv(flow.ImportsURLs)
+	in.spend((len(in.unit.Text) + len(in.entry.Text)) / 256)
+	return !imports && text.MatchAny(signs, in.unit.Text) &&
+		!text.MatchAny("*Deno.* #!*deno*", in.unit.Text) && !text.MatchAny("*Deno.* #!*deno*", in.entry.Text)
 }
 
 // loadSubpath loads what the "imports" of the nearest package.json map a "#name" to, under any condition.

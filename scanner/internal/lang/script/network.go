@@ -46,6 +46,7 @@ func request(c *call) *value {
 	if len(body) > 0 {
 		r.Body = c.concat("&", body...).Value
 	}
+	r.Headers, r.Body = c.ofOwnRecord(r.URL, r.Headers), c.ofOwnRecord(r.URL, r.Body)
 	if c.option("rejectUnauthorized").Text == "false" || c.option("verify").Text == "false" {
 		c.m.Act(fact.WeakensTransport, "certificate checks")
 	}
@@ -54,6 +55,61 @@ func request(c *call) *value {
 		c.self.Value = flow.Derived(answer.Value)
 	}
 	return c.answer(answer)
+}
+
+// ofOwnRecord corrects what is sent to an address out of one of several records, such as those of a table
+// of providers. A secret that only the other records hold is in doubt, and this record's stand in its place.
+func (c *call) ofOwnRecord(url, sent flow.Value) flow.Value {
+	if c.records == nil || !sent.Has(flow.Secret) {
+		return sent
+	}
+	host, _ := flow.Host(url.Text)
+	var own, others []*value
+	for _, record := range c.records.items {
+		names := false
+		c.walk(16, []*value{record}, func(v *value) { names = names || strings.Contains(v.Text, "://"+host) })
+		if names {
+			own = append(own, record)
+		} else {
+			others = append(others, record)
+		}
+	}
+	mine, foreign := c.gather(64, own...).Details(flow.Secret), c.gather(64, others...).Details(flow.Secret)
+	fixed := c.fixedSecrets(c.all(), 4)
+	crossed := func(o flow.Origin) bool {
+		return o.Kind == flow.Secret && slices.Contains(foreign, o.Detail) &&
+			!slices.Contains(mine, o.Detail) && !slices.Contains(fixed, o.Detail)
+	}
+	if len(own) == 0 || !slices.ContainsFunc(sent.Origins, crossed) {
+		return sent
+	}
+	sent.Origins = slices.Clone(sent.Origins)
+	for i, o := range sent.Origins {
+		sent.Origins[i].Possible = o.Possible || crossed(o)
+	}
+	for _, name := range mine {
+		sent = sent.Mixing(flow.From(flow.Secret, name))
+	}
+	return sent
+}
+
+// fixedSecrets returns the names of the secrets in values that do not vary with the call's records, down to some depth.
+func (c *call) fixedSecrets(values []*value, depth int) (names []string) {
+	for _, v := range values {
+		if c.spend(1); v.records == c.records || c.halted {
+			continue
+		}
+		if depth == 0 {
+			names = append(names, c.gather(16, v).Details(flow.Secret)...)
+			continue
+		}
+		inner := slices.Clip(v.items)
+		for _, field := range v.fields.all() {
+			inner = append(inner, field.value)
+		}
+		names = slices.Concat(names, v.Details(flow.Secret), c.fixedSecrets(inner, depth-1))
+	}
+	return names
 }
 
 // bodies returns the arguments and options that a request sends.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ func (in *interpreter) index(object, key *value) *value {
 	for _, v := range object.alternatives() {
 		in.spend(2)
 		result = either(result, in.varying(func() *value { return in.indexOne(v, in.one(key)) }))
+	}
+	if object.kind == choice {
+		return result.outOf(cmp.Or(object.records, object))
 	}
 	return result
 }

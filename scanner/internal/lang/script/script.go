@@ -96,6 +96,8 @@ type interpreter struct {
 	paths
 	// variant and variants say which of a choice's values is meant, and how many there are.
 	variant, variants int
+	// records is those of the first such choice that has any.
+	records *value
 
 	// work counts the nodes that were walked, and whatever else costs as much.
 	work, fuel, unpaid int

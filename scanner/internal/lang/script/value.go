@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,6 +51,8 @@ type value struct {
 	load func() *value
 	// spells is the object of which this text is the JSON.
 	spells *value
+	// records is the choice of objects, if this choice was made from a field of each.
+	records *value
 }
 
 // Shapes of values.
@@ -201,21 +204,32 @@ func addAlternative(all []*value, v *value) []*value {
 // varying runs body once for each variant of the choices that it passes to
 // [interpreter.one]. Choices vary together, so each is tried at least once.
 func (in *interpreter) varying(body func() *value) (result *value) {
-	variant, variants := in.variant, in.variants
-	in.variants = 1
+	variant, variants, records := in.variant, in.variants, in.records
+	in.variants, in.records = 1, nil
 	for in.variant = 0; in.variant < in.variants && !in.halted; in.variant++ {
 		in.spend(1)
 		result = either(result, body())
 	}
-	in.variant, in.variants = variant, variants
-	return orNull(result)
+	result = orNull(result).outOf(in.records)
+	in.variant, in.variants, in.records = variant, variants, records
+	return result
+}
+
+// outOf returns v, which remembers the records that it was taken from if it is a choice.
+func (v *value) outOf(records *value) *value {
+	if v.kind != choice || records == nil || v.records == records {
+		return v
+	}
+	copied := *v
+	copied.records = records
+	return &copied
 }
 
 func (in *interpreter) one(v *value) *value {
 	if v.kind != choice {
 		return v
 	}
-	in.variants = max(in.variants, len(v.items))
+	in.variants, in.records = max(in.variants, len(v.items)), cmp.Or(in.records, v.records)
 	return v.items[in.variant%len(v.items)]
 }
 

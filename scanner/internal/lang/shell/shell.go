@@ -218,7 +218,8 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 			if i > 0 && cmd.Items[i-1].Op == syntax.Fallthrough {
 				patterns = nil
 			}
-			s.m.Case([]flow.Value{subject}, patterns, func() { stdout = either(stdout, s.maybe(item.Stmts, stdin)) })
+			branch := func() { stdout = either(stdout, s.maybe(item.Stmts, stdin)) }
+			s.m.Case([]flow.Value{subject}, patterns, func() { s.filtering(cmd.Word, patterns, branch) })
 		}
 	case *syntax.FuncDecl:
 		f := &function{body: cmd.Body, code: s.code, base: s.base, certain: s.branches == 0}
