@@ -3,7 +3,6 @@ package fact
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 	"slices"
 	"strconv"
 )
@@ -34,10 +33,17 @@ func IdentityOf(parts ...string) Identity { return Identity{Digest: Digest(parts
 // Digest hashes the parts so that no two lists of parts collide.
 func Digest(parts ...string) string {
 	h := sha256.New()
+	buffer := make([]byte, 0, 1024) // spares a copy of each long text, and a call for each short one
 	for _, part := range parts {
-		_, _ = io.WriteString(h, strconv.Itoa(len(part))+":")
-		_, _ = io.WriteString(h, part)
+		buffer = append(strconv.AppendInt(buffer, int64(len(part)), 10), ':')
+		for len(buffer)+len(part) > 1000 {
+			n := min(len(part), cap(buffer)-len(buffer))
+			h.Write(append(buffer, part[:n]...))
+			buffer, part = buffer[:0], part[n:]
+		}
+		buffer = append(buffer, part...)
 	}
+	h.Write(buffer)
 	return hex.EncodeToString(h.Sum(nil))
 }
 
