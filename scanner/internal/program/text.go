@@ -77,6 +77,9 @@ func echo(c *call) flow.Value {
 
 // unescape applies backslash escapes. Text that is mostly numeric ones is encoded.
 func unescape(v flow.Value) flow.Value {
+	if !strings.Contains(v.Text, `\`) {
+		return v
+	}
 	text, _, err := expand.Format(&expand.Config{}, v.Text, nil)
 	if err != nil {
 		return v
@@ -96,7 +99,7 @@ func printf(c *call) flow.Value {
 		return flow.Value{}
 	}
 	format, args := unescape(args[0]), args[1:]
-	var parts []flow.Value
+	parts := make([]flow.Value, 0, 16)
 	for again := true; again && len(parts) < 4096; {
 		remaining := len(args)
 		for rest := format.Text; rest != ""; {

@@ -27,12 +27,16 @@ type expansion struct {
 
 // fields expands words into a command's arguments.
 func (s *shell) fields(words ...*syntax.Word) []flow.Value {
-	e := expansion{shell: s}
+	e := expansion{shell: s, done: make([]flow.Value, 0, len(words))}
 	for _, word := range words {
 		if word == nil {
 			continue
 		}
-		for _, alternative := range braces(word) {
+		alternatives, expands := braces(word)
+		if !expands {
+			alternatives = []*syntax.Word{word}
+		}
+		for _, alternative := range alternatives {
 			e.word(alternative)
 			e.split()
 		}
@@ -40,7 +44,7 @@ func (s *shell) fields(words ...*syntax.Word) []flow.Value {
 	for i, field := range e.done {
 		e.done[i] = s.withoutCR(field)
 	}
-	return e.done
+	return slices.Clip(e.done)
 }
 
 func (s *shell) literal(text string) flow.Value {
@@ -63,23 +67,32 @@ func (e *expansion) whole(word *syntax.Word) flow.Value {
 		return flow.Value{}
 	}
 	inner := expansion{shell: e.shell, stdin: e.stdin, unsplit: true}
-	inner.word(word)
+	if inner.word(word); len(inner.done) == 0 {
+		return flow.Join("", inner.current...)
+	}
 	return flow.Join(" ", inner.finish()...)
 }
 
-func braces(word *syntax.Word) []*syntax.Word {
+// braces returns the words that one such as a{b,c} stands for.
+func braces(word *syntax.Word) (_ []*syntax.Word, expands bool) {
 	opened := 0
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok && strings.Contains(lit.Value, ",") {
 			opened += strings.Count(lit.Value, "{")
 		}
 	}
-	clone := &syntax.Word{Parts: slices.Clone(word.Parts)} // the tree is shared
-	if opened == 0 || opened > 4 || word.End().Offset()-word.Pos().Offset() > 1000 || !syntax.SplitBraces(clone) {
-		return []*syntax.Word{word}
+	if opened == 0 || opened > 4 || word.End().Offset()-word.Pos().Offset() > 1000 {
+		return nil, false
 	}
-	var words []*syntax.Word
-	for alternative, err := range expand.BracesSeq(nil, clone) {
+	clone := &syntax.Word{Parts: slices.Clone(word.Parts)} // the tree is shared
+	if !syntax.SplitBraces(clone) {
+		return nil, false
+	}
+	return firstWords(clone), true
+}
+
+func firstWords(split *syntax.Word) (words []*syntax.Word) {
+	for alternative, err := range expand.BracesSeq(nil, split) {
 		if err != nil || len(words) == maxFields {
 			break
 		}
@@ -101,7 +114,7 @@ func (e *expansion) split() {
 	if len(e.current) > 0 && len(e.done) < maxFields {
 		e.done = append(e.done, flow.Join("", e.current...))
 	}
-	e.current = nil
+	e.current = e.current[:0]
 }
 
 func (e *expansion) finish() []flow.Value {

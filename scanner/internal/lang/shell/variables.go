@@ -35,7 +35,11 @@ func (s *shell) forEachValue(run func() flow.Value) flow.Value {
 
 // get returns a parameter's value, and whether that is more than a guess.
 func (s *shell) get(name string) (flow.Value, bool) {
-	switch n, err := strconv.Atoi(name); {
+	n, err := 0, strconv.ErrSyntax
+	if !syntax.ValidName(name) { // Atoi's errors are costly
+		n, err = strconv.Atoi(name)
+	}
+	switch {
 	case name == "0", name == "BASH_SOURCE":
 		if s.code.Script == nil {
 			return flow.Known("sh"), true
@@ -101,14 +105,19 @@ func (s *shell) abridged(v flow.Value) flow.Value {
 		return v
 	}
 	var kept []string
-	seen := map[string]bool{}
+	var seen map[string]bool
 	for word := range strings.SplitSeq(mostlyUnknown().ReplaceAllLiteralString(v.Text, flow.Unknown), " ") {
 		if strings.ContainsAny(word, ";&|<>(){}`'\"\\#\n") {
-			seen = map[string]bool{}
+			seen = nil
 		} else if seen[word] {
 			continue
+		} else if strings.Contains(word, flow.Unknown) {
+			if seen == nil {
+				seen = map[string]bool{}
+			}
+			seen[word] = true
 		}
-		kept, seen[word] = append(kept, word), strings.Contains(word, flow.Unknown)
+		kept = append(kept, word)
 	}
 	return v.With(strings.Join(kept, " "))
 }
