@@ -82,6 +82,8 @@ func (p *parser) peek() rune {
 		return eof
 	}
 	switch r, _ := utf8.DecodeRuneInString(p.src[p.at:]); {
+	case r >= ' ' && r < utf8.RuneSelf:
+		return r
 	case r == '\r':
 		return '\n'
 	case r >= '–' && r <= '―':

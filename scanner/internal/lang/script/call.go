@@ -387,7 +387,7 @@ func (in *interpreter) recall(h *history, f *closure, c *call) *value {
 	}
 	result := in.derive(c.all()...)
 	result.Origins = slices.DeleteFunc(slices.Clone(result.Origins), func(o flow.Origin) bool { return h.passes&(1<<o.Kind) == 0 })
-	result = in.derive(result, of(h.makes))
+	result.Value = computed(result.Mixing(h.makes)).Value
 	result.scrambled = h.result != nil && h.result.scrambled
 	return result
 }

@@ -35,9 +35,11 @@ func decoder(encoding string) effect {
 	}
 }
 
+var bareEncoding = strings.NewReplacer("_codec", "", "_", "", "-", "")
+
 // encodingNamed returns what a codec is called here, or "" for a character set.
 func encodingNamed(name string) string {
-	switch name = strings.NewReplacer("_codec", "", "_", "", "-", "").Replace(strings.ToLower(name)); name {
+	switch name = bareEncoding.Replace(strings.ToLower(name)); name {
 	case "base64", "base64url":
 		return "base64"
 	case "hex", "rot13", "zlib", "bz2", "uu":

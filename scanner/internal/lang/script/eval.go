@@ -258,7 +258,8 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, s, into *scope) {
 
 func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
 	arms := (len(n.Kids) + 1) / 2
-	subjects, patterns := make([][]flow.Value, arms), make([][]flow.Value, arms)
+	compared := make([][]flow.Value, 2*arms)
+	subjects, patterns := compared[:arms], compared[arms:]
 	// A switch's first arm is empty, and has the subject for its test.
 	isSwitch := len(n.Kids) > 2 && n.Kids[1].Kind == syntax.Constant && n.Kids[2].Kind != syntax.Operator
 	for i := 0; i+1 < len(n.Kids); i += 2 {
@@ -284,7 +285,8 @@ func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
 	return result
 }
 
-func possibilities(v *value) (all []flow.Value) {
+func possibilities(v *value) []flow.Value {
+	all := make([]flow.Value, 0, len(v.alternatives()))
 	for _, alternative := range v.alternatives() {
 		all = append(all, alternative.Value)
 	}

@@ -177,7 +177,7 @@ func length(v *value) *value {
 // guess makes up a member that was never set. An unknown object keeps it, so that
 // what the program then puts into it is not lost.
 func (in *interpreter) guess(object *value, name string) *value {
-	v := in.derive(of(object.Value))
+	v := computed(flow.Derived(object.Value))
 	if object.kind == dict && len(object.items) > 0 {
 		v = in.derive(v, listOf(object.items...)) // set under keys that are unknown
 	}

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/doorseal/doorseal/scanner/internal/flow"
@@ -173,10 +174,10 @@ func arithmetic(op string, x, y int) *value {
 
 // test shows the machine what is compared or searched for.
 func (in *interpreter) test(values ...*value) {
-	var compared []flow.Value
+	compared, items := make([]flow.Value, 0, 4), make([]*value, 0, 33)
 	worthIt := false
 	for _, v := range values {
-		for _, item := range append(v.items[:min(len(v.items), 32):min(len(v.items), 32)], v) {
+		for _, item := range append(append(items, v.items[:min(len(v.items), 32)]...), v) {
 			if item.name == regexpType {
 				_, source, _ := strings.Cut(item.Text, "/")
 				item = known(source)
@@ -203,11 +204,11 @@ const minSpelled = 6
 
 // concat joins values as text. The caller must be varying.
 func (in *interpreter) concat(separator string, parts ...*value) *value {
-	texts := make([]flow.Value, len(parts))
+	texts := slices.Grow(make([]flow.Value, 0, 8), len(parts)) // as a rule, on the stack
 	result, spelled := &value{}, 0
 	for i, part := range parts {
 		part = in.one(part)
-		texts[i] = in.flat(part)
+		texts = append(texts, in.flat(part))
 		// Without fuel, text that is built up piece by piece must stop growing.
 		if in.fuel < 0 && len(texts[i].Text) > 512 && len(parts) == 2 {
 			texts[i].Text = strings.ToValidUTF8(texts[i].Text[:256], "") + flow.Unknown

@@ -36,6 +36,9 @@ func (t *table) find(name string) *slot {
 }
 
 func (t *table) add(s *slot) *slot {
+	if t.slots == nil {
+		t.slots = make([]*slot, 0, 4)
+	}
 	t.slots = append(t.slots, s)
 	if t.index != nil {
 		t.index[s.name] = s

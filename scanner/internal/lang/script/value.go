@@ -169,14 +169,15 @@ func either(a, b *value) *value {
 	case a.kind == choice && slices.Contains(a.items, b), b.saysNothing() && slices.ContainsFunc(a.alternatives(), (*value).isBlank):
 		return a
 	}
-	all := slices.Clone(a.alternatives())
+	var room [maxChoices]*value
+	all := append(room[:0], a.alternatives()...)
 	for _, v := range b.alternatives() {
 		all = addAlternative(all, v)
 	}
 	if len(all) == 1 {
 		return all[0]
 	}
-	result := &value{Value: flow.Derived(a.Value, b.Value), kind: choice, items: all}
+	result := &value{Value: flow.Derived(a.Value, b.Value), kind: choice, items: append([]*value(nil), all...)}
 	result.scrambled = a.scrambled || b.scrambled
 	return result
 }
@@ -242,8 +243,9 @@ func orNull(v *value) *value {
 
 // derive returns an unknown value that was computed from others. It is no longer
 // any file's content.
-func (in *interpreter) derive(inputs ...*value) *value {
-	result := in.gather(64, inputs...)
+func (in *interpreter) derive(inputs ...*value) *value { return computed(in.gather(64, inputs...)) }
+
+func computed(result flow.Value) *value {
 	if result.Has(flow.Stored) {
 		result = result.Without(flow.Stored)
 	}
