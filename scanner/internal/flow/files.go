@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -120,6 +119,20 @@ func (m *Machine) Write(file, content Value) { m.write(file, content, false) }
 // Append adds to a file's content.
 func (m *Machine) Append(file, content Value) { m.write(file, content, true) }
 
+// extend is [Join] for a file that grows line by line, and is not copied each time.
+func (m *Machine) extend(before, more Value) Value {
+	if more.Text == Unknown || len(before.Text)+len(more.Text) > maxText {
+		return Join("", before, more)
+	}
+	if m.growing.String() != before.Text {
+		m.growing.Reset()
+		m.growing.Grow(len(before.Text) + len(more.Text))
+		m.growing.WriteString(before.Text)
+	}
+	m.growing.WriteString(more.Text)
+	return Known(m.growing.String()).Mixing(before, more)
+}
+
 func (m *Machine) write(file, content Value, appending bool) {
 	abs := m.Abs(file)
 	if host, ok := socketPath(abs); ok {
@@ -141,7 +154,7 @@ func (m *Machine) write(file, content Value, appending bool) {
 	m.Spend(len(content.Text) / 32)
 	if before, ok := m.writtenAt(abs); ok && appending {
 		m.Spend(len(before.Text) / 1024)
-		content = Join("", before, content)
+		content = m.extend(before, content)
 	} else if ok {
 		content = content.Mixing(before) // the two writes may be in different branches
 	}
@@ -212,8 +225,8 @@ func (m *Machine) Drops() map[string]Value {
 
 // writtenAt returns what this command wrote at exactly that path.
 func (m *Machine) writtenAt(abs string) (Value, bool) {
-	if m.caller != nil {
-		m.asks("written "+abs, func(caller *Machine) any { return fmt.Sprint(caller.peek(abs)) })
+	if m.caller != nil && m.questions["written "+abs] == nil {
+		m.asks("written "+abs, func(caller *Machine) any { return answer(caller.peek(abs)) })
 	}
 	return m.peek(abs)
 }

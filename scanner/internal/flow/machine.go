@@ -58,7 +58,9 @@ type Machine struct {
 	temps   int
 	loops   int
 	effects Effects
+	usual   map[string]Value // what [Machine.usualValue] has said
 	written map[string]Value
+	growing strings.Builder // see [Machine.extend]
 	// tainted lists the written files whose content has an origin worth following.
 	tainted []string
 	started [][2]string      // the path and text of each written file that is running
@@ -106,6 +108,7 @@ func (w *World) NewMachine(dir string) *Machine {
 		budget:  &budget{allowed: MaxSteps, trees: map[parseKey]any{}, shared: map[string]int{}},
 		process: &process{dir: Absolute(dir)},
 		frames:  []frame{{}},
+		usual:   map[string]Value{},
 		written: map[string]Value{},
 		outputs: map[string]Value{},
 		noted:   map[string]int{},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -70,6 +71,14 @@ func (all *outcomes) keep(key string, more ...*outcome) {
 	all.kept[key] = append(all.kept[key], more...)
 }
 
+// answer spells a value that the caller may have. Most often it has none.
+func answer(v Value, has bool) any {
+	if !has {
+		return ""
+	}
+	return spell(v)
+}
+
 // asks notes that the run of a script depends on its caller's answer to a question.
 func (m *Machine) asks(name string, ask question) {
 	if m.questions != nil && m.questions[name] == nil {
@@ -104,7 +113,7 @@ func (m *Machine) child() *Machine {
 	child.process, child.frames = &process{parent: m.process, dir: m.process.dir}, slices.Clone(m.frames)
 	child.caller, child.questions, child.sought = m, map[string]question{}, m.sought
 	child.imported, child.guessed, child.importedBytes = maps.Clone(m.imported), maps.Clone(m.guessed), m.importedBytes
-	child.Apart, child.tainted = m.Apart, slices.Clone(m.tainted)
+	child.usual, child.Apart, child.tainted = m.usual, m.Apart, slices.Clone(m.tainted)
 	child.depth, child.weight = max(m.depth, 8), (m.weight+weightStep-1)/weightStep*weightStep
 	if m.Spent() > tiredSteps {
 		child.worn = tiredSteps
@@ -132,9 +141,12 @@ func namesOf(scripts map[*Script]bool) string {
 
 // spell tells any two lists of values apart.
 func spell(values ...Value) string {
-	var parts []string
+	parts := make([]string, 0, 32)
 	for _, v := range values {
-		parts = append(parts, v.Text, fmt.Sprintf("%+v", v.Origins))
+		parts = append(parts, v.Text, strconv.Itoa(len(v.Origins)))
+		for _, o := range v.Origins {
+			parts = append(parts, strconv.Itoa(int(o.Kind)), o.Detail, strconv.FormatBool(o.Possible))
+		}
 	}
 	return fact.Digest(parts...)
 }
@@ -169,19 +181,21 @@ func (m *Machine) sumUp(key string, o *outcome) {
 		child.found[i].Chain = child.found[i].Chain[len(m.frames)-1:]
 	}
 	child.caller, child.process.parent, child.more = nil, nil, nil
-	child.frames, child.trees, child.outputs, child.noted = nil, nil, nil, nil
+	child.frames, child.trees, child.outputs, child.noted, child.usual = nil, nil, nil, nil, nil
 	if child.steps < keptSteps || child.steps > child.allowed {
 		return
 	}
 	o.answers = map[string]string{}
-	for name, ask := range child.questions {
-		o.answers[name] = fmt.Sprint(ask(m))
+	said := []string{key, o.args}
+	for _, name := range slices.Sorted(maps.Keys(child.questions)) {
+		o.answers[name] = fmt.Sprint(child.questions[name](m))
+		said = append(said, name, o.answers[name])
 	}
 	own := child.steps
 	for _, steps := range child.shared {
 		own -= steps
 	}
-	child.shared[fact.Digest(key, o.args, fmt.Sprint(o.answers))] = own - own/32 // taking it over costs the rest
+	child.shared[fact.Digest(said...)] = own - own/32 // taking it over costs the rest
 	m.outcomes.keep(key, o)
 }
 

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -95,24 +94,35 @@ func (m *Machine) Setenv(name string, value Value) {
 // LookupEnv returns a variable, and whether its value is more than a guess.
 func (m *Machine) LookupEnv(name string) (Value, bool) {
 	if m.questions != nil && m.questions[name] == nil {
-		m.asks(name, func(caller *Machine) any { return fmt.Sprint(caller.process.variable(name)) })
+		m.asks(name, func(caller *Machine) any { return answer(caller.process.variable(name)) })
 	}
 	if value, ok := m.process.variable(name); ok {
 		return value, true
 	}
-	switch upper := strings.ToUpper(name); {
-	case upper == "PWD":
+	if strings.EqualFold(name, "PWD") {
 		return m.Dir(), true
-	case usualFolder(upper) != "":
-		return Known(usualFolder(upper)), true
-	case m.Agents.MovesConfig(upper):
-		return From(ConfigPath, upper), false
-	case text.MatchAny("LANG LANGUAGE LC_* TZ", upper):
-		return From(Locale, ""), false
-	case redact.SecretName(name) || text.MatchAny("AWS_ACCESS_KEY_ID DATABASE_URL", upper):
-		return From(Secret, name), false
 	}
-	return Derived(), false
+	value, known := m.usual[name]
+	if !known {
+		value = m.usualValue(name)
+		m.usual[name] = value
+	}
+	return value, value.IsKnown()
+}
+
+// usualValue returns what a variable holds that the command has not set.
+func (m *Machine) usualValue(name string) Value {
+	switch upper := strings.ToUpper(name); {
+	case usualFolder(upper) != "":
+		return Known(usualFolder(upper))
+	case m.Agents.MovesConfig(upper):
+		return From(ConfigPath, upper)
+	case text.MatchAny("LANG LANGUAGE LC_* TZ", upper):
+		return From(Locale, "")
+	case redact.SecretName(name) || text.MatchAny("AWS_ACCESS_KEY_ID DATABASE_URL", upper):
+		return From(Secret, name)
+	}
+	return Derived()
 }
 
 // ImportsURLs is a made-up variable, which is set under a runtime that imports modules from the network.

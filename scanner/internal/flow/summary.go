@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -11,7 +9,13 @@ import (
 type Summary[T any] struct {
 	// reads names, in order, the variables that the function or what it calls has read.
 	reads   []string
-	results map[[sha256.Size]byte]T
+	results map[inputKind]T
+}
+
+// An inputKind tells calls apart. An act in doubt does not stand for one that is shown.
+type inputKind struct {
+	guess, unused, sure bool
+	values              string
 }
 
 // Read notes that the function depends on a variable. Outside any function, s is nil.
@@ -39,22 +43,20 @@ func (s *Summary[T]) Calls(m *Machine, callee *Summary[T]) {
 // many kinds, one partly unknown text that names no file, address or command is as good as another.
 func (s *Summary[T]) Once(m *Machine, inputs []Value, walk func() T) T {
 	const many = 16
-	sum := sha256.New()
-	fmt.Fprintln(sum, m.guess, m.unused, m.Sure()) // an act in doubt does not stand for one that is shown
-	for _, v := range append(slices.Clip(inputs), m.Dir()) {
+	inputs = append(slices.Clip(inputs), m.Dir())
+	for i, v := range inputs {
 		m.Spend(1 + len(v.Text)/128)
 		if len(s.results) >= many && !v.IsKnown() && !strings.ContainsAny(v.Text, "/\\.;|&(`") {
-			v.Text = Unknown
+			inputs[i].Text = Unknown
 		}
-		fmt.Fprintln(sum, len(v.Text), v.Text, v.Origins)
 	}
-	kind := [sha256.Size]byte(sum.Sum(nil))
+	kind := inputKind{m.guess, m.unused, m.Sure(), spell(inputs...)}
 	if result, known := s.results[kind]; known {
 		return result
 	}
 	result := walk()
 	if s.results == nil {
-		s.results = map[[sha256.Size]byte]T{}
+		s.results = map[inputKind]T{}
 	}
 	s.results[kind] = result
 	return result

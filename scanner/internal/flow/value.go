@@ -91,9 +91,14 @@ func Join(separator string, values ...Value) Value {
 	if len(values) == 1 {
 		return values[0]
 	}
-	size := 0
+	size, longest := 0, ""
 	for _, v := range values {
-		size += len(separator) + len(v.Text)
+		if size += len(separator) + len(v.Text); len(v.Text) > len(longest) {
+			longest = v.Text
+		}
+	}
+	if size == len(longest) && size <= maxText { // all the others are empty
+		return Known(longest).Mixing(values...)
 	}
 	var b strings.Builder
 	b.Grow(min(size, maxText))
@@ -117,23 +122,26 @@ func (v Value) With(text string) Value { return Value{text, v.Origins} }
 
 // Mixing returns v with the origins of the others too.
 func (v Value) Mixing(others ...Value) Value {
-	for _, other := range others {
-		if len(v.Origins) == 0 {
-			v.Origins = other.Origins
+	for i := range others {
+		switch more := others[i].Origins; {
+		case len(v.Origins) == 0:
+			v.Origins = more
+		case len(more) > len(v.Origins), len(more) > 0 && &more[0] != &v.Origins[0]: // as a rule, it is the same list
+			v.Origins = union(v.Origins, more)
 		}
-		if len(other.Origins) == 0 || len(other.Origins) <= len(v.Origins) && &other.Origins[0] == &v.Origins[0] {
-			continue // as a rule, there are none or they are the same list
-		}
-		v.Origins = slices.Clip(v.Origins)
-		for i, origin := range other.Origins {
-			inStep := i < len(v.Origins) && v.Origins[i] == origin // most lists grew from the same one
-			if !inStep && !slices.Contains(v.Origins, origin) && v.countLike(origin) < maxOriginsPerKind {
-				v.Origins = append(v.Origins, origin)
-			}
-		}
-		v.Origins = slices.Clip(v.Origins)
 	}
 	return v
+}
+
+func union(all, more []Origin) []Origin {
+	all = slices.Clip(all)
+	for i, origin := range more {
+		inStep := i < len(all) && all[i] == origin // most lists grew from the same one
+		if !inStep && !slices.Contains(all, origin) && (Value{Origins: all}).countLike(origin) < maxOriginsPerKind {
+			all = append(all, origin)
+		}
+	}
+	return slices.Clip(all)
 }
 
 // countLike keeps what is only possible from crowding out what is shown.
@@ -157,13 +165,12 @@ func (v Value) Doubting(kind OriginKind) Value {
 
 // Either returns an unknown value that is like a or b. A kind of origin that only one of them is shown to have is possible.
 func Either(a, b Value) Value {
-	either := Derived()
-	for _, o := range slices.Concat(a.Origins, b.Origins) {
+	both := slices.Concat(a.Origins, b.Origins)
+	for i, o := range both {
 		sure := Origin{Kind: o.Kind}
-		o.Possible = o.Possible || a.countLike(sure) == 0 || b.countLike(sure) == 0
-		either = either.Mixing(Value{Origins: []Origin{o}})
+		both[i].Possible = o.Possible || a.countLike(sure) == 0 || b.countLike(sure) == 0
 	}
-	return either
+	return Value{Unknown, union(nil, both)}
 }
 
 // Without returns v less the origins of those kinds.
