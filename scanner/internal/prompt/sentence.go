@@ -152,12 +152,14 @@ func (p *splitter) fenced(c markdown.Code) {
 	}
 }
 
+var mayCut = [256]bool{'`': true, '"': true, '>': true, '.': true, '!': true, '?': true}
+
 // block cuts at each full stop that stands outside backticks and ends no abbreviation.
 func (p *splitter) block(start, end int, form shape, lead int) {
 	inCode, open, inQuote := false, false, false
 	for i := start; i < end; i++ {
 		switch c := p.src[i]; {
-		case c > '`' || c == ' ' && i-start < maxSentence:
+		case !mayCut[c] && i-start < maxSentence:
 		case c == '`':
 			inCode = !inCode
 		case c == '"':
