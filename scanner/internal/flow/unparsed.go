@@ -18,7 +18,7 @@ func (m *Machine) Unparsed(code Code, why string) {
 
 // NeedsSalvage reports whether a mistake in code may be the analyser's own, so that what stands around it may still run.
 func (m *Machine) NeedsSalvage(code Code) bool {
-	return code.Script == nil && !m.guess && (code.hasHoles() || m.isSupposed(code))
+	return !m.guess && (code.hasHoles() || m.isSupposed(code))
 }
 
 // Supposing runs body. If there is doubt, the code that it starts may be meant for another interpreter.

@@ -20,6 +20,8 @@ type program struct {
 	pieces []piece
 	// literally is the code as other shells read it, if that differs: to them a CR or a byte-order mark is part of a word.
 	literally []piece
+	// dropped holds the text from each statement that has a syntax error to the end of that error's line.
+	dropped []excerpt
 	// err is the first syntax error, at errAt.
 	err   error
 	errAt int
@@ -31,6 +33,12 @@ type program struct {
 type piece struct {
 	stmts []*syntax.Stmt
 	base  int
+}
+
+// An excerpt is text that starts at base.
+type excerpt struct {
+	text string
+	base int
 }
 
 const (
@@ -90,11 +98,13 @@ func (p *program) parseAll(src string, resumes bool) (pieces []piece) {
 		if p.err == nil || errors.Is(rest.err, errTooDeep) {
 			p.err, p.errAt = rest.err, base-added+rest.errAt
 		}
-		next := strings.IndexByte(src[base+rest.errAt:], '\n')
-		if next < 0 || !resumes {
+		line, _, more := strings.Cut(src[base+rest.errAt:], "\n")
+		end := base + rest.errAt + len(line)
+		p.dropped = append(p.dropped, excerpt{src[min(base+from, end):end], base + from - added})
+		if !more || !resumes {
 			break
 		}
-		base += rest.errAt + next + 1
+		base = end + 1
 	}
 	return pieces
 }

@@ -95,7 +95,7 @@ func (state *session) run(m *flow.Machine, code flow.Code) flow.Value {
 		alsoAs(p.literally)
 	}
 	if p.err != nil && !p.isPastLimit() && m.NeedsSalvage(code) {
-		saved := salvage(code.Text)
+		saved := salvage(code, p)
 		m.Spend(saved.read / 16)
 		if alsoAs(saved.pieces); saved.isPastLimit() {
 			p = saved
