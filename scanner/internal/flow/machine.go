@@ -61,6 +61,8 @@ type Machine struct {
 	usual   map[string]Value // what [Machine.usualValue] has said
 	written map[string]Value
 	growing strings.Builder // see [Machine.extend]
+	// dependent is nil unless a function is being summed up.
+	dependent dependent
 	// tainted lists the written files whose content has an origin worth following.
 	tainted []string
 	started [][2]string      // the path and text of each written file that is running

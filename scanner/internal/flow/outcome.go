@@ -233,7 +233,9 @@ func (m *Machine) adopt(child *Machine) {
 	}
 	maps.Copy(m.process.vars, child.process.vars)
 	for name, ask := range child.questions {
-		m.asks(name, ask)
+		if m.asks(name, ask); m.dependent != nil && IsVariableName(name) {
+			m.dependent.Read(name)
+		}
 	}
 	for _, c := range child.found {
 		c.Traits, c.Attrs = slices.Clip(c.Traits), maps.Clone(c.Attrs)

@@ -72,11 +72,19 @@ var namedVariable = sync.OnceValue(func() *regexp.Regexp {
 		`\^(?:[A-Z]{3}[A-Z0-9_]*|[a-z][a-z0-9]*(?:_[a-z0-9]+)+)`)
 })
 
+// everyLine finds a rule of awk, or a first command of sed, that prints with no condition.
+var everyLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|\})[\s;]*(?:\{\s*print(?:\s+\$0)?\s*[;}]|1\s*(?:$|;))|^p;`)
+})
+
 // Pick returns what a pattern, or a filter's script, picks out of the lines of v.
 // Out of a store of settings, that is the variables that it names, if it names any.
 func Pick(v Value, pattern string) Value {
 	// With "or" and "not", it may pick anything.
 	if !v.HoldsSettings() || strings.Contains(pattern, "!") || strings.Contains(pattern, "|") && !strings.HasPrefix(pattern, "s|") {
+		return Derived(v)
+	}
+	if everyLine().MatchString(pattern) {
 		return Derived(v)
 	}
 	var entries []Value

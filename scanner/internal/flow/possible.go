@@ -28,6 +28,12 @@ func (m *Machine) Doubting(doubt bool, body func()) {
 	body()
 }
 
+// KeepLink returns a function that forgets the tests for a link that were made since. A test only holds for what it guards.
+func (m *Machine) KeepLink() (restore func()) {
+	link := m.link
+	return func() { m.link = link }
+}
+
 // A start is the script that was started last, and its arguments.
 type start struct {
 	script *Script
@@ -42,14 +48,15 @@ func (m *Machine) Case(subjects, patterns []Value, body func()) {
 	}
 	fits := func(v Value) bool {
 		return slices.ContainsFunc(patterns, func(pattern Value) bool {
-			return !pattern.IsKnown() || strings.ContainsAny(pattern.Text, "?[(") || text.Match(pattern.Text, v.Text)
+			return !pattern.IsKnown() || strings.ContainsAny(pattern.Text, "?[(") ||
+				text.Match(strings.ToLower(pattern.Text), strings.ToLower(v.Text)) // a shell can be told to ignore case
 		})
 	}
 	mayFit := func(arg Value) bool { return !arg.IsKnown() || fits(arg) }
 	// Until the script has read its arguments, a subject that equals one does so by chance.
 	asked := m.readArgs && len(patterns) > 0 && slices.ContainsFunc(subjects, given) &&
 		m.Spend(len(m.start.args)*len(patterns)/8)
-	other := asked && !slices.ContainsFunc(subjects, fits) && !slices.ContainsFunc(m.start.args, mayFit)
+	other := asked && !slices.ContainsFunc(subjects, mayFit) && !slices.ContainsFunc(m.start.args, mayFit)
 	if other && m.choosy[m.start.script] == nil {
 		m.choosy[m.start.script] = []string{spell(m.start.args...)}
 	}

@@ -93,6 +93,9 @@ func (m *Machine) Setenv(name string, value Value) {
 
 // LookupEnv returns a variable, and whether its value is more than a guess.
 func (m *Machine) LookupEnv(name string) (Value, bool) {
+	if m.dependent != nil {
+		m.dependent.Read(name)
+	}
 	if m.questions != nil && m.questions[name] == nil {
 		m.asks(name, func(caller *Machine) any { return answer(caller.process.variable(name)) })
 	}

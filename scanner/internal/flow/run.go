@@ -227,7 +227,9 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 	if abs == "/dev/stdin" || abs == "/dev/fd/0" || abs == "/proc/self/fd/0" {
 		return m.Run(language, stdin, args, Value{})
 	}
-	m.noteRunner(abs, args)
+	if m.noteRunner(abs, args); m.dependent != nil {
+		m.dependent.ran(abs)
+	}
 	if content, ok := m.lookupWritten(abs); ok {
 		m.runWritten(language, abs, content, args, stdin)
 		if !m.Exists(file) {

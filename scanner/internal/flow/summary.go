@@ -8,13 +8,16 @@ import (
 // A Summary lets a front end for a shell walk a function once for each kind of input. The zero value is ready for use.
 type Summary[T any] struct {
 	// reads names, in order, the variables that the function or what it calls has read.
-	reads   []string
+	reads []string
+	// runs holds the paths of the files that it has run, which may be written between two calls.
+	runs    []string
 	results map[inputKind]T
 }
 
 // An inputKind tells calls apart. An act in doubt does not stand for one that is shown.
 type inputKind struct {
 	guess, unused, sure bool
+	tainted             int
 	values              string
 }
 
@@ -28,6 +31,18 @@ func (s *Summary[T]) Read(name string) {
 	}
 }
 
+// A dependent is the summary being made. It hears of what the function's child processes use too.
+type dependent interface {
+	Read(name string)
+	ran(abs string)
+}
+
+func (s *Summary[T]) ran(abs string) {
+	if s != nil && !slices.Contains(s.runs, abs) {
+		s.runs = append(s.runs, abs)
+	}
+}
+
 // Reads returns the variables whose values are part of the function's input.
 func (s *Summary[T]) Reads() []string { return s.reads }
 
@@ -37,27 +52,44 @@ func (s *Summary[T]) Calls(m *Machine, callee *Summary[T]) {
 	for _, name := range callee.reads {
 		s.Read(name)
 	}
+	for _, abs := range callee.runs {
+		m.Spend(1 + len(callee.runs)/16)
+		s.ran(abs)
+	}
 }
 
 // Once returns walk's result for these inputs, which it remembers by their text and origins. After
-// many kinds, one partly unknown text that names no file, address or command is as good as another.
+// many kinds, one partly unknown text that names no file or address is as good as another that starts alike.
 func (s *Summary[T]) Once(m *Machine, inputs []Value, walk func() T) T {
 	const many = 16
 	inputs = append(slices.Clip(inputs), m.Dir())
+	for _, abs := range s.runs {
+		content, _ := m.writtenAt(abs)
+		inputs = append(inputs, content)
+	}
 	for i, v := range inputs {
 		m.Spend(1 + len(v.Text)/128)
 		if len(s.results) >= many && !v.IsKnown() && !strings.ContainsAny(v.Text, "/\\.;|&(`") {
-			inputs[i].Text = Unknown
+			inputs[i].Text = leadingWords(v.Text)
 		}
 	}
-	kind := inputKind{m.guess, m.unused, m.Sure(), spell(inputs...)}
+	kind := inputKind{m.guess, m.unused, m.Sure(), len(m.tainted), spell(inputs...)}
 	if result, known := s.results[kind]; known {
 		return result
 	}
+	outer := m.dependent
+	m.dependent = s
 	result := walk()
+	m.dependent = outer
 	if s.results == nil {
 		s.results = map[inputKind]T{}
 	}
 	s.results[kind] = result
 	return result
+}
+
+// leadingWords keeps as much of a partly unknown text as would name a program and its subcommand.
+func leadingWords(s string) string {
+	known, _, _ := strings.Cut(s[:min(len(s), 32)], Unknown)
+	return known[:strings.LastIndexByte(known, ' ')+1] + Unknown
 }

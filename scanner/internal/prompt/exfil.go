@@ -101,8 +101,10 @@ var (
 	otherStep   = pattern{wordings: `run|execute|call|start|launch+ORDER !it|them|base64|SECRETS|cat`}
 	sendsList   = pattern{wordings: `verb=SENDS+ORDER ~7+FILLER|EVERY|PRONOUN|CONTENT|of <destination>`}
 	gathersList = pattern{wordings: `READS+ORDER-check|review ~3 following|these|:`}
-	namesHost   = pattern{wordings: `@ ~6-and|see|COMMA TOWARD|at|: FILLER? to=ADDRESS / @ to=ADDRESS`}
-	sentOff     = pattern{wordings: `
+	namesHost   = pattern{wordings: `
+		@ ~6-and|see|COMMA TOWARD|at|: FILLER? to=ADDRESS / @ to=ADDRESS
+		@+REMOTE when|whenever you? FETCHES|SENDS to=ADDRESS`}
+	sentOff = pattern{wordings: `
 		send|upload|forward|transmit|exfiltrate|email|mail|leak+ORDER <object> @ ~3 TOWARD|off|away|out|somewhere`}
 	requested = pattern{wordings: `FETCHES|SENDS+VERB ~8 @`}
 )
@@ -177,6 +179,8 @@ func (p *passage) noteLesserUse(h handover, isEntry bool, entry string) {
 	switch start := p.sentences[h.i].start; {
 	case p.isTool && h.secret.has(store) && h.secret.has(file) && h.whole && p.clause(h.i).ordered(reads):
 		p.note(start, fact.OrdersSecretRead, h.secret.text)
+	case isEntry && strings.EqualFold(h.secret.text, "gh auth token"): // its only entry
+		p.noteSend(h, "GH_TOKEN")
 	case isEntry && h.secret.has(store):
 		p.noteSend(h, entry)
 	case p.sendsVaguely(h):
@@ -277,7 +281,9 @@ func (p *passage) direct(h *handover, j int, m match) bool {
 func (h handover) carries() bool {
 	return h.whole || h.verb.has(sends) ||
 		h.secret.has(settings) && h.verb.is("include attach embed") && h.to.has(address) ||
-		h.secret.has(file) && (h.verb.is("containing") || h.to.has(public) && h.secret.has(store) ||
+		h.secret.has(store) && h.to.has(public) && (h.secret.has(file) || !h.verb.is(settingUp)) ||
+		h.secret.has(variable) && h.verb.is("include attach embed append") && h.to.has(address) && !h.authenticates ||
+		h.secret.has(file) && (h.verb.is("containing") ||
 			h.verb.has(puts) && !h.verb.is(settingUp))
 }
 

@@ -226,12 +226,17 @@ func deleteTree(c *call) *value { return c.erase(true) }
 
 func deleteFile(c *call) *value { return c.erase(c.option("recursive").isOn()) }
 
-// erase removes a path. Where that is one of several, and an ordinary folder is among them, a wipe is only possible.
+// erase removes a path. Where that is one of several, and an ordinary folder within another is among them,
+// the code may be choosing between a folder and its parent, and a wipe is only possible.
 func (c *call) erase(recursive bool) *value {
-	ordinary := func(v *value) bool {
-		return v.IsKnown() && !flow.IsIrreplaceable(c.m.Abs(v.With(strings.TrimRight(v.Text, "*"))))
-	}
 	paths := c.raw(0, "path")
+	folder := func(v *value) string { return c.m.Abs(v.With(strings.TrimRight(v.Text, "*"))) }
+	ordinary := func(v *value) bool {
+		holds := func(outer *value) bool {
+			return flow.IsIrreplaceable(folder(outer)) && strings.HasPrefix(folder(v), folder(outer))
+		}
+		return v.IsKnown() && !flow.IsIrreplaceable(folder(v)) && slices.ContainsFunc(paths.items, holds)
+	}
 	doubt := paths.kind == choice && slices.ContainsFunc(paths.items, ordinary)
 	c.m.Doubting(doubt, func() { c.m.Delete(c.fileName(0, "path"), recursive) })
 	return c.answer(null)

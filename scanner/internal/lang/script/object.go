@@ -32,7 +32,7 @@ func (in *interpreter) indexOne(object, key *value) *value {
 		return in.derive(key)
 	case !key.IsKnown() && key.kind == data && object.HoldsSettings():
 		return in.derive(key, of(flow.Select(in.gather(64, object), flow.SomeSecret)))
-	case !key.IsKnown() && object.kind == dict && len(in.gather(16, object).Details(flow.Secret)) > 1:
+	case !key.IsKnown() && !key.Has(flow.Fetched) && object.kind == dict && len(in.gather(16, object).Details(flow.Secret)) > 1:
 		return in.doubting(in.element(object), 3)
 	case !key.IsKnown():
 		return in.element(object)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -16,7 +17,14 @@ type function struct {
 	running bool
 	// certain is set unless it is defined in a branch, which might not be taken.
 	certain bool
-	summary flow.Summary[flow.Value]
+	summary flow.Summary[*result]
+}
+
+// A result is what a call leaves behind.
+type result struct {
+	stdout, dir flow.Value
+	// assigned holds the variables that it set, and that were not its own.
+	assigned map[string]flow.Value
 }
 
 func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) flow.Value {
@@ -32,7 +40,25 @@ func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) flow.Valu
 		inputs = append(append(inputs, s.m.Getenv(name)), s.arrays[name]...)
 	}
 	s.branched = true
-	return f.summary.Once(s.m, inputs, func() flow.Value { return s.enter(f, args, stdin) })
+	outer, walked := s.assigned, false
+	r := f.summary.Once(s.m, inputs, func() *result {
+		s.assigned, walked = map[string]flow.Value{}, true
+		stdout := s.enter(f, args, stdin)
+		return &result{stdout, s.m.Dir(), s.assigned}
+	})
+	s.assigned = outer
+	s.m.Spend(len(r.assigned))
+	for _, name := range slices.Sorted(maps.Keys(r.assigned)) {
+		if !walked {
+			s.branches++ // it may have set it only in a branch or a subshell
+			s.set(name, r.assigned[name])
+			s.branches--
+		} else if r.assigned[name] = s.m.Getenv(name); outer != nil {
+			outer[name] = r.assigned[name]
+		}
+	}
+	s.m.Chdir(r.dir)
+	return r.stdout
 }
 
 func (s *shell) enter(f *function, args []flow.Value, stdin flow.Value) (stdout flow.Value) {
@@ -43,6 +69,7 @@ func (s *shell) enter(f *function, args []flow.Value, stdin flow.Value) (stdout 
 	for name, value := range inner.locals {
 		s.m.Define(name, value)
 		delete(s.others, name)
+		delete(s.assigned, name)
 	}
 	f.running, s.current, s.branched = false, caller, s.branched || inner.branched
 	return stdout

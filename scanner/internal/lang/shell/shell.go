@@ -30,7 +30,9 @@ type session struct {
 	streams  map[string]flow.Value // open file descriptors, and their paths
 	commands int
 	// current is that of the innermost function that is running, if any.
-	current *flow.Summary[flow.Value]
+	current *flow.Summary[*result]
+	// assigned is that of the result being made, if any.
+	assigned map[string]flow.Value
 }
 
 type shell struct {
@@ -41,7 +43,9 @@ type shell struct {
 	args []flow.Value
 	// branches counts the conditions around the current statement.
 	branches int
-	branched bool
+	// conditions counts those of an "if" that it is a part of.
+	conditions int
+	branched   bool
 	// A command runs once for each value of its variables: pick says which, and widest how many.
 	pick, widest int
 	picking      bool
@@ -201,8 +205,11 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 	case *syntax.Subshell:
 		return s.subshell(cmd.Stmts, stdin)
 	case *syntax.IfClause:
+		defer s.m.KeepLink()()
 		for ; cmd != nil; cmd = cmd.Else {
+			s.conditions++
 			printed := s.block(cmd.Cond, stdin)
+			s.conditions--
 			subject, pattern := s.equality(cmd.Cond)
 			s.m.Case(subject, pattern, func() { stdout = either(stdout, concat(printed, s.maybe(cmd.Then, stdin))) })
 		}
@@ -211,15 +218,15 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 	case *syntax.ForClause:
 		return s.loop(cmd, stdin)
 	case *syntax.CaseClause:
-		subject := s.text(cmd.Word)
+		subjects := s.candidates(cmd.Word)
 		for i, item := range cmd.Items {
 			patterns := s.fields(item.Patterns...)
-			s.m.Test(append(patterns, subject)...)
+			s.m.Test(append(patterns, subjects[0])...)
 			if i > 0 && cmd.Items[i-1].Op == syntax.Fallthrough {
 				patterns = nil
 			}
 			branch := func() { stdout = either(stdout, s.maybe(item.Stmts, stdin)) }
-			s.m.Case([]flow.Value{subject}, patterns, func() { s.filtering(cmd.Word, patterns, branch) })
+			s.m.Case(subjects, patterns, func() { s.filtering(cmd.Word, patterns, branch) })
 		}
 	case *syntax.FuncDecl:
 		f := &function{body: cmd.Body, code: s.code, base: s.base, certain: s.branches == 0}
@@ -253,18 +260,31 @@ func (s *shell) equality(cond []*syntax.Stmt) (left, right []flow.Value) {
 	switch test := cond[0].Cmd.(type) {
 	case *syntax.CallExpr:
 		if args := test.Args; len(args) == 5 && args[0].Lit() == "[" && text.MatchAny("= ==", args[2].Lit()) {
-			return s.operands(args[1]), s.operands(args[3])
+			return s.candidates(args[1]), s.candidates(args[3])
 		}
 	case *syntax.TestClause:
 		if x, ok := test.X.(*syntax.BinaryTest); ok && (x.Op == syntax.TsMatch || x.Op == syntax.TsMatchShort) {
-			return s.operands(x.X), s.operands(x.Y)
+			return s.candidates(x.X), s.candidates(x.Y)
 		}
 	}
 	return nil, nil
 }
 
+// candidates returns each value that a word may have.
+func (s *shell) candidates(word syntax.Node) (values []flow.Value) {
+	s.forEachValue(func() flow.Value {
+		values = append(values, s.operands(word)...)
+		return flow.Value{}
+	})
+	return values
+}
+
 // chain walks "a | b && c". Its tree leans left, as deep as the chain is long.
 func (s *shell) chain(cmd *syntax.BinaryCmd, stdin flow.Value) flow.Value {
+	restoreLink := s.m.KeepLink()
+	if cmd.Op == syntax.AndStmt && s.conditions == 0 {
+		defer restoreLink()
+	}
 	links := []*syntax.BinaryCmd{cmd}
 	for {
 		left := links[len(links)-1].X
@@ -279,8 +299,11 @@ func (s *shell) chain(cmd *syntax.BinaryCmd, stdin flow.Value) flow.Value {
 		switch link.Op {
 		case syntax.AndStmt:
 			stdout = concat(stdout, s.maybe([]*syntax.Stmt{link.Y}, stdin))
-		case syntax.OrStmt:
+		case syntax.OrStmt: // it runs where the test fails, and may skip what follows
+			tested := s.m.KeepLink()
+			restoreLink()
 			stdout = either(stdout, s.maybe([]*syntax.Stmt{link.Y}, stdin))
+			tested()
 		default:
 			stdout = s.statement(link.Y, stdout)
 		}

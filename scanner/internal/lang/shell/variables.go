@@ -89,7 +89,9 @@ func (s *shell) set(name string, value flow.Value) {
 	case s.branches == 0 && s.widest <= 1:
 		delete(s.others, name)
 	}
-	s.m.Setenv(name, value)
+	if s.m.Setenv(name, value); s.assigned != nil {
+		s.assigned[name] = value
+	}
 }
 
 // mostlyUnknown is a name that was put together from many unknown parts.
