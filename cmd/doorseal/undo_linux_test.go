@@ -38,6 +38,7 @@ git submodule -q add ./library library; git submodule -q absorbgitdirs
 // whole describes all that undo must give back.
 const whole = `find . -name .git -prune -o -printf '%p %y %m %U:%G %l\n' -type f -exec cksum {} \; | sort
 for dir in .git nested/.git .git/modules/library; do
+	[ -d $dir ] || continue
 	export GIT_DIR=$dir; git --work-tree=. for-each-ref; git --work-tree=. stash list; cat $dir/HEAD; cksum $dir/index; find $dir -name '*.lock'
 	git --work-tree=. fsck --no-dangling --no-progress 2>&1 | sed '/^warning in/d'
 done`
