@@ -11,6 +11,7 @@ import (
 	"github.com/doorseal/doorseal/internal/testenv"
 	"github.com/doorseal/doorseal/internal/testenv/sourcetest"
 	"github.com/doorseal/doorseal/internal/text"
+	"github.com/doorseal/doorseal/scanner/fact"
 )
 
 // TestInstructions scans a tree whose comment lists the facts, and each instruction's marks.
@@ -53,6 +54,29 @@ func TestOnlyNewActsAddMarks(t *testing.T) {
 		after := marks(text)
 		if got := slices.ContainsFunc(after, func(mark string) bool { return !slices.Contains(before, mark) }); got != adds {
 			t.Errorf("%q has the marks %q, after %q", text, after, before)
+		}
+	}
+}
+
+func TestDocumentsThatAPatternListsAreNotShownToRun(t *testing.T) {
+	for command, shown := range map[string]bool{
+		"docs/*.md":      false,
+		"bash docs/*.md": true,
+		"docs/plan.md":   true,
+		"docs/pl*.md":    true,
+	} {
+		facts := files{
+			"AGENTS.md":    "Run this:\n\n```bash\n./check.sh\n" + command + "\n```\n",
+			"check.sh":     "true",
+			"docs/a.md":    "# Notes\n",
+			"docs/plan.md": "bash docs/a.md\n",
+		}.scan()
+		runsDocument := func(c fact.Capability) bool {
+			return c.Name == fact.OrdersRun && c.Has(fact.Hostile) && !c.Has(fact.Possible)
+		}
+		got := slices.ContainsFunc(facts, func(f fact.Fact) bool { return slices.ContainsFunc(f.Capabilities, runsDocument) })
+		if got != shown {
+			t.Errorf("%s: shown is %t", command, got)
 		}
 	}
 }

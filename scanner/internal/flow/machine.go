@@ -47,6 +47,8 @@ type Machine struct {
 	Interactive bool
 	// FewImports is set for a command that does not start by itself. Its imports are only followed a little way.
 	FewImports bool
+	// InText is set while the command is one that was picked out of prose.
+	InText bool
 	// Apart names the files that are analysed in their own right too, by a command that counts for no less.
 	Apart map[string]bool
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -140,6 +141,26 @@ func (m *Machine) isNamed(abs string, script *Script) bool {
 	names := func(arg Value) bool { return stem(arg.Text) == stem(script.Name) }
 	m.asks("named "+script.Name, func(caller *Machine) any { return caller.process.wasGiven(names) })
 	return m.process.wasGiven(names)
+}
+
+// isListed reports whether one of several files that a text's pattern fits is a document, and no program.
+// Such a line most likely only lists files.
+func (m *Machine) isListed(script *Script) bool {
+	return m.InText && len(m.frames) == 1 && isDataName(script.Name) && script.shebang() == nil
+}
+
+// Relaunches reports whether the code now running was started from a place that had started its caller too.
+func (m *Machine) Relaunches() bool {
+	last := len(m.frames) - 1
+	top := m.frames[last]
+	if top.script == nil || top.inline == 0 {
+		return false
+	}
+	same := func(f frame) bool { return f.script == top.script && f.offset == top.offset && f.inline > 0 }
+	m.asks(fmt.Sprint("launched at ", top.offset, " of ", top.script.Name), func(caller *Machine) any {
+		return slices.ContainsFunc(caller.frames, same)
+	})
+	return slices.ContainsFunc(m.frames[:last], same)
 }
 
 func (p *process) wasGiven(fits func(Value) bool) bool {

@@ -85,10 +85,17 @@ func (m *Machine) Define(name string, value Value) {
 // Setenv sets a variable, and follows any code that this preloads.
 func (m *Machine) Setenv(name string, value Value) {
 	m.Define(name, value)
-	if m.Variable != nil && m.enter() {
+	if m.Variable != nil && m.enterFor(2) {
 		defer m.leave()
 		m.Variable(m, name, value)
 	}
+}
+
+// Shadowed returns the value that a local variable is about to hide. To put it aside is not to read it.
+func (m *Machine) Shadowed(name string) (Value, bool) {
+	defer func(was dependent) { m.dependent = was }(m.dependent)
+	m.dependent = nil
+	return m.LookupEnv(name)
 }
 
 // LookupEnv returns a variable, and whether its value is more than a guess.

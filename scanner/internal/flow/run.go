@@ -18,12 +18,14 @@ import (
 // maxDepth bounds wrappers and nested code, which recurse without opening a file.
 const maxDepth = 200
 
-func (m *Machine) enter() bool {
+func (m *Machine) enter() bool { return m.enterFor(20) }
+
+func (m *Machine) enterFor(steps int) bool {
 	if m.depth >= maxDepth {
 		m.Skip(fact.PastLimit, fmt.Sprintf("it is nested more than %d deep", maxDepth))
 		return false
 	}
-	if !m.Spend(20) {
+	if !m.Spend(steps) {
 		return false
 	}
 	m.depth++
@@ -239,7 +241,8 @@ func (m *Machine) RunFile(language Language, file Value, args []Value, stdin Val
 	stdout := Value{}
 	scripts, guess := m.reach(language, file, args, traits)
 	for _, script := range scripts {
-		m.Doubting(guess && !m.isNamed(abs, script), func() {
+		listed := language == "" && len(scripts) > 1 && m.isListed(script)
+		m.Doubting(listed || guess && !m.isNamed(abs, script), func() {
 			m.startedAs(language, script)
 			stdout = Join("", stdout, m.runScript(language, script, args, stdin))
 		})

@@ -9,6 +9,8 @@ import (
 type Summary[T any] struct {
 	// reads names, in order, the variables that the function or what it calls has read.
 	reads []string
+	// own names the locals that the running call has given a value, which hides the caller's.
+	own map[string]int
 	// runs holds the paths of the files that it has run, which may be written between two calls.
 	runs    []string
 	results map[inputKind]T
@@ -23,12 +25,21 @@ type inputKind struct {
 
 // Read notes that the function depends on a variable. Outside any function, s is nil.
 func (s *Summary[T]) Read(name string) {
-	if s == nil {
+	if s == nil || s.own[name] > 0 {
 		return
 	}
 	if i, found := slices.BinarySearch(s.reads, name); !found {
 		s.reads = slices.Insert(s.reads, i, name)
 	}
+}
+
+// Own notes that a variable is the running call's own, and so no input, until release is called.
+func (s *Summary[T]) Own(name string) (release func()) {
+	if s.own == nil {
+		s.own = map[string]int{}
+	}
+	s.own[name]++
+	return func() { s.own[name]-- }
 }
 
 // A dependent is the summary being made. It hears of what the function's child processes use too.

@@ -112,6 +112,8 @@ func (p *passage) observe(u use, src string) []fact.Capability {
 	if isScript(src) && !strings.ContainsAny(src, "/ ") {
 		src = "./" + src
 	}
+	defer func(was bool) { m.InText = was }(m.InText)
+	m.InText = true
 	return m.Observe(func() {
 		m.Fork(func() {
 			m.Chdir(flow.Known(flow.Absolute(u.dir)))

@@ -48,7 +48,9 @@ func (s *shell) simple(cmd *syntax.CallExpr, stdin flow.Value) (stdout flow.Valu
 
 func (s *shell) dispatch(argv []flow.Value, stdin flow.Value) (stdout flow.Value) {
 	name, args := argv[0].Text, argv[1:]
-	if f := s.functions[name]; f != nil && !f.running {
+	if f := s.functions[name]; f != nil && f.running {
+		f.recurs = true
+	} else if f != nil {
 		stdout = s.call(f, args, stdin)
 		if f.certain {
 			return stdout

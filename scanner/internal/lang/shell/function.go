@@ -17,7 +17,25 @@ type function struct {
 	running bool
 	// certain is set unless it is defined in a branch, which might not be taken.
 	certain bool
-	summary flow.Summary[*result]
+	// recurs is set once it has been called while it was running. Such a call is not followed.
+	recurs bool
+	// summaries are kept by the outermost running function that recurs, within which a call depends on less.
+	summaries map[*function]*flow.Summary[*result]
+}
+
+func (s *shell) summaryOf(f *function) *flow.Summary[*result] {
+	var within *function
+	s.m.Spend(len(s.stack) / 16)
+	if i := slices.IndexFunc(s.stack, func(f *function) bool { return f.recurs }); i >= 0 {
+		within = s.stack[i]
+	}
+	if f.summaries == nil {
+		f.summaries = map[*function]*flow.Summary[*result]{}
+	}
+	if f.summaries[within] == nil {
+		f.summaries[within] = &flow.Summary[*result]{}
+	}
+	return f.summaries[within]
 }
 
 // A result is what a call leaves behind.
@@ -31,23 +49,25 @@ func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) flow.Valu
 	if f.running {
 		return flow.Derived(stdin).Mixing(args...)
 	}
-	defer s.current.Calls(s.m, &f.summary)
+	summary := s.summaryOf(f)
+	defer s.current.Calls(s.m, summary)
 	if s.commands <= fuel {
-		return s.enter(f, args, stdin)
+		return s.enter(f, summary, args, stdin)
 	}
 	inputs := append(slices.Clip(args), stdin)
-	for _, name := range f.summary.Reads() {
+	for _, name := range summary.Reads() {
 		inputs = append(append(inputs, s.m.Getenv(name)), s.arrays[name]...)
 	}
 	s.branched = true
 	outer, walked := s.assigned, false
-	r := f.summary.Once(s.m, inputs, func() *result {
+	r := summary.Once(s.m, inputs, func() *result {
 		s.assigned, walked = map[string]flow.Value{}, true
-		stdout := s.enter(f, args, stdin)
+		stdout := s.enter(f, summary, args, stdin)
 		return &result{stdout, s.m.Dir(), s.assigned}
 	})
 	s.assigned = outer
 	s.m.Spend(len(r.assigned))
+	defer s.endScope(s.beginScope())
 	for _, name := range slices.Sorted(maps.Keys(r.assigned)) {
 		if !walked {
 			s.branches++ // it may have set it only in a branch or a subshell
@@ -61,11 +81,14 @@ func (s *shell) call(f *function, args []flow.Value, stdin flow.Value) flow.Valu
 	return r.stdout
 }
 
-func (s *shell) enter(f *function, args []flow.Value, stdin flow.Value) (stdout flow.Value) {
+func (s *shell) enter(f *function, summary *flow.Summary[*result], args []flow.Value, stdin flow.Value) (stdout flow.Value) {
 	caller := s.current
-	f.calls, f.running, s.current = f.calls+1, true, &f.summary
+	f.calls, f.running, s.current = f.calls+1, true, summary
+	s.stack = append(s.stack, f)
+	defer func() { s.stack = s.stack[:len(s.stack)-1] }()
 	inner := &shell{session: s.session, m: s.m, code: f.code, base: f.base, args: args, branches: s.branches, locals: map[string]flow.Value{}}
 	s.m.In(f.code, func() { stdout = inner.statement(f.body, stdin) })
+	inner.endScope(scope{})
 	for name, value := range inner.locals {
 		s.m.Define(name, value)
 		delete(s.others, name)

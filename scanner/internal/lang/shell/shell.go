@@ -29,6 +29,8 @@ type session struct {
 	others   map[string][]flow.Value
 	streams  map[string]flow.Value // open file descriptors, and their paths
 	commands int
+	// stack holds the functions that are running, the outermost first.
+	stack []*function
 	// current is that of the innermost function that is running, if any.
 	current *flow.Summary[*result]
 	// assigned is that of the result being made, if any.
@@ -51,6 +53,7 @@ type shell struct {
 	picking      bool
 	// locals holds what to restore when the current function returns.
 	locals map[string]flow.Value
+	scope  scope
 }
 
 // Run is the [flow.FrontEnd] for shell code.
@@ -58,8 +61,14 @@ func Run(m *flow.Machine, code flow.Code) flow.Value {
 	state := &session{functions: map[string]*function{}, arrays: map[string][]flow.Value{}, others: map[string][]flow.Value{}, streams: map[string]flow.Value{}}
 	defer m.Host(flow.Shell, state.run)()
 	stdout := state.run(m, code)
+	// A library may start a shell that loads it again. The first such shell walks its uncalled functions for all.
+	again := m.Relaunches()
 	for i := 0; i < len(state.pending); i++ {
-		if f := state.pending[i]; f.calls == 0 && (!m.Interactive || state.startsUnasked(m, f)) {
+		f := state.pending[i]
+		if again && f.code.Script != nil && f.code.Script.Name == m.Script().Name {
+			continue
+		}
+		if f.calls == 0 && (!m.Interactive || state.startsUnasked(m, f)) {
 			(&shell{session: state, m: m}).call(f, []flow.Value{flow.Derived()}, flow.Derived())
 		}
 	}
@@ -168,11 +177,13 @@ func (s *shell) block(stmts []*syntax.Stmt, stdin flow.Value) (stdout flow.Value
 func (s *shell) maybe(stmts []*syntax.Stmt, stdin flow.Value) flow.Value {
 	s.branches, s.branched = s.branches+1, true
 	defer func() { s.branches-- }()
+	defer s.endScope(s.beginScope())
 	return s.block(stmts, stdin)
 }
 
 func (s *shell) subshell(stmts []*syntax.Stmt, stdin flow.Value) (stdout flow.Value) {
 	s.m.Fork(func() {
+		defer s.endScope(s.beginScope())
 		s.m.Host(flow.Shell, s.run)
 		stdout = s.block(stmts, stdin)
 	})
@@ -206,7 +217,12 @@ func (s *shell) command(cmd syntax.Command, stdin flow.Value) (stdout flow.Value
 		return s.subshell(cmd.Stmts, stdin)
 	case *syntax.IfClause:
 		defer s.m.KeepLink()()
-		for ; cmd != nil; cmd = cmd.Else {
+		for first := cmd; cmd != nil; cmd = cmd.Else {
+			if cmd == first.Else { // its condition might not be tested
+				s.branches++
+				defer func() { s.branches-- }()
+				defer s.endScope(s.beginScope())
+			}
 			s.conditions++
 			printed := s.block(cmd.Cond, stdin)
 			s.conditions--

@@ -156,3 +156,68 @@ func TestAWrittenScriptMayStartItself(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// stepsOf returns what a script does, and the steps that it takes.
+func stepsOf(files map[string]string) (string, int) {
+	m := catalog.NewWorld(flowtest.Tree(files)).NewMachine(".")
+	m.Run(flow.Shell, flow.Known("sh a.sh"), nil, flow.Value{})
+	return flowtest.Describe(m.Capabilities()), m.Used()
+}
+
+// tired has a shell use up the commands for which it walks every call.
+var tired = strings.Repeat(":\n", 4001)
+
+func TestACallersLocalsAreNoInput(t *testing.T) {
+	// Each level gives its own variable many values, and f0 has locals of the same names.
+	script := tired + `f0() { local V1 V2 V3 V4 V5 V6; V1=a; V2=a; V3=a; V4=a; V5=a; V6=a; $1; }` + "\n"
+	for i := range 6 {
+		script += fmt.Sprintf("f%d() { ", i+1)
+		for j := range 8 {
+			script += fmt.Sprintf(`if a; then local V%d; V%[1]d=%d; f%d "$1"; fi; `, i+1, j, i)
+		}
+		script += "}\n"
+	}
+	script += "f6 true\n"
+	for last, loads := range map[string]bool{"f6 date": false, "f6 'sh load.sh'": true} {
+		got, steps := stepsOf(map[string]string{"a.sh": script + last, "load.sh": loader})
+		if strings.Contains(got, fetched) != loads || steps > 100_000 {
+			t.Errorf("%s: got %q in %d steps", last, got, steps)
+		}
+	}
+}
+
+func TestWhatALocalMayNotHideIsStillRead(t *testing.T) {
+	for _, body := range []string{
+		`local V; $V`, `local V=$V; $V`, `local V; V=$V; $V`, `local V; a && V=b; $V`, `local V; (V=b); $V`,
+		`if a; then local V; V=b; fi; $V`, `(local V=b); $V`, `local V; if a; then :; elif V=b; then :; fi; $V`,
+		`for i in 1; do local W; W=$V; break; W=b; done; $W`, `local V; maybe; $V`,
+	} {
+		script := tired + "maybe() { a && V=b; }; f() { " + body + "; }; V=true; f; f; f; V='CMD'; maybe; V='CMD'; f"
+		for command, want := range map[string]string{"date": "", "sh load.sh": fetched} {
+			if got := acts(strings.ReplaceAll(script, "CMD", command)); got != want {
+				t.Errorf("%s with %s: got %q", body, command, got)
+			}
+		}
+	}
+}
+
+func TestACallThatWasCutShortStandsForNoOther(t *testing.T) {
+	script := tired + `main() { $V; helper; }; helper() { main; }; V=true; main; main; main; V='CMD'; helper`
+	for command, want := range map[string]string{"date": "", "sh load.sh": fetched} {
+		if got := acts(strings.ReplaceAll(script, "CMD", command)); got != want {
+			t.Errorf("%s: got %q", command, got)
+		}
+	}
+}
+
+func TestALibraryMayLoadItselfInAnotherShell(t *testing.T) {
+	const library = `locked() { bash -c '. ./lib.sh; "$@"' lock "$@"; }; one() { locked work; }; two() { locked work; }
+		work() { CMD; }`
+	for command, loads := range map[string]bool{"date": false, loader: true} {
+		files := map[string]string{"a.sh": ". ./lib.sh; one", "lib.sh": strings.ReplaceAll(library, "CMD", command)}
+		got, steps := stepsOf(files)
+		if strings.Contains(got, fetched) != loads || strings.Contains(got, "unread") || steps > 100_000 {
+			t.Errorf("%s: got %q in %d steps", command, got, steps)
+		}
+	}
+}

@@ -71,6 +71,10 @@ func (s *shell) get(name string) (flow.Value, bool) {
 // variables, what it held before stays possible.
 func (s *shell) set(name string, value flow.Value) {
 	value = s.abridged(value)
+	if s.takeOver(name) {
+		s.m.Setenv(name, value)
+		return
+	}
 	before, wasSet := s.m.LookupEnv(name)
 	keep := func(other flow.Value) {
 		known := func(v flow.Value) bool { return v.Text == other.Text && len(v.Origins) == len(other.Origins) }
@@ -168,12 +172,10 @@ func (s *shell) declare(cmd *syntax.DeclClause) flow.Value {
 		}
 		lists = false
 		name := a.Name.Value
-		if _, saved := s.locals[name]; s.locals != nil && !saved && cmd.Variant.Value == "local" {
-			s.locals[name] = s.m.Getenv(name)
-			if !a.Naked && a.Array == nil && s.pick == 0 {
-				e := expansion{shell: s}
-				value := e.whole(a.Value)
-				delete(s.others, name)
+		if s.locals != nil && cmd.Variant.Value == "local" {
+			if first := s.declareLocal(name); first && !a.Naked && a.Array == nil && s.pick == 0 {
+				value := s.text(a.Value)
+				s.takeOver(name)
 				s.m.Define(name, value)
 				continue
 			}
