@@ -68,9 +68,21 @@ func (r *Repo) Log(name string) (commits []string) {
 	return commits
 }
 
+// WorktreeHeads returns git's name for the HEAD of each linked worktree, such as "worktrees/x/HEAD".
+func (r *Repo) WorktreeHeads() (names []string) {
+	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees")) // most repositories have none
+	for _, entry := range entries {
+		names = append(names, "worktrees/"+entry.Name()+"/HEAD")
+	}
+	return names
+}
+
 func (r *Repo) logOf(name string) string {
 	if name == "HEAD" {
 		return filepath.Join(r.gitDir, "logs", name)
+	}
+	if strings.HasPrefix(name, "worktrees/") {
+		return filepath.Join(r.commonDir, filepath.Dir(name), "logs", "HEAD")
 	}
 	return filepath.Join(r.commonDir, "logs", filepath.FromSlash(name))
 }

@@ -17,12 +17,14 @@ type history struct {
 	repo   *git.Repo // nil if there was none
 	refs   map[string]string
 	logged map[string]bool
+	// worktrees are the HEADs of those that it had.
+	worktrees []string
 }
 
 func historyOf(repo *git.Repo) history {
 	h := history{repo: repo, logged: map[string]bool{}}
 	if repo != nil {
-		h.refs = repo.Local()
+		h.refs, h.worktrees = repo.Local(), repo.WorktreeHeads()
 		for _, commit := range append(repo.Log("refs/stash"), repo.Log("HEAD")...) {
 			h.logged[commit] = true
 		}
@@ -131,15 +133,23 @@ func (h history) moved(repo *git.Repo) (moved []Ref) {
 			moved = append(moved, ref)
 		}
 	}
-	for _, log := range [][2]string{{"refs/stash", Stashes}, {"HEAD", Dropped}} {
+	add := func(prefix string, commits []string) {
 		count := 0
-		for _, commit := range repo.Log(log[0]) {
+		for _, commit := range commits {
 			if !seen[commit] && !h.logged[commit] {
 				count++
-				moved, seen[commit] = append(moved, Ref{Name: fmt.Sprint(log[1], count), After: commit}), true
+				moved, seen[commit] = append(moved, Ref{Name: fmt.Sprint(prefix, count), After: commit}), true
 			}
 		}
 	}
+	passed := repo.Log("HEAD")
+	for _, head := range repo.WorktreeHeads() {
+		if !slices.Contains(h.worktrees, head) { // it ends with the sandbox
+			passed = append(passed, repo.Log(head)...)
+		}
+	}
+	add(Stashes, repo.Log("refs/stash"))
+	add(Dropped, passed)
 	return moved
 }
 
