@@ -85,7 +85,11 @@ func TestOnlyWhatWasLookedAtWakesAScope(t *testing.T) {
 	for _, step := range []struct {
 		file  string
 		wakes bool
-	}{{"src/main.go", false}, {"build/a/b/out", false}, {"node_modules/noticed", false}, {"config", true}, {"build/a/b/noticed", true}, {"c/d/noticed", true}} {
+	}{
+		// One new folder at a time: a folder that is adopted before its own event arrives passes for a replaced one.
+		{"src/main.go", false}, {"build/out", false}, {"build/a/out", false}, {"build/a/b/out", false}, {"node_modules/noticed", false},
+		{"config", true}, {"build/a/b/noticed", true}, {"c/d/noticed", true},
+	} {
 		if r.write(step.file); r.changed() != step.wakes {
 			t.Errorf("%s: want %v", step.file, step.wakes)
 		}
