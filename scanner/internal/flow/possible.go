@@ -53,11 +53,18 @@ func (m *Machine) Case(subjects, patterns []Value, body func()) {
 				text.Match(strings.ToLower(pattern.Text), strings.ToLower(v.Text)) // a shell can be told to ignore case
 		})
 	}
-	mayFit := func(arg Value) bool { return !arg.IsKnown() || fits(arg) }
+	mayFit := func(v Value) bool {
+		known, _, partly := strings.Cut(strings.ToLower(v.Text), Unknown)
+		return fits(v) || partly && slices.ContainsFunc(patterns, func(pattern Value) bool {
+			literal, _, open := strings.Cut(strings.ToLower(pattern.Text), "*")
+			return strings.HasPrefix(literal, known) || open && strings.HasPrefix(known, literal)
+		})
+	}
+	mayAsk := func(arg Value) bool { return !arg.IsKnown() || fits(arg) }
 	// Until the script has read its arguments, a subject that equals one does so by chance.
 	asked := m.readArgs && len(patterns) > 0 && slices.ContainsFunc(subjects, given) &&
 		m.Spend(len(m.start.args)*len(patterns)/8)
-	other := asked && !slices.ContainsFunc(subjects, mayFit) && !slices.ContainsFunc(m.start.args, mayFit)
+	other := asked && !slices.ContainsFunc(subjects, mayFit) && !slices.ContainsFunc(m.start.args, mayAsk)
 	if other && m.choosy[m.start.script] == nil {
 		m.choosy[m.start.script] = []string{spell(m.start.args...)}
 	}

@@ -288,7 +288,9 @@ func (in *interpreter) evalIf(n *syntax.Node, s *scope) *value {
 func possibilities(v *value) []flow.Value {
 	all := make([]flow.Value, 0, len(v.alternatives()))
 	for _, alternative := range v.alternatives() {
-		all = append(all, alternative.Value)
+		if !alternative.pastEnd || alternative == v {
+			all = append(all, alternative.Value)
+		}
 	}
 	return all
 }

@@ -43,7 +43,9 @@ func (in *interpreter) indexOne(object, key *value) *value {
 		if i >= 0 && i < len(object.items) {
 			return object.items[i]
 		}
-		return in.derive(object)
+		absent := *in.derive(object)
+		absent.pastEnd = !slices.ContainsFunc(object.items, func(item *value) bool { return !item.IsKnown() })
+		return &absent
 	case isNumber && object.kind == data && object.fields.find(key.Text) == nil && object.load == nil:
 		if object.IsKnown() && i >= 0 && i < len(object.Text) && object.name != codes {
 			return object.with(object.Text[i : i+1])

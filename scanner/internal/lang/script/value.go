@@ -31,6 +31,8 @@ type value struct {
 	// scrambled marks data that was picked out of a literal piece by piece, as a
 	// hand-written decoder does.
 	scrambled bool
+	// pastEnd marks the unknown that an index past a list's last item gives.
+	pastEnd bool
 	// spelled counts the letters in it that were given as character codes.
 	spelled uint8
 	visited uint32
@@ -166,7 +168,7 @@ func either(a, b *value) *value {
 		return b
 	case a.kind == scalar && b.kind == scalar && a.Text != b.Text:
 		return anyScalar
-	case a.kind == choice && slices.Contains(a.items, b), b.saysNothing() && slices.ContainsFunc(a.alternatives(), (*value).isBlank):
+	case a.kind == choice && slices.Contains(a.items, b), b.saysNothing() && slices.ContainsFunc(a.alternatives(), b.isCoveredBy):
 		return a
 	}
 	var room [maxChoices]*value
@@ -182,6 +184,11 @@ func either(a, b *value) *value {
 	return result
 }
 
+// isCoveredBy reports whether v, which says nothing, adds nothing to a choice that has other.
+func (v *value) isCoveredBy(other *value) bool {
+	return other.isBlank() && (v.pastEnd || !other.pastEnd)
+}
+
 func addAlternative(all []*value, v *value) []*value {
 	vague := func(v *value) bool { return v.isBlank() || v.kind == scalar }
 	for i, old := range all {
@@ -195,7 +202,7 @@ func addAlternative(all []*value, v *value) []*value {
 			}
 			return all
 		case vague(old) && vague(v), i == maxChoices-1:
-			all[i] = &value{Value: flow.Derived(old.Value, v.Value), scrambled: old.scrambled || v.scrambled}
+			all[i] = &value{Value: flow.Derived(old.Value, v.Value), scrambled: old.scrambled || v.scrambled, pastEnd: old.pastEnd && v.pastEnd}
 			return all
 		}
 	}
